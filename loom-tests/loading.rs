@@ -1,0 +1,67 @@
+//! Loader locking under loom.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use clinch::rules::{Action, Activity, Event};
+use clinch::{Throwable, Verdict};
+
+use crate::harness::{Execution, explore};
+
+fn loading(settings: &str, [first, second]: [&str; 2]) -> String {
+    format!(
+        r#"loader = [{{ name = "L", parent = "bootstrap", {settings} }}]
+           class = [{{ name = "A", loader = "L" }}, {{ name = "B", loader = "L" }}]
+           thread = [{{ name = "t1", steps = ["load {first} via L"] }}, {{ name = "t2", steps = ["load {second} via L"] }}]"#
+    )
+}
+
+fn definitions(run: &Execution) -> usize {
+    let defines = |event: &Event| matches!(event, Event::Did(op, Ok(_)) if matches!(op.action, Action::Publish(id) if &*run.program[id].name == "A"));
+    run.events.iter().filter(|(_, event)| defines(event)).count()
+}
+
+/// The most classes that were being defined at one time, in any execution.
+fn most_at_once(settings: &str) -> usize {
+    let most = Arc::new(AtomicUsize::new(0));
+    let seen = most.clone();
+    explore(&loading(settings, ["A", "B"]), 1, move |run| {
+        let mut now = 0;
+        for (_, event) in &run.events {
+            match event {
+                Event::Began(Activity::Define(_)) => now += 1,
+                Event::Ended(Activity::Define(_), _) => now -= 1,
+                _ => {}
+            }
+            seen.fetch_max(now, Relaxed);
+        }
+    });
+    most.load(Relaxed)
+}
+
+#[test]
+fn a_parallel_capable_loader_loads_two_names_at_once() {
+    assert_eq!(most_at_once("parallel_capable = true"), 2);
+}
+
+#[test]
+fn a_serial_loader_never_does() {
+    assert_eq!(most_at_once("parallel_capable = false"), 1);
+}
+
+#[test]
+fn a_name_is_defined_once() {
+    explore(&loading("parallel_capable = true", ["A", "A"]), 1, |run| {
+        assert_eq!((definitions(run), run.outcome.verdict), (1, Verdict::Ok));
+    });
+}
+
+#[test]
+fn without_its_lock_the_second_definition_is_refused() {
+    explore(&loading(r#"lock = "none""#, ["A", "A"]), 1, |run| {
+        assert_eq!(definitions(run), 1);
+        assert!(
+            run.outcome.threads.iter().all(|thread| thread.error.is_none_or(|error| error == Throwable::LinkageError))
+        );
+    });
+}

@@ -1,0 +1,40 @@
+//! Runs the product's own mailbox, actors and rules under loom, which tries their interleavings.
+//!
+//! The two files of the live runtime are compiled again here, where `crate::sync` is loom's.
+
+#[path = "../src/live/actor.rs"]
+mod actor;
+mod harness;
+mod initialization;
+mod loading;
+#[path = "../src/live/mailbox.rs"]
+mod mailbox;
+
+use clinch::{program, rules};
+
+mod schedule {
+    pub use clinch::Schedule;
+}
+
+mod sync {
+    pub use loom::sync::Mutex;
+}
+
+#[test]
+fn a_mailbox_delivers_racing_messages_in_either_order() {
+    use std::sync::{Arc, Mutex};
+
+    let firsts = Arc::new(Mutex::new(std::collections::BTreeSet::new()));
+    let seen = firsts.clone();
+    loom::model(move || {
+        let mailbox = Arc::new(mailbox::Mailbox::new());
+        for message in [1, 2] {
+            let mailbox = mailbox.clone();
+            loom::thread::spawn(move || mailbox.send(message));
+        }
+        let [first, second] = [(); 2].map(|()| harness::block_on(mailbox.receive()).unwrap());
+        assert_eq!(first + second, 3);
+        seen.lock().unwrap().insert(first);
+    });
+    assert_eq!(firsts.lock().unwrap().len(), 2);
+}

@@ -1,0 +1,125 @@
+//! `run` and `replay`.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use clap::Args;
+
+use super::console::{self, Exit, Failure, Format, Out, formats};
+use super::search::ScenarioArgs;
+use crate::error::{Error, Result};
+use crate::live::Runtime;
+use crate::report::style::{BAD, FAINT, GOOD, STRONG, count, paint};
+use crate::report::text;
+use crate::rules::{Outcome, Verdict};
+use crate::scenario::Scenario;
+use crate::schedule::Schedule;
+use crate::search;
+
+/// Run a scenario live on tokio, and record its schedule
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  clinch run scenarios/dead-thread/dead-thread.toml -v\n  clinch run plugin.toml --repeat 1000"
+)]
+pub struct Run {
+    #[command(flatten)]
+    scenario: ScenarioArgs,
+    /// Run it this many times, under different delays, and tally the outcomes
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+    repeat: u32,
+    /// How to print the result
+    #[arg(long, default_value = "text", value_parser = formats(&["text", "json"]))]
+    format: Format,
+}
+
+impl Run {
+    pub fn run(self, out: &mut Out) -> Result<Exit, Failure> {
+        let (scenario, mut runtime) = (self.scenario.open()?, Runtime::new()?);
+        let mut tally: BTreeMap<Outcome, (usize, Schedule)> = BTreeMap::new();
+        let mut worst = Verdict::Ok;
+        for _ in 0..self.repeat {
+            let run = runtime.run(&scenario);
+            worst = worst.max(run.outcome.verdict);
+            match self.format {
+                Format::Json => console::json(out, &run)?,
+                _ if self.repeat == 1 => tell(out, &scenario, &run)?,
+                _ => {
+                    let (times, shortest) = tally.entry(run.outcome).or_insert_with(|| (0, run.schedule.clone()));
+                    *times += 1;
+                    if run.schedule.switches() < shortest.switches() {
+                        *shortest = run.schedule;
+                    }
+                }
+            }
+        }
+        if !tally.is_empty() {
+            let summary = format!("{}, {}", count(self.repeat as usize, "run"), count(tally.len(), "outcome"));
+            writeln!(out, "{}  {}  ({summary})", verdict(worst), scenario.path().display())?;
+        }
+        for (outcome, (times, schedule)) in tally.iter().rev() {
+            let title = paint(STRONG, format_args!("{}: {}", count(*times, "run"), outcome.verdict));
+            writeln!(out, "\n  {title}  {}", paint(FAINT, format_args!("--schedule {schedule}")))?;
+            text::threads(out, outcome)?;
+        }
+        Ok(Exit::found_if(worst != scenario.expected()))
+    }
+}
+
+fn verdict(verdict: Verdict) -> String {
+    paint(if verdict == Verdict::Ok { GOOD } else { BAD }, format_args!("{verdict:8}"))
+}
+
+fn tell(out: &mut Out, scenario: &Scenario, run: &search::Run) -> io::Result<()> {
+    writeln!(out, "{}  {}", verdict(run.outcome.verdict), scenario.path().display())?;
+    text::threads(out, &run.outcome)?;
+    text::story(out, scenario, run, None)
+}
+
+/// Repeat one schedule exactly
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  clinch replay plugin.toml --schedule v1-0a1b2c3d-1x12.2x30\n  clinch replay plugin.toml --schedule @run.json --format html > run.html"
+)]
+pub struct Replay {
+    #[command(flatten)]
+    scenario: ScenarioArgs,
+    /// The schedule, or @FILE for a file that holds it or the JSON that came with it
+    #[arg(long)]
+    schedule: String,
+    /// How to print the result
+    #[arg(long, default_value = "text", value_parser = formats(&["text", "json"]))]
+    format: Format,
+}
+
+impl Replay {
+    pub fn run(self, out: &mut Out) -> Result<Exit, Failure> {
+        let scenario = self.scenario.open()?;
+        let run = replayed(&scenario, &self.schedule)?;
+        match self.format {
+            Format::Json => console::json(out, &run)?,
+            _ => tell(out, &scenario, &run)?,
+        }
+        Ok(Exit::found_if(run.outcome.verdict != scenario.expected()))
+    }
+}
+
+/// Replays the value of a `--schedule` option.
+pub fn replayed(scenario: &Scenario, argument: &str) -> Result<search::Run> {
+    let schedule = match argument.strip_prefix('@') {
+        Some(path) => read_schedule(path).map_err(|error| Error::in_file(path, error))?,
+        None => argument.parse()?,
+    };
+    let outcome = scenario.replay(&schedule).map_err(|error| Error::in_file(scenario.path(), error))?;
+    Ok(search::Run { outcome, schedule })
+}
+
+fn read_schedule(path: &str) -> Result<Schedule> {
+    let text = std::fs::read_to_string(path).map_err(Error::new)?;
+    let text = text.trim_start_matches('\u{feff}').trim();
+    if !text.starts_with('{') {
+        return text.parse();
+    }
+    let json: serde_json::Value =
+        serde_json::from_str(text).map_err(|error| Error::new(format_args!("not the JSON of one run: {error}")))?;
+    json["schedule"].as_str().ok_or_else(|| Error::new("this JSON has no `schedule`"))?.parse()
+}

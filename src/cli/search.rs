@@ -1,0 +1,121 @@
+//! The options that limit a search, and its progress on a terminal.
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::time::Duration;
+
+use clap::Args;
+use indicatif::{HumanCount, ProgressBar};
+
+use super::console::Exit;
+use crate::error::Result;
+use crate::rules::Verdict;
+use crate::scenario::Scenario;
+use crate::search::{Limit, Options};
+
+#[derive(Args)]
+#[command(next_help_heading = "Search")]
+pub struct SearchArgs {
+    /// Stop after storing this many states
+    #[arg(long, value_name = "N", default_value_t = Options::default().max_states)]
+    max_states: u64,
+    /// Stop after this many seconds on one scenario
+    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
+    max_time: Duration,
+    /// Stop when the stored states fill this many MiB
+    #[arg(long, value_name = "MIB", default_value_t = Options::default().max_memory >> 20)]
+    max_memory: usize,
+    /// Try every order of every operation: slow, and the oracle for the reductions
+    #[arg(long)]
+    unreduced: bool,
+    /// Seed of the schedules that are tried at random
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+}
+
+pub fn seconds(text: &str) -> Result<Duration, Box<dyn std::error::Error + Send + Sync>> {
+    Ok(Duration::try_from_secs_f64(text.parse()?)?)
+}
+
+impl SearchArgs {
+    /// Also makes Ctrl-C end a search with what it knows. A second one ends the process.
+    pub fn options(&self) -> Options {
+        let options = Options {
+            max_states: self.max_states,
+            max_time: self.max_time,
+            max_memory: self.max_memory.saturating_mul(1 << 20),
+            reduce: !self.unreduced,
+            seed: self.seed,
+            ..Options::default()
+        };
+        on_interrupt(options.progress.clone());
+        options
+    }
+}
+
+pub fn on_interrupt(progress: std::sync::Arc<crate::search::Progress>) {
+    // Where no handler can be set, the signal ends the process as usual.
+    let _ = ctrlc::set_handler(move || {
+        if progress.is_interrupted() {
+            std::process::exit(130);
+        }
+        progress.interrupt();
+    });
+}
+
+/// Runs a search, with a spinner on the terminal if it takes a while.
+pub fn with_progress<T>(scenario: &Scenario, options: &Options, search: impl FnOnce() -> T) -> T {
+    if !std::io::stderr().is_terminal() {
+        return search();
+    }
+    let (done, ended) = channel::<()>();
+    std::thread::scope(|scope| {
+        scope.spawn(move || {
+            let spinner = ProgressBar::new_spinner();
+            while ended.recv_timeout(Duration::from_millis(250)) == Err(RecvTimeoutError::Timeout) {
+                let (path, states) = (scenario.path().display(), HumanCount(options.progress.states()));
+                spinner.set_message(format!("{path}: {states} states in {} s", spinner.elapsed().as_secs()));
+                spinner.tick();
+            }
+            spinner.finish_and_clear();
+        });
+        let found = search();
+        drop(done);
+        found
+    })
+}
+
+/// A search that was cut short can still show that the verdict is worse than expected.
+pub fn exit_for(scenario: &Scenario, verdict: Option<Verdict>, limit: Option<Limit>) -> Exit {
+    match limit {
+        Some(_) if verdict <= Some(scenario.expected()) => Exit::Inconclusive,
+        _ => Exit::found_if(verdict != Some(scenario.expected())),
+    }
+}
+
+pub fn verdict_name(verdict: Option<Verdict>) -> String {
+    verdict.map_or_else(|| "unknown".to_owned(), |verdict| verdict.to_string())
+}
+
+/// A scenario file, and the JDK that its real classes see.
+#[derive(Args)]
+pub struct ScenarioArgs {
+    /// The scenario
+    pub file: PathBuf,
+    #[command(flatten)]
+    pub jdk: JdkArg,
+}
+
+#[derive(Args)]
+pub struct JdkArg {
+    /// The JDK to use [default: JAVA_HOME, then the java on the path]
+    #[arg(long = "jdk", value_name = "HOME")]
+    pub home: Option<PathBuf>,
+}
+
+impl ScenarioArgs {
+    pub fn open(&self) -> Result<Scenario> {
+        Scenario::open_with_jdk(&self.file, self.jdk.home.as_deref())
+    }
+}

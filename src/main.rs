@@ -1,0 +1,5 @@
+//! The `clinch` command.
+
+fn main() -> std::process::ExitCode {
+    clinch::cli::main()
+}

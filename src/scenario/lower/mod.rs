@@ -1,0 +1,119 @@
+//! From a [`Document`] to a [`Program`]: every name is looked up, and every step becomes instructions.
+
+mod classes;
+mod finish;
+mod loaders;
+mod members;
+mod steps;
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::document::{ClassDecl, Document, ThreadDecl};
+use super::keys::MOST_THREADS;
+use super::real::RealClasses;
+use super::source::Mistakes;
+use crate::program::{
+    BindingId, BodyId, Cell, CellId, ClassId, ConstraintId, LoaderId, Locking, Name, Owner, Program, ThreadDef,
+    ThreadId,
+};
+
+/// Changes to a scenario as it is written.
+#[derive(Clone, Debug, Default)]
+pub struct Variation {
+    /// The policy of every custom loader.
+    pub locking: Option<Locking>,
+    /// The `count` of every thread that has one.
+    pub count: Option<u32>,
+}
+
+pub fn lower(document: &Document, variation: &Variation, real: &RealClasses, mistakes: &mut Mistakes) -> Program {
+    let mut lowerer = Lowerer {
+        program: Program { jdk: document.jdk, ..Program::default() },
+        mistakes,
+        real,
+        tables: Tables::default(),
+    };
+    lowerer.declare_loaders(document, variation.locking);
+    lowerer.declare_classes(document);
+    let threads = lowerer.declare_threads(&document.threads, variation.count);
+    lowerer.declare_roots(document);
+    for class in (0..lowerer.program.classes.len()).map(ClassId::new) {
+        lowerer.lower_declared(class);
+    }
+    for (thread, body) in document.threads.iter().zip(threads) {
+        lowerer.lower_steps(body, &thread.steps);
+    }
+    lowerer.lower_pending();
+    lowerer.finish(document)
+}
+
+struct Lowerer<'a> {
+    program: Program,
+    mistakes: &'a mut Mistakes,
+    real: &'a RealClasses,
+    tables: Tables,
+}
+
+#[derive(Default)]
+struct Tables {
+    loaders: FxHashMap<Name, LoaderId>,
+    routing: Vec<loaders::Routing>,
+    /// The built-in loader of each package that is in a module.
+    modules: FxHashMap<Name, LoaderId>,
+    bindings: FxHashMap<(LoaderId, Name), BindingId>,
+    /// The declaration of each class of the program.
+    decls: Vec<Rc<ClassDecl>>,
+    classes: FxHashMap<(LoaderId, Name), ClassId>,
+    namesakes: FxHashMap<Name, Vec<ClassId>>,
+    /// Classes whose supertypes are not bound yet.
+    unbound: Vec<ClassId>,
+    members: members::Members,
+    /// Code that something can reach, and that is not lowered yet.
+    pending: Vec<classes::Pending>,
+    activated: Vec<bool>,
+    methods: FxHashMap<(ClassId, Name), BodyId>,
+    threads: FxHashMap<Name, Vec<ThreadId>>,
+    cells: FxHashMap<Cell, CellId>,
+    constraints: FxHashMap<[BindingId; 2], ConstraintId>,
+    /// A hash of the real code that was lowered.
+    real_code: u64,
+}
+
+impl Lowerer<'_> {
+    /// The one cell that stands for this.
+    fn cell(&mut self, cell: Cell) -> CellId {
+        *self.tables.cells.entry(cell).or_insert_with_key(|cell| self.program.add_cell(cell.clone()))
+    }
+
+    /// Returns the body of each declaration, which its threads share.
+    fn declare_threads(&mut self, threads: &[ThreadDecl], count: Option<u32>) -> Vec<BodyId> {
+        let declare = |thread: &ThreadDecl| {
+            let first = self.program.threads.len();
+            let body = self.add_body(Owner::Thread(ThreadId::new(first)));
+            let loader = self.loader_or_app(thread.loader.as_ref());
+            let mut count = thread.count.map(|written| count.unwrap_or(written));
+            if first + count.unwrap_or(1) as usize > MOST_THREADS as usize {
+                self.mistakes.add(&thread.name.span, format!("a scenario can have at most {MOST_THREADS} threads"));
+                count = None;
+            }
+            for number in 1..=count.unwrap_or(1) {
+                let id = ThreadId::new(self.program.threads.len());
+                let name =
+                    count.map_or_else(|| thread.name.text.clone(), |_| format!("{}-{number}", thread.name.text).into());
+                let status = self.program.add_cell(Cell::Status(id));
+                self.program.threads.push(ThreadDef { name: name.clone(), loader, body, status, needs_start: false });
+                if self.tables.threads.insert(name.clone(), vec![id]).is_some() {
+                    self.mistakes.add(&thread.name.span, format!("there are two threads named `{name}`"));
+                }
+            }
+            let all = (first..self.program.threads.len()).map(ThreadId::new);
+            if count.is_some() && self.tables.threads.insert(thread.name.text.clone(), all.collect()).is_some() {
+                self.mistakes.add(&thread.name.span, format!("there are two threads named `{}`", thread.name.text));
+            }
+            body
+        };
+        threads.iter().map(declare).collect()
+    }
+}

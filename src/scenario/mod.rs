@@ -1,0 +1,98 @@
+//! Scenario files: reading them, and what can be asked of one.
+
+mod document;
+mod keys;
+mod lower;
+mod read;
+mod real;
+mod source;
+mod step;
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub(crate) use keys::schema;
+pub(crate) use lower::Variation;
+pub(crate) use source::{Mistakes, Source};
+
+use crate::error::{Error, Result};
+use crate::program::Program;
+use crate::rules::Verdict;
+
+const LARGEST_FILE: u64 = 64 << 20;
+
+/// Loaders, classes and threads, read from a scenario file and found free of mistakes.
+#[derive(Clone, Debug)]
+pub struct Scenario {
+    pub(crate) source: Arc<Source>,
+    program: Arc<Program>,
+    description: String,
+    expected: Verdict,
+    jdk_home: Option<PathBuf>,
+}
+
+impl Scenario {
+    /// Reads a scenario file. Real classes see the JDK of `JAVA_HOME`, or else the `java` on the path.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::open_with_jdk(path, None)
+    }
+
+    /// Reads a scenario file whose real classes see the JDK at `jdk_home`.
+    pub fn open_with_jdk(path: impl AsRef<Path>, jdk_home: Option<&Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let mut text = String::new();
+        let read = std::fs::File::open(path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_string(&mut text));
+        if read.map_err(|error| Error::in_file(path, error))? as u64 > LARGEST_FILE {
+            return Err(Error::in_file(path, format_args!("a scenario can have at most {} MiB", LARGEST_FILE >> 20)));
+        }
+        Self::build(Arc::new(Source::new(path.to_owned(), &text)), jdk_home, &Variation::default())
+    }
+
+    /// Reads a scenario from its text. A `classpath` in it is relative to the working directory.
+    pub fn parse(text: &str) -> Result<Self> {
+        Self::build(Arc::new(Source::new("scenario.toml".into(), text)), None, &Variation::default())
+    }
+
+    pub(crate) fn vary(&self, variation: &Variation) -> Result<Self> {
+        Self::build(self.source.clone(), self.jdk_home.as_deref(), variation)
+    }
+
+    fn build(source: Arc<Source>, jdk_home: Option<&Path>, variation: &Variation) -> Result<Self> {
+        let mut mistakes = Mistakes::new(source.clone());
+        let Some(document) = read::read(&source.text, &mut mistakes) else { return Err(mistakes.into()) };
+        let real = real::RealClasses::open(&document, &source.path, jdk_home, &mut mistakes);
+        let program = Arc::new(lower::lower(&document, variation, &real, &mut mistakes));
+        if !mistakes.is_empty() {
+            return Err(mistakes.into());
+        }
+        let expected = document.expected.unwrap_or(Verdict::Ok);
+        Ok(Self {
+            source,
+            program,
+            description: document.description,
+            expected,
+            jdk_home: jdk_home.map(Path::to_owned),
+        })
+    }
+
+    /// The file that it was read from.
+    pub fn path(&self) -> &Path {
+        &self.source.path
+    }
+
+    /// Its `description`.
+    pub fn description(&self) -> &str {
+        &self.description
+    }
+
+    /// The verdict under its `[expect]`.
+    pub fn expected(&self) -> Verdict {
+        self.expected
+    }
+
+    #[doc(hidden)]
+    pub fn program(&self) -> &Arc<Program> {
+        &self.program
+    }
+}

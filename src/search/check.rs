@@ -1,0 +1,147 @@
+//! Finds the worst verdict: a bound from the forecast, a witness from probes, and search between the two.
+
+use super::budget::{Budget, Limit, Options};
+use super::driver::Driver;
+use super::explore::{Explorer, Sink, Stop};
+use super::forecast::{CallGraph, Focus, Forecast, Goal};
+use super::{Check, Run, probe, shrink};
+use crate::program::Program;
+use crate::rules::{Outcome, State, Verdict};
+use crate::schedule::Schedule;
+
+/// The share of the time by which the first probes end, and the search. The rest is for random schedules.
+const PROBING: f64 = 0.1;
+const SEARCHING: f64 = 0.8;
+const FIRST_PROBES: usize = 6;
+
+pub fn check(program: &Program, options: &Options) -> Check {
+    let start = State::new(program);
+    let worst = Worst { program, bound: Verdict::Deadlock, found: None };
+    let mut checker = Checker {
+        program,
+        start: &start,
+        budget: Budget::new(options),
+        worst,
+        random: fastrand::Rng::with_seed(options.seed),
+    };
+    let ended = if options.reduce { checker.decide() } else { checker.explore(None, Goal::Verdict, false, 1.0) };
+    let worst = checker.worst.found.map(|(verdict, schedule)| {
+        let schedule = shrink::shrink(program, &start, schedule, verdict);
+        let state = schedule.replay(program, &mut ()).expect("a schedule that was recorded replays");
+        Run { outcome: Outcome::of(program, &state), schedule }
+    });
+    let limit = if let Err(Stop::Limit(limit)) = ended { Some(limit) } else { None };
+    Check { worst, limit, states: checker.budget.states }
+}
+
+struct Worst<'a> {
+    program: &'a Program,
+    /// No verdict is worse than this.
+    bound: Verdict,
+    found: Option<(Verdict, Schedule)>,
+}
+
+impl Worst<'_> {
+    fn is_decided(&self) -> Result<(), Stop> {
+        if self.best() >= self.bound { Err(Stop::Enough) } else { Ok(()) }
+    }
+}
+
+impl Sink for Worst<'_> {
+    fn accept(&mut self, state: &State, schedule: impl FnOnce() -> Schedule) -> Result<(), Stop> {
+        let verdict = Verdict::of(self.program, state);
+        if verdict > self.best() {
+            self.found = Some((verdict, schedule()));
+        }
+        self.is_decided()
+    }
+
+    fn best(&self) -> Verdict {
+        self.found.as_ref().map_or(Verdict::Ok, |found| found.0)
+    }
+
+    fn bytes(&self) -> usize {
+        0
+    }
+}
+
+struct Checker<'a> {
+    program: &'a Program,
+    start: &'a State,
+    budget: Budget<'a>,
+    worst: Worst<'a>,
+    random: fastrand::Rng,
+}
+
+impl Checker<'_> {
+    fn decide(&mut self) -> Result<(), Stop> {
+        let graph = CallGraph::new(self.program);
+        let forecast = Forecast::new(self.program, &graph, self.start, Focus { goal: Goal::Verdict, trusting: false });
+        self.worst.bound = forecast.bound();
+        self.worst.is_decided()?;
+        let first = if self.budget.options.probe { FIRST_PROBES } else { 0 };
+        self.probe(&graph, &forecast, 0..first, PROBING, usize::MAX)?;
+        let searched = match self.search(&graph, &forecast, true) {
+            Err(Stop::Betrayed) => self.search(&graph, &forecast, false),
+            searched => searched,
+        };
+        if let Err(Stop::Limit(limit)) = searched
+            && limit != Limit::Interrupted
+        {
+            let steps = usize::try_from(self.budget.options.max_states.saturating_mul(100)).unwrap_or(usize::MAX);
+            self.probe(&graph, &forecast, first..usize::MAX, 1.0, steps)?;
+        }
+        searched
+    }
+
+    /// Searches for one fault at a time, so that the cost is the sum of their costs.
+    ///
+    /// Take a shortest run to any deadlock. No other cycle has closed on the way, so the activities
+    /// of the others can run one after another, as a search that is not aimed at them runs them.
+    /// Likewise no assertion fails before the first that does, so a search for that one can trust the rest.
+    fn search(&mut self, graph: &CallGraph, forecast: &Forecast, may_trust: bool) -> Result<(), Stop> {
+        let trusting = may_trust && forecast.racy.len() > 1;
+        for &field in forecast.racy.iter().filter(|_| trusting) {
+            self.explore(Some(graph), Goal::Assertion(field), trusting, SEARCHING)?;
+        }
+        for cycle in &forecast.cycles {
+            self.explore(Some(graph), Goal::Cycle(cycle), trusting, SEARCHING)?;
+        }
+        self.explore(Some(graph), Goal::Failure, trusting, SEARCHING)
+    }
+
+    fn explore(&mut self, graph: Option<&CallGraph>, goal: Goal, trusting: bool, time_share: f64) -> Result<(), Stop> {
+        let explorer = Explorer { program: self.program, graph, focus: Focus { goal, trusting }, time_share };
+        explorer.explore(self.start, &mut self.budget, &mut self.worst)
+    }
+
+    /// Each attempt aims at every cycle in turn, and then tries a random schedule.
+    fn probe(
+        &mut self,
+        graph: &CallGraph,
+        forecast: &Forecast,
+        attempts: std::ops::Range<usize>,
+        time_share: f64,
+        mut steps: usize,
+    ) -> Result<(), Stop> {
+        let (program, mut length) = (self.program, 0);
+        let reduction = std::cell::LazyCell::new(|| forecast.reduction());
+        for (attempt, cycle) in attempts
+            .flat_map(|attempt| forecast.cycles.iter().map(Some).chain([None]).map(move |cycle| (attempt, cycle)))
+        {
+            if steps == 0 || self.budget.check_time(time_share).is_err() {
+                break;
+            }
+            let mut driver = Driver::new(program, self.start.clone());
+            if let Some(cycle) = cycle {
+                probe::at_cycle(&mut driver, cycle, forecast.approaches(cycle), attempt, &mut self.random);
+            } else {
+                let counts = |state: &State, thread, op| !reduction.is_eager(program, graph, state, thread, op);
+                length = probe::at_random(&mut driver, counts, length, &mut self.random);
+            }
+            steps = steps.saturating_sub(driver.steps);
+            self.worst.accept(&driver.state, || driver.schedule)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,138 @@
+//! The part of the call graph that can still run from a state.
+
+use super::graph::{CallGraph, Edge, EdgeKind};
+use crate::digraph::Digraph;
+use crate::program::{CellId, Owner, Program};
+use crate::rules::{Activity, State, Status, word};
+
+pub struct Future<'a> {
+    pub program: &'a Program,
+    pub graph: &'a CallGraph,
+    pub state: &'a State,
+    pub live: Vec<bool>,
+    /// Some thread is inside it now.
+    pub active: Vec<bool>,
+    /// It has been done, and doing it again only looks. Loaded and initialized never go back.
+    spent: Vec<bool>,
+    /// The first instruction of a body that can still run.
+    cursor: Vec<u32>,
+}
+
+impl<'a> Future<'a> {
+    pub fn new(program: &'a Program, graph: &'a CallGraph, state: &'a State) -> Self {
+        let count = graph.nodes.len();
+        let mut future = Self {
+            program,
+            graph,
+            state,
+            live: vec![false; count],
+            active: vec![false; count],
+            spent: Vec::new(),
+            cursor: vec![0; count],
+        };
+        let mut stack = Vec::new();
+        for thread in state.threads.iter().filter(|thread| !thread.stack.is_empty()) {
+            // Threads that share a body are as far on as the last of them.
+            let body = graph.edges_of(thread.id.0)[0].to as usize;
+            let at = thread.stack.get(1).map_or(0, |frame| frame.index);
+            future.cursor[body] = if future.active[body] { future.cursor[body].min(at) } else { at };
+            future.active[body] = true;
+            for frame in thread.stack.iter().skip(2) {
+                let Some(node) = graph.node(frame.activity) else { continue };
+                future.active[node as usize] = true;
+                if matches!(frame.activity, Activity::Body(body) if matches!(program[body].owner, Owner::Clinit(_))) {
+                    future.cursor[node as usize] = frame.index;
+                }
+            }
+            if thread.status() != Status::Unstarted || state.enabled(program, thread.id).is_some() {
+                stack.push(thread.id.0);
+            }
+        }
+        future.spent = (0..count).map(|node| !future.active[node] && future.is_done(node)).collect();
+        while let Some(node) = stack.pop() {
+            if !std::mem::replace(&mut future.live[node as usize], true) {
+                let runs = |edge: &&Edge| edge.is_call() || edge.kind == EdgeKind::Start;
+                stack.extend(future.edges(node).iter().filter(runs).map(|edge| edge.to));
+            }
+        }
+        future
+    }
+
+    fn is_done(&self, id: usize) -> bool {
+        let node = &self.graph.nodes[id];
+        let is = |cell: Option<CellId>, value| cell.is_some_and(|cell| self.state.cells[cell.index()] == value);
+        match node.activity {
+            Activity::Run => self.state.threads[id].stack.is_empty(),
+            Activity::Initialize(_) => is(node.holds, word::DONE) || is(node.holds, word::FAILED),
+            Activity::Link(_) => is(node.touches, word::DONE),
+            // A failure can stick to an entry, even after another attempt has succeeded.
+            Activity::Resolve(_) | Activity::LoadClass(_) => is(node.touches, word::DONE) && !self.graph.fallible[id],
+            _ => false,
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.live.len()
+    }
+
+    pub fn nodes(&self) -> impl Iterator<Item = u32> + Clone {
+        (0..self.len() as u32).filter(|&node| self.live[node as usize])
+    }
+
+    pub fn activity(&self, node: u32) -> Activity {
+        self.graph.nodes[node as usize].activity
+    }
+
+    pub fn is_spent(&self, node: u32) -> bool {
+        self.spent[node as usize]
+    }
+
+    /// Whether an instruction of a live node can still run.
+    pub fn remains(&self, node: u32, at: Option<u32>) -> bool {
+        self.live[node as usize] && !self.is_spent(node) && at.is_some_and(|at| at >= self.cursor[node as usize])
+    }
+
+    /// The indexes of a node's edges that can still be taken.
+    pub fn edge_range(&self, node: u32) -> std::ops::Range<usize> {
+        let all = &self.graph.nodes[node as usize].edges;
+        let passed = match self.cursor[node as usize] {
+            _ if self.is_spent(node) => all.len(),
+            0 => 0,
+            cursor => self.graph.edges_of(node).partition_point(|edge| edge.at < cursor),
+        };
+        all.start as usize + passed..all.end as usize
+    }
+
+    pub fn edges(&self, node: u32) -> &'a [Edge] {
+        &self.graph.edges[self.edge_range(node)]
+    }
+
+    /// The graph from callees to callers, over the edges that `keep` accepts.
+    pub fn callers(&self, keep: impl Fn(&Edge) -> bool + Copy) -> Digraph {
+        let edges = self
+            .nodes()
+            .flat_map(|from| self.edges(from).iter().filter(move |edge| keep(edge)).map(move |edge| (edge.to, from)));
+        Digraph::new(self.len(), edges)
+    }
+
+    pub fn holds(&self, node: u32) -> Option<CellId> {
+        // `loadClass` locks even for a class that is loaded.
+        let locks = !self.is_spent(node) || matches!(self.activity(node), Activity::LoadClass(_));
+        self.graph.nodes[node as usize].holds.filter(|_| locks)
+    }
+
+    /// Which nodes can end by throwing, given the bodies in which an assertion can fail.
+    pub fn failing(&self, assertions: impl Iterator<Item = u32>) -> Vec<bool> {
+        let throws = self.nodes().filter(|&node| self.remains(node, self.graph.nodes[node as usize].throws));
+        let failed = (0..self.len() as u32).filter(|&node| match self.activity(node) {
+            Activity::Initialize(class) => self.state.cells[self.program[class].initialization.index()] == word::FAILED,
+            _ => false,
+        });
+        let unwinding = self.state.threads.iter().flat_map(|thread| {
+            let frames = thread.stack.iter().filter(|frame| frame.thrown.is_some());
+            frames.map(|frame| self.graph.node(frame.activity).unwrap_or(thread.id.0))
+        });
+        let callers = self.callers(|edge| matches!(edge.kind, EdgeKind::Call | EdgeKind::Peek));
+        callers.reach(throws.chain(failed).chain(unwinding).chain(assertions))
+    }
+}

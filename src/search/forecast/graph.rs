@@ -1,0 +1,312 @@
+//! The call graph: which activity can begin within which, and what each holds meanwhile.
+
+use std::ops::Range;
+
+use crate::digraph::{Digraph, NONE};
+use crate::program::{BodyId, CellId, ClassId, Instr, Locking, Owner, Program, Reading, SiteId, ThreadId};
+use crate::rules::Activity;
+
+pub struct CallGraph {
+    /// The first nodes are the threads, each an [`Activity::Run`].
+    pub nodes: Vec<Node>,
+    pub edges: Vec<Edge>,
+    /// Every read and write of a static, grouped by field and in the order of each body.
+    pub accesses: Vec<Access>,
+    /// The strongly connected component of each node, over calls.
+    pub component: Vec<u32>,
+    /// Whether it can fail in some state, statics and initialization aside.
+    pub fallible: Vec<bool>,
+    /// The thread is started at one place that runs once, and is joined only after that place.
+    pub tidy: Vec<bool>,
+    pub is_joined: Vec<bool>,
+    pub collects: bool,
+    /// The nodes that touch each cell.
+    pub sharers: Digraph,
+    index: Vec<u32>,
+    offsets: [usize; 7],
+}
+
+pub struct Node {
+    pub activity: Activity,
+    pub holds: Option<CellId>,
+    /// What it reads or writes beside its lock. One cell may stand for several that go together.
+    pub touches: Option<CellId>,
+    pub edges: Range<u32>,
+    /// The last instruction that throws by itself. For what is not a body, any value means that it can.
+    pub throws: Option<u32>,
+    /// The last instruction whose effect depends on timing, statics and locks aside.
+    pub racy: Option<u32>,
+    pub prints: Option<u32>,
+    pub spins: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Edge {
+    pub to: u32,
+    /// The instruction that it comes from, in a body.
+    pub at: u32,
+    pub kind: EdgeKind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum EdgeKind {
+    Call,
+    /// A call whose failure is caught.
+    Try,
+    Start,
+    Join,
+    /// JDK 8's linking looks at whether an initialization failed.
+    Peek,
+}
+
+impl Edge {
+    pub fn is_call(&self) -> bool {
+        matches!(self.kind, EdgeKind::Call | EdgeKind::Try)
+    }
+}
+
+pub struct Access {
+    pub field: CellId,
+    pub node: u32,
+    pub at: u32,
+    pub kind: Result<Reading, i32>,
+}
+
+impl CallGraph {
+    pub fn new(program: &Program) -> Self {
+        let (bindings, classes) = (program.bindings.len(), program.classes.len());
+        let mut total = 0;
+        let offsets = [program.bodies.len(), bindings, bindings, classes, classes, classes, classes].map(|size| {
+            total += size;
+            total - size
+        });
+        let mut graph = Self {
+            nodes: program.threads.iter().map(|_| Node::new(Activity::Run)).collect(),
+            edges: Vec::new(),
+            accesses: Vec::new(),
+            component: Vec::new(),
+            fallible: Vec::new(),
+            tidy: Vec::new(),
+            is_joined: Vec::new(),
+            collects: program.loaders.iter().any(|loader| loader.root.is_some()),
+            sharers: Digraph::new(0, std::iter::empty()),
+            index: vec![NONE; total],
+            offsets,
+        };
+        let may_restart = graph.classify_threads(program);
+        let mut next = 0;
+        while next < graph.nodes.len() {
+            let start = graph.edges.len() as u32;
+            graph.expand(program, next, &may_restart);
+            graph.nodes[next].edges = start..graph.edges.len() as u32;
+            next += 1;
+        }
+        graph.accesses.sort_by_key(|access| access.field);
+        graph.settle(program);
+        graph
+    }
+
+    fn slot(&self, activity: Activity) -> Option<usize> {
+        let (kind, index) = match activity {
+            Activity::Run => return None,
+            Activity::Body(body) => (0, body.index()),
+            Activity::Entry(binding, _) | Activity::Resolve(binding) => (1, binding.index()),
+            Activity::LoadClass(binding) => (2, binding.index()),
+            Activity::Define(class) | Activity::ResolveSuper(class, _) => (3, class.index()),
+            Activity::Link(class) => (4, class.index()),
+            Activity::Verify(class) => (5, class.index()),
+            Activity::Initialize(class) => (6, class.index()),
+        };
+        Some(self.offsets[kind] + index)
+    }
+
+    /// The node that an activity is part of, if any thread can reach it.
+    pub fn node(&self, activity: Activity) -> Option<u32> {
+        Some(self.index[self.slot(activity)?]).filter(|&node| node != NONE)
+    }
+
+    pub fn edges_of(&self, node: u32) -> &[Edge] {
+        let range = &self.nodes[node as usize].edges;
+        &self.edges[range.start as usize..range.end as usize]
+    }
+
+    fn add_edge(&mut self, activity: Activity, at: u32, kind: EdgeKind) {
+        let slot = self.slot(activity).expect("nothing calls a thread");
+        if self.index[slot] == NONE {
+            self.index[slot] = self.nodes.len() as u32;
+            self.nodes.push(Node::new(activity));
+        }
+        self.edges.push(Edge { to: self.index[slot], at, kind });
+    }
+
+    fn call(&mut self, activity: Activity) {
+        self.add_edge(activity, 0, EdgeKind::Call);
+    }
+
+    fn resolve_supertypes(&mut self, program: &Program, class: ClassId) {
+        program[class].supertypes().for_each(|supertype| self.call(Activity::Resolve(supertype)));
+    }
+
+    fn expand(&mut self, program: &Program, id: usize, may_restart: &[bool]) {
+        let mut node = Node::new(self.nodes[id].activity);
+        let when = |condition: bool| condition.then_some(0);
+        match node.activity {
+            Activity::Run => {
+                node.holds = Some(program.threads[id].status);
+                self.call(Activity::Body(program.threads[id].body));
+            }
+            Activity::Body(body) => self.expand_body(program, id as u32, &mut node, body, may_restart),
+            Activity::Resolve(id) => {
+                let binding = &program[id];
+                (node.holds, node.touches) = (program.vm_lock(binding.loader), Some(binding.dictionary));
+                node.racy = when(!binding.constraints.is_empty());
+                node.throws = node.racy;
+                self.call(Activity::LoadClass(id));
+                binding.own.into_iter().for_each(|class| self.resolve_supertypes(program, class));
+            }
+            Activity::LoadClass(id) => {
+                let binding = &program[id];
+                (node.holds, node.touches) = (binding.lock, Some(binding.dictionary));
+                node.throws = when(binding.yields.is_none());
+                if let Some(ask) = binding.ask {
+                    let kind = if program[ask].yields.is_some() { EdgeKind::Call } else { EdgeKind::Try };
+                    self.add_edge(Activity::LoadClass(ask), 0, kind);
+                }
+                binding.own.into_iter().for_each(|class| self.call(Activity::Define(class)));
+            }
+            Activity::Define(id) => {
+                let (class, loader) = (&program[id], &program[program[id].loader]);
+                (node.holds, node.touches) = (program.vm_lock(class.loader), Some(program[class.binding].dictionary));
+                // Only a lookup under a lock keeps a name from being defined twice.
+                let may_repeat = loader.locking == Locking::None || !loader.find_loaded;
+                node.racy = when(may_repeat || !program[class.binding].constraints.is_empty());
+                node.throws = node.racy.or(when(class.parse_error.is_some() || class.hierarchy_error.is_some()));
+                self.resolve_supertypes(program, id);
+            }
+            Activity::Link(id) => {
+                node.touches = Some(program[id].linked);
+                for supertype in program[id].supertypes().filter_map(|binding| program[binding].yields) {
+                    if program.jdk == 8 {
+                        self.add_edge(Activity::Initialize(supertype), 0, EdgeKind::Peek);
+                    }
+                    if program[supertype].linking_matters {
+                        self.call(Activity::Link(supertype));
+                    }
+                }
+                self.call(Activity::Verify(id));
+            }
+            Activity::Verify(id) => {
+                (node.holds, node.touches) = (Some(program[id].link_lock), Some(program[id].linked));
+                program[id].verification.into_iter().for_each(|body| self.call(Activity::Body(body)));
+            }
+            Activity::Initialize(id) => {
+                node.holds = Some(program[id].initialization);
+                program[id].initializes_first.iter().for_each(|&supertype| self.call(Activity::Initialize(supertype)));
+                program[id].clinit.into_iter().for_each(|body| self.call(Activity::Body(body)));
+            }
+            Activity::Entry(..) | Activity::ResolveSuper(..) => unreachable!("these are parts of other nodes"),
+        }
+        self.nodes[id] = node;
+    }
+
+    fn expand_body(&mut self, program: &Program, id: u32, node: &mut Node, body: BodyId, may_restart: &[bool]) {
+        let body = &program[body];
+        node.holds = body.monitor;
+        for (at, (instr, _)) in (0..).zip(&body.code) {
+            let mut call = |activity| self.add_edge(activity, at, EdgeKind::Call);
+            match *instr {
+                Instr::Entry(binding, _) | Instr::ForName(binding) | Instr::Require(binding) => {
+                    call(Activity::Resolve(binding))
+                }
+                Instr::LoadClass(binding) => call(Activity::LoadClass(binding)),
+                Instr::Link(class) if program[class].linking_matters => call(Activity::Link(class)),
+                Instr::Initialize(class) if body.nested || body.owner != Owner::Clinit(class) => {
+                    call(Activity::Initialize(class))
+                }
+                Instr::Link(_) | Instr::Initialize(_) | Instr::Work(_) => {}
+                Instr::Call(callee) => call(Activity::Body(callee)),
+                Instr::Try(callee) => {
+                    node.prints = Some(at);
+                    self.add_edge(Activity::Body(callee), at, EdgeKind::Try);
+                }
+                Instr::Using(_, callee) => {
+                    (node.throws, node.racy) = (Some(at), Some(at));
+                    call(Activity::Body(callee));
+                }
+                Instr::Constrain(constraint) if program[program[constraint].sides[0]].constraints.is_empty() => {}
+                Instr::Constrain(_) => (node.throws, node.racy) = (Some(at), Some(at)),
+                Instr::Drop(_) | Instr::Keep(..) | Instr::Collect(_) => node.racy = Some(at),
+                Instr::Get(field, reading) => self.accesses.push(Access { field, node: id, at, kind: Ok(reading) }),
+                Instr::Put(field, value) => self.accesses.push(Access { field, node: id, at, kind: Err(value) }),
+                Instr::Print(_) => node.prints = Some(at),
+                Instr::Start(thread) => {
+                    node.throws = may_restart[thread.index()].then_some(at).or(node.throws);
+                    self.edges.push(Edge { to: thread.0, at, kind: EdgeKind::Start });
+                }
+                Instr::Join(thread) => self.edges.push(Edge { to: thread.0, at, kind: EdgeKind::Join }),
+                Instr::Throw(_) => return node.throws = Some(at),
+                Instr::Spin => return node.spins = true,
+            }
+        }
+    }
+
+    /// Fills `tidy` and `is_joined`, and returns which threads might be started twice.
+    fn classify_threads(&mut self, program: &Program) -> Vec<bool> {
+        let mut starts: Vec<Vec<(&Owner, SiteId)>> = vec![Vec::new(); program.threads.len()];
+        let mut joins = starts.clone();
+        for body in &program.bodies {
+            for (instr, site) in &body.code {
+                match instr {
+                    Instr::Start(thread) => starts[thread.index()].push((&body.owner, *site)),
+                    Instr::Join(thread) => joins[thread.index()].push((&body.owner, *site)),
+                    _ => {}
+                }
+            }
+        }
+        let is_alone = |thread: ThreadId| {
+            program.threads.get(thread.index() + 1).is_none_or(|next| next.body != program[thread].body)
+        };
+        let once = |starts: &Vec<(&Owner, SiteId)>| match starts[..] {
+            [] | [(Owner::Clinit(_), _)] => true,
+            [(&Owner::Thread(thread), _)] => is_alone(thread),
+            _ => false,
+        };
+        let tidy = |(starts, joins): (&Vec<(&Owner, SiteId)>, &Vec<(&Owner, SiteId)>)| {
+            once(starts) && starts.iter().all(|start| joins.iter().all(|join| join.0 == start.0 && join.1 > start.1))
+        };
+        self.tidy = starts.iter().zip(&joins).map(tidy).collect();
+        self.is_joined = joins.iter().map(|joins| !joins.is_empty()).collect();
+        starts.iter().map(|starts| !once(starts)).collect()
+    }
+
+    fn settle(&mut self, program: &Program) {
+        let count = self.nodes.len();
+        let all = (0..count as u32).flat_map(|from| self.edges_of(from).iter().map(move |edge| (from, edge)));
+        let calls =
+            Digraph::new(count, all.clone().filter(|(_, edge)| edge.is_call()).map(|(from, edge)| (from, edge.to)));
+        let failures = all.filter(|(_, edge)| edge.kind == EdgeKind::Call).map(|(from, edge)| (edge.to, from));
+        let failures = Digraph::new(count, failures);
+        self.component = calls.components();
+        for (id, node) in
+            self.nodes.iter_mut().enumerate().filter(|(_, node)| matches!(node.activity, Activity::Define(_)))
+        {
+            // Loading runs no code, so a definition within itself is a circular hierarchy.
+            if calls.successors(id as u32).iter().any(|&next| self.component[next as usize] == self.component[id]) {
+                node.throws = Some(0);
+            }
+        }
+        self.fallible = failures.reach((0..count as u32).filter(|&node| self.nodes[node as usize].throws.is_some()));
+        let cells = (0..).zip(&self.nodes).flat_map(|(id, node)| node.cells().map(move |cell| (cell.0, id)));
+        self.sharers = Digraph::new(program.cells.len(), cells);
+    }
+}
+
+impl Node {
+    fn new(activity: Activity) -> Self {
+        Self { activity, holds: None, touches: None, edges: 0..0, throws: None, racy: None, prints: None, spins: false }
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = CellId> + Clone + use<> {
+        self.holds.into_iter().chain(self.touches)
+    }
+}

@@ -1,0 +1,121 @@
+//! Which values a read of a static can see.
+//!
+//! A read comes after the initialization of the field's class has ended, unless the reader is
+//! inside that initialization. So a reader outside the class's cycle sees what `<clinit>` wrote last,
+//! one inside sees what it had written at some call into the cycle, and either may see what any
+//! other code writes.
+
+use super::future::Future;
+use super::graph::Access;
+use crate::program::{Cell, CellId, ClassId, Reading};
+use crate::rules::Activity;
+
+#[derive(Default)]
+pub struct Statics {
+    /// Fields with a read whose effect depends on the schedule.
+    pub racy: Vec<CellId>,
+    pub assertions: Vec<Assertion>,
+}
+
+/// An assertion that can fail.
+pub struct Assertion {
+    pub node: u32,
+    pub field: CellId,
+    /// Whether it can also hold.
+    pub varies: bool,
+}
+
+/// Output is an effect only if `output_matters`.
+pub fn statics(future: &Future, output_matters: bool) -> Statics {
+    let mut statics = Statics::default();
+    for accesses in future.graph.accesses.chunk_by(|a, b| a.field == b.field) {
+        let live = accesses.iter().filter(|access| future.remains(access.node, Some(access.at)));
+        let field = Field::new(future, accesses[0].field, live.clone());
+        let mut is_racy = false;
+        for (access, reading) in live.filter_map(|access| Some((access, access.kind.ok()?))) {
+            let (first, others) = field.values(future, access);
+            let (all_equal, has) = (others.iter().all(|&value| value == first), |value| {
+                first == value || others.binary_search(&value).is_ok()
+            });
+            match reading {
+                Reading::Hole => is_racy |= output_matters && !all_equal,
+                Reading::Assert { value, .. } => {
+                    let varies = !all_equal && has(value);
+                    if varies || !reading.accepts(first) {
+                        statics.assertions.push(Assertion { node: access.node, field: access.field, varies });
+                    }
+                    is_racy |= varies;
+                }
+            }
+        }
+        statics.racy.extend(is_racy.then_some(accesses[0].field));
+    }
+    statics
+}
+
+struct Field {
+    /// The node of its class's `<clinit>`, and the component of its initialization.
+    clinit: Option<u32>,
+    cycle: Option<u32>,
+    current: i32,
+    /// The writes that stand directly in `<clinit>`, in order.
+    own_writes: Vec<(u32, i32)>,
+    /// What other code writes, sorted.
+    other_writes: Vec<i32>,
+    /// The first instruction of `<clinit>` that can lead back to the class.
+    reentry: u32,
+    /// What is written from there on, or by other code, sorted.
+    late_writes: Vec<i32>,
+}
+
+impl Field {
+    fn new<'a>(future: &Future, cell: CellId, accesses: impl Iterator<Item = &'a Access>) -> Self {
+        let Cell::Static(class, _) = future.program[cell] else { unreachable!("only statics are accessed") };
+        let graph = future.graph;
+        let clinit = future.program[class].clinit.and_then(|body| graph.node(Activity::Body(body)));
+        let (mut own_writes, mut other_writes) = (Vec::new(), Vec::new());
+        for (access, value) in accesses.filter_map(|access| Some((access, access.kind.err()?))) {
+            if Some(access.node) == clinit { own_writes.push((access.at, value)) } else { other_writes.push(value) }
+        }
+        let reentry = if own_writes.is_empty() { 0 } else { reentry(future, class, clinit) };
+        let late = own_writes.iter().filter(|write| write.0 >= reentry).map(|write| write.1);
+        let mut late_writes: Vec<_> = late.chain(other_writes.iter().copied()).collect();
+        for values in [&mut other_writes, &mut late_writes] {
+            values.sort_unstable();
+            values.dedup();
+        }
+        let cycle = graph.node(Activity::Initialize(class)).map(|node| graph.component[node as usize]);
+        Self {
+            clinit,
+            cycle,
+            current: future.state.cells[cell.index()] as i32,
+            own_writes,
+            other_writes,
+            reentry,
+            late_writes,
+        }
+    }
+
+    /// A value that the read can see, and the others.
+    fn values(&self, future: &Future, read: &Access) -> (i32, &[i32]) {
+        let (at, others) = if Some(read.node) == self.clinit {
+            (read.at, &self.other_writes)
+        } else if Some(future.graph.component[read.node as usize]) == self.cycle {
+            (self.reentry, &self.late_writes)
+        } else {
+            (u32::MAX, &self.other_writes)
+        };
+        let before = &self.own_writes[..self.own_writes.partition_point(|write| write.0 < at)];
+        (before.last().map_or(self.current, |write| write.1), others)
+    }
+}
+
+fn reentry(future: &Future, class: ClassId, clinit: Option<u32>) -> u32 {
+    let graph = future.graph;
+    let (Some(initialize), Some(clinit)) = (graph.node(Activity::Initialize(class)), clinit) else { return 0 };
+    let leads_back = |to: u32| graph.component[to as usize] == graph.component[initialize as usize];
+    if graph.edges_of(initialize).iter().any(|edge| edge.to != clinit && leads_back(edge.to)) {
+        return 0;
+    }
+    graph.edges_of(clinit).iter().find(|edge| edge.is_call() && leads_back(edge.to)).map_or(u32::MAX, |edge| edge.at)
+}

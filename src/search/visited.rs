@@ -1,0 +1,75 @@
+//! The set of states that a search has seen. States are stored whole, so no verdict rests on a hash.
+
+use std::hash::{Hash, Hasher};
+
+use rustc_hash::FxHashSet;
+
+use crate::rules::State;
+
+pub struct Visited {
+    /// Only what differs from this state is stored.
+    base: State,
+    with_output: bool,
+    seen: FxHashSet<Box<[u8]>>,
+    scratch: Encoder,
+    pub bytes: usize,
+}
+
+/// What the allocator and the table add to each state.
+const OVERHEAD: usize = 64;
+
+impl Visited {
+    pub fn new(base: State, with_output: bool) -> Self {
+        Self { base, with_output, seen: FxHashSet::default(), scratch: Encoder(Vec::new()), bytes: 0 }
+    }
+
+    /// Returns whether the state is new.
+    pub fn insert(&mut self, state: &State) -> bool {
+        let out = &mut self.scratch;
+        out.0.clear();
+        let mut last = 0;
+        for (number, (value, _)) in
+            (1..).zip(state.cells.iter().zip(&self.base.cells)).filter(|(_, (value, base))| value != base)
+        {
+            (number - std::mem::replace(&mut last, number), value).hash(out);
+        }
+        out.write_u32(0);
+        for (thread, _) in state.threads.iter().zip(&self.base.threads).filter(|(thread, base)| thread != base) {
+            (thread.id, &thread.stack, thread.pending, thread.error, &thread.failed_entries).hash(out);
+            if self.with_output {
+                (&thread.output, &thread.holes).hash(out);
+            }
+        }
+        let is_new = !self.seen.contains(&out.0[..]);
+        if is_new {
+            self.bytes += out.0.len() + OVERHEAD;
+            self.seen.insert(out.0[..].into());
+        }
+        is_new
+    }
+}
+
+/// Keeps what `Hash` feeds it. Derived impls feed prefix-free data, so unequal values stay unequal.
+struct Encoder(Vec<u8>);
+
+impl Hasher for Encoder {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0.extend(bytes);
+    }
+
+    fn write_usize(&mut self, mut number: usize) {
+        while number >= 0x80 {
+            self.0.push(number as u8 | 0x80);
+            number >>= 7;
+        }
+        self.0.push(number as u8);
+    }
+
+    fn write_u32(&mut self, number: u32) {
+        self.write_usize(number as usize);
+    }
+
+    fn finish(&self) -> u64 {
+        unreachable!("the bytes are the result")
+    }
+}

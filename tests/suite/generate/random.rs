@@ -1,0 +1,219 @@
+//! Small random scenarios. They are made from a list of bytes, in which smaller means simpler, so proptest can shrink them.
+
+use serde_json::{Value, json};
+
+use super::Tables;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Profile {
+    /// Every step and key.
+    Everything,
+    /// Initialization cycles, gates, starts and assertions: what the reductions reason about.
+    Cycles,
+    /// Delegation, locks and hierarchies.
+    Loaders,
+}
+
+pub const PROFILES: [Profile; 3] = [Profile::Everything, Profile::Cycles, Profile::Loaders];
+pub const BYTES: usize = 320;
+
+pub fn from_seed(profile: Profile, seed: u64) -> String {
+    let mut bytes = [0; BYTES];
+    fastrand::Rng::with_seed(seed).fill(&mut bytes);
+    from_bytes(profile, &bytes)
+}
+
+/// The result is now and then bad input, by a delegation loop or an interface under `new`.
+pub fn from_bytes(profile: Profile, bytes: &[u8]) -> String {
+    Generator { profile, bytes: bytes.iter(), loaders: Vec::new(), classes: Vec::new(), threads: 0 }.scenario().toml()
+}
+
+struct Generator<'a> {
+    profile: Profile,
+    bytes: std::slice::Iter<'a, u8>,
+    loaders: Vec<String>,
+    /// Each name, and whether it is an interface.
+    classes: Vec<(String, bool)>,
+    threads: usize,
+}
+
+impl Generator<'_> {
+    fn below(&mut self, count: usize) -> usize {
+        self.bytes.next().map_or(0, |&byte| byte as usize * count / 256)
+    }
+
+    fn one_in(&mut self, count: usize) -> bool {
+        self.below(count) == count - 1
+    }
+
+    fn pick<T: Clone>(&mut self, items: &[T]) -> T {
+        items[self.below(items.len())].clone()
+    }
+
+    fn loader(&mut self) -> String {
+        self.pick(&self.loaders.clone())
+    }
+
+    fn scenario(mut self) -> Tables {
+        let mut tables = Tables { jdk: self.one_in(6).then_some(8), ..Tables::default() };
+        let (loaders, classes) = match self.profile {
+            Profile::Everything => (self.below(3), 1 + self.below(4)),
+            Profile::Cycles => (0, 2 + self.below(4)),
+            Profile::Loaders => (1 + self.below(2), 1 + self.below(4)),
+        };
+        self.threads = if self.one_in(if self.profile == Profile::Cycles { 2 } else { 5 }) { 3 } else { 2 };
+        self.loaders = (0..loaders).map(|i| format!("l{i}")).chain(["app".to_owned()]).collect();
+        self.classes = (b'A'..).take(classes).map(|letter| ((letter as char).to_string(), self.one_in(6))).collect();
+        let homes: Vec<_> = (0..classes).map(|_| self.loader()).collect();
+        tables.loaders = (0..loaders).map(|index| self.loader_table(index, &homes)).collect();
+        for (index, home) in homes.iter().enumerate() {
+            tables.classes.push(self.class_table(index, home));
+            let twin = self.loader();
+            if twin != *home && self.one_in(4) {
+                tables.classes.push(self.class_table(index, &twin));
+            }
+        }
+        let starts_the_rest = self.profile == Profile::Cycles && self.one_in(3);
+        for index in 0..self.threads {
+            let length = 1 + self.below(if self.threads == 2 { 3 } else { 2 });
+            let mut steps = self.steps(length, classes);
+            if starts_the_rest && index == 0 {
+                let at = steps.len() - self.below(2);
+                steps.splice(at..at, (1 + self.below(2)..self.threads).map(|other| format!("start t{other}")));
+            }
+            let mut thread = json!({ "name": format!("t{index}"), "loader": self.loader(), "steps": steps });
+            if self.threads == 2 && index == 1 && self.one_in(6) {
+                thread["count"] = json!(2);
+            }
+            tables.threads.push(thread);
+        }
+        tables
+    }
+
+    fn loader_table(&mut self, index: usize, homes: &[String]) -> Value {
+        let name = format!("l{index}");
+        let mut table = json!({ "name": name, "parallel_capable": self.one_in(2), "imports": {} });
+        if index > 0 && self.one_in(3) {
+            table["parent"] = json!("l0");
+        }
+        if self.one_in(3) {
+            table["lock"] = json!(self.pick(&["loader", "name", "none", "none", "global", "striped"]));
+        }
+        if self.one_in(3) {
+            table["delegation"] = json!("child-first");
+        }
+        if self.one_in(12) {
+            table["find_loaded"] = json!(false);
+        }
+        for (class, home) in homes.iter().enumerate().filter(|(_, home)| **home != name && *home != "app") {
+            if !self.one_in(6) {
+                table["imports"][&self.classes[class].0] = json!(home);
+            }
+        }
+        table
+    }
+
+    fn class_table(&mut self, index: usize, loader: &str) -> Value {
+        let (name, is_interface) = self.classes[index].clone();
+        let mut table = json!({ "name": name, "loader": loader, "fields": [format!("f{name}")], "constants": { format!("K{name}"): 1 } });
+        let is_plain = self.profile == Profile::Cycles;
+        // Now and then a supertype comes later, or is of the wrong kind, or is final.
+        let is_wild = !is_plain && self.one_in(12);
+        let mut interfaces = Vec::new();
+        for (other, other_is_interface) in self.classes[..if is_wild { self.classes.len() } else { index }].to_vec() {
+            match (
+                other_is_interface != (is_wild && self.one_in(8)),
+                self.one_in(if self.profile == Profile::Loaders { 2 } else { 3 }),
+            ) {
+                (true, true) => interfaces.push(other),
+                (false, true) if !is_interface => table["extends"] = json!(other),
+                _ => {}
+            }
+        }
+        table["implements"] = json!(interfaces);
+        if is_interface {
+            (table["interface"], table["default_methods"]) = (json!(true), json!(!self.one_in(3)));
+        } else if !is_plain && self.one_in(30) {
+            table["final"] = json!(true);
+        }
+        let length = self.below(if self.profile == Profile::Loaders { 2 } else { 3 });
+        let mut clinit = self.steps(length, self.classes.len());
+        if self.profile != Profile::Loaders && self.one_in(2) {
+            clinit.insert(if self.one_in(3) { 0 } else { clinit.len() }, format!("put {name}.f{name} = 1"));
+        }
+        table["clinit"] = json!(clinit);
+        let length = 1 + self.below(2);
+        table["methods"] = json!({ format!("m{name}"): self.steps(length, index) });
+        if !is_plain && self.one_in(6) {
+            table["verifier_loads"] = json!([self.pick(&self.classes.clone()).0]);
+        }
+        if !is_plain && self.one_in(4) {
+            table["signatures"] = json!({ format!("m{name}"): [self.pick(&self.classes.clone()).0] });
+        }
+        table
+    }
+
+    /// A method calls only those of the first `callable` classes, so that calls end.
+    fn steps(&mut self, length: usize, callable: usize) -> Vec<String> {
+        let mut steps: Vec<_> = (0..length).map(|_| self.step(callable)).collect();
+        while length > 0 && self.one_in(4) {
+            let monitor = match self.below(if self.profile == Profile::Cycles { 3 } else { 6 }) {
+                0 | 1 => "m".to_owned(),
+                2 => "n".to_owned(),
+                3 => format!("class {}", self.pick(&self.classes.clone()).0),
+                _ => format!("loader {}", self.loader()),
+            };
+            let is_first = steps.len() == length;
+            let (from, to) = if is_first { (self.below(length), length - self.below(2)) } else { (0, steps.len()) };
+            steps.insert(to.max(from), format!("unlock {monitor}"));
+            steps.insert(from, format!("lock {monitor}"));
+        }
+        steps
+    }
+
+    fn step(&mut self, callable: usize) -> String {
+        let verbs: &[&str] = match self.profile {
+            Profile::Cycles => &[
+                "new", "new", "new", "new", "new", "new", "new", "new", "assert", "assert", "call", "call", "put",
+                "print", "thread",
+            ],
+            Profile::Loaders => {
+                &["load", "load", "load", "forname", "forname", "new", "new", "literal", "link", "call"]
+            }
+            Profile::Everything => &[
+                "new", "new", "new", "get", "put", "assert", "print", "print", "call", "call", "literal", "array",
+                "forname", "forname", "load", "load", "thread", "thread", "throw", "rare", "rare",
+            ],
+        };
+        let mut verb = self.pick(verbs);
+        if verb == "rare" {
+            verb = self
+                .pick(&["link", "handle", "invoke", "main", "cast", "spin", "work", "keep", "forget", "drop", "gc"]);
+        }
+        let (class, is_interface) = self.pick(&self.classes.clone());
+        let (field, loader) = (format!("{class}.f{class}"), self.loader());
+        let step = match verb {
+            "new" | "keep" | "cast" if is_interface => format!("get {field}"),
+            "get" => format!("get {field}"),
+            "put" => format!("put {field} = {}", self.below(3)),
+            "assert" => format!("assert {field} {}", self.pick(&["== 1", "!= 0", "!= 2", "== 0"])),
+            "print" => format!(
+                "print {}",
+                self.pick(&[format!("{{{field}}}"), class.clone(), format!("{{{class}.K{class}}} {{{field}}}")])
+            ),
+            "call" | "handle" | "invoke" if callable > 0 => {
+                let class = self.pick(&self.classes.clone()[..callable]).0;
+                format!("{verb} {class}.m{class}")
+            }
+            "forname" | "load" if self.one_in(12) => format!("{verb} Missing via {loader}"),
+            "forname" | "load" | "cast" | "keep" | "forget" => format!("{verb} {class} via {loader}"),
+            "thread" => format!("{} t{}", self.pick(&["start", "join"]), 1 + self.below(self.threads - 1)),
+            "throw" => format!("throw {}", self.pick(&["exception", "error"])),
+            "spin" => "spin".to_owned(),
+            "drop" | "gc" if loader != "app" => format!("{verb} {loader}"),
+            "new" | "literal" | "array" | "link" | "main" => format!("{verb} {class}"),
+            _ => "work 5".to_owned(),
+        };
+        if self.one_in(if self.profile == Profile::Cycles { 16 } else { 4 }) { format!("try {step}") } else { step }
+    }
+}

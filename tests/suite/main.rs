@@ -1,0 +1,7 @@
+//! The tests that drive clinch from outside, in one binary so that it links once.
+
+mod conformance;
+mod generate;
+mod properties;
+mod scale;
+mod support;

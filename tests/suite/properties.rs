@@ -1,0 +1,204 @@
+//! What holds of every scenario, on random ones.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use clinch::program::{Cell, CellId, Locking, Owner, Program, ThreadId};
+use clinch::rules::{Action, Activity, Event, Observer, State, Thread, word};
+use clinch::{Options, Outcome, Runtime, Scenario, Verdict};
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+use crate::generate::random::{self, BYTES, PROFILES};
+
+fn scenarios() -> impl Strategy<Value = String> {
+    let text = (prop::sample::select(&PROFILES[..]), prop::collection::vec(any::<u8>(), BYTES));
+    text.prop_map(|(profile, bytes)| random::from_bytes(profile, &bytes))
+        .prop_filter("bad input", |text| Scenario::parse(text).is_ok())
+}
+
+fn config(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
+/// Returns false if the unreduced search is too large to finish.
+fn reduced_agrees_with_unreduced(text: &str, max_states: u64) -> bool {
+    let scenario = Scenario::parse(text).unwrap();
+    let mut plain = Options::default();
+    (plain.reduce, plain.max_states) = (false, max_states);
+    let all = scenario.outcomes(&plain);
+    if all.limit.is_some() {
+        return false;
+    }
+    let set = |runs: &[clinch::Run]| runs.iter().map(|run| run.outcome.clone()).collect::<BTreeSet<_>>();
+    let reduced = scenario.outcomes(&Options::default());
+    assert_eq!(set(&reduced.runs), set(&all.runs), "{text}");
+    for probe in [true, false] {
+        let mut options = Options::default();
+        options.probe = probe;
+        let check = scenario.check(&options);
+        assert_eq!((check.verdict(), check.limit), (all.verdict(), None), "{text}");
+        assert!(check.worst.is_none_or(|run| set(&all.runs).contains(&run.outcome)), "{text}");
+    }
+    true
+}
+
+/// Watches one run for what the JVM guarantees.
+struct Invariants<'a> {
+    program: &'a Program,
+    holders: HashMap<CellId, ThreadId>,
+    /// The cells of the names that are defined, and of the classes that are claimed.
+    once: HashSet<CellId>,
+    initialized: HashSet<CellId>,
+    initializers: HashSet<Activity>,
+    loading: Vec<(ThreadId, Activity)>,
+}
+
+impl Observer for Invariants<'_> {
+    fn observe(&mut self, thread: &Thread, event: Event) {
+        let program = self.program;
+        let is_usable =
+            |this: &Self, cell| this.initialized.contains(&cell) || this.holders.get(&cell) == Some(&thread.id);
+        match event {
+            Event::Did(op, Ok(old)) => match (op.action, &program[op.cell]) {
+                (Action::Acquire, cell) if old == word::FREE => {
+                    assert_eq!(self.holders.insert(op.cell, thread.id), None, "two threads hold {cell:?}");
+                    assert!(
+                        !matches!(cell, Cell::Initialization(_)) || self.once.insert(op.cell),
+                        "{cell:?} is claimed twice"
+                    );
+                }
+                (Action::Release(_), Cell::Status(_)) => {}
+                (Action::Release(value), _) => {
+                    assert_eq!(self.holders.remove(&op.cell), Some(thread.id));
+                    self.initialized.extend((value == word::DONE).then_some(op.cell));
+                }
+                (Action::Publish(binding), _) => {
+                    assert!(self.once.insert(op.cell), "{} is defined twice", program[binding].name);
+                    for supertype in program[program[binding].own.unwrap()].supertypes() {
+                        let definer = program[program[supertype].yields.unwrap()].binding;
+                        assert!(
+                            self.once.contains(&program[definer].dictionary),
+                            "a class is defined before its supertype"
+                        );
+                    }
+                }
+                (_, &Cell::Static(class, _)) => {
+                    assert!(is_usable(self, program[class].initialization), "a static is used too early")
+                }
+                _ => {}
+            },
+            Event::Began(activity @ Activity::Body(body)) if !program[body].nested => {
+                let Owner::Clinit(class) = program[body].owner else { return };
+                assert!(self.initializers.insert(activity), "<clinit> runs twice");
+                assert_eq!(
+                    self.holders.get(&program[class].initialization),
+                    Some(&thread.id),
+                    "<clinit> runs unclaimed"
+                );
+                if let Some(superclass) = program[class].superclass.and_then(|binding| program[binding].yields) {
+                    assert!(
+                        is_usable(self, program[superclass].initialization),
+                        "a subclass comes before its superclass"
+                    );
+                }
+            }
+            Event::Began(activity @ Activity::Define(class)) => {
+                let loader = &program[program[class].loader];
+                for &(_, other) in self.loading.iter().filter(|(other, _)| *other != thread.id) {
+                    let same_loader =
+                        matches!(other, Activity::Define(other) if program[other].loader == program[class].loader);
+                    assert!(
+                        !(same_loader && loader.locking == Locking::Loader),
+                        "a serial loader loads two names at once"
+                    );
+                    assert!(
+                        other != activity || loader.locking == Locking::None,
+                        "two threads define one name at once"
+                    );
+                }
+                self.loading.push((thread.id, activity));
+            }
+            Event::Ended(activity @ Activity::Define(_), _) => {
+                let index = self.loading.iter().position(|&entry| entry == (thread.id, activity)).unwrap();
+                self.loading.remove(index);
+            }
+            _ => {}
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(config(2000))]
+
+    #[test]
+    fn every_run_keeps_the_invariants(text in scenarios(), seed: u64) {
+        let scenario = Scenario::parse(&text).unwrap();
+        let program = &**scenario.program();
+        let mut invariants = Invariants {
+            program,
+            holders: HashMap::new(),
+            once: HashSet::new(),
+            initialized: HashSet::new(),
+            initializers: HashSet::new(),
+            loading: Vec::new(),
+        };
+        let (mut state, mut random) = (State::new(program), fastrand::Rng::with_seed(seed));
+        while !state.is_final(program) {
+            let thread = ThreadId::new(random.usize(..program.threads.len()));
+            for _ in 0..random.usize(1..6) {
+                state.step(program, thread, &mut invariants);
+            }
+        }
+        // Only a cycle or an endless loop leaves a thread blocked: a failure wakes its waiters.
+        let outcome = Outcome::of(program, &state);
+        let spins = outcome.threads.iter().any(|thread| thread.status == clinch::Status::Spinning);
+        prop_assert!(outcome.verdict != Verdict::Hang || spins);
+    }
+}
+
+proptest! {
+    #![proptest_config(config(500))]
+
+    #[test]
+    fn reduced_search_equals_unreduced(text in scenarios()) {
+        prop_assume!(reduced_agrees_with_unreduced(&text, 20_000));
+    }
+
+    #[test]
+    fn every_schedule_replays(text in scenarios()) {
+        let scenario = Scenario::parse(&text).unwrap();
+        let options = Options::default();
+        for run in scenario.outcomes(&options).runs.into_iter().chain(scenario.check(&options).worst) {
+            prop_assert_eq!(scenario.replay(&run.schedule.to_string().parse().unwrap()).unwrap(), run.outcome);
+        }
+    }
+
+    #[test]
+    fn every_live_outcome_is_listed_and_replays(text in scenarios()) {
+        let (scenario, mut runtime) = (Scenario::parse(&text).unwrap(), Runtime::new().unwrap());
+        let listed = scenario.outcomes(&Options::default()).runs;
+        for _ in 0..3 {
+            let run = runtime.run(&scenario);
+            prop_assert!(listed.iter().any(|listed| listed.outcome == run.outcome));
+            prop_assert_eq!(scenario.replay(&run.schedule).unwrap(), run.outcome);
+        }
+    }
+}
+
+#[test]
+#[ignore = "long: cargo test --release -- --ignored long_run --nocapture"]
+fn long_run_of_reduced_against_unreduced() {
+    let wanted = std::env::var("SCENARIOS").map_or(200_000, |count| count.parse().unwrap());
+    let (mut compared, mut too_large) = (0, 0);
+    for seed in 0.. {
+        let text = random::from_seed(PROFILES[seed % PROFILES.len()], seed as u64);
+        if Scenario::parse(&text).is_ok() {
+            *(if reduced_agrees_with_unreduced(&text, 30_000) { &mut compared } else { &mut too_large }) += 1;
+        }
+        if compared == wanted {
+            break;
+        }
+    }
+    println!("{compared} scenarios agree; {too_large} more were too large for the unreduced search");
+    assert!(too_large < compared / 2);
+}

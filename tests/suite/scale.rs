@@ -1,0 +1,83 @@
+//! Large programs are decided, and by few states. Times are for the benchmarks to measure.
+
+use clinch::{Limit, Options, Runtime, Scenario, Verdict};
+use serde_json::json;
+
+use crate::generate::mixes::{FAULTS, mix};
+use crate::generate::{Tables, families};
+
+fn decide(tables: &Tables, what: impl std::fmt::Debug) {
+    let scenario = Scenario::parse(&tables.toml()).unwrap();
+    let mut options = Options::default();
+    options.max_states = 2000;
+    let check = scenario.check(&options);
+    assert_eq!((check.verdict(), check.limit), (Some(scenario.expected()), None), "{what:?}");
+}
+
+#[test]
+fn every_family_is_decided() {
+    for name in families::ALL {
+        decide(&families::family(name, 300), name);
+    }
+}
+
+#[test]
+fn mixes_are_decided_with_and_without_a_fault() {
+    for seed in 0..4 {
+        for fault in FAULTS.map(Some).into_iter().chain([None]) {
+            decide(&mix(seed, 400, 16, fault), (seed, fault));
+        }
+    }
+}
+
+#[test]
+fn a_harmless_program_has_one_outcome_at_once() {
+    let outcomes = Scenario::parse(&mix(1, 400, 16, None).toml()).unwrap().outcomes(&Options::default());
+    assert_eq!((outcomes.runs.len(), outcomes.states), (1, 2));
+}
+
+#[test]
+fn deep_chains_need_no_deep_stack() {
+    let (mut tables, depth) = (Tables::default(), 50_000);
+    for i in 0..depth {
+        tables.classes.push(
+            json!({ "name": format!("C{i}"), "extends": format!("C{}", i + 1), "clinit": [format!("get C{i}.f")] }),
+        );
+    }
+    tables.classes.push(json!({ "name": format!("C{depth}"), "fields": ["f"], "clinit": ["throw error"] }));
+    tables.threads.push(json!({ "name": "t", "steps": ["new C0"] }));
+    assert_eq!(Scenario::parse(&tables.toml()).unwrap().check(&Options::default()).verdict(), Some(Verdict::Error));
+}
+
+#[test]
+fn the_live_runtime_takes_a_large_herd() {
+    let scenario = Scenario::parse(&families::family("herd", 2000).toml()).unwrap();
+    assert_eq!(Runtime::new().unwrap().run(&scenario).outcome.verdict, Verdict::Ok);
+}
+
+#[test]
+fn a_search_cut_short_is_never_ok() {
+    let scenario = Scenario::parse(&families::family("dag", 4).toml()).unwrap();
+    let cut = |change: fn(&mut Options)| {
+        let mut options = Options::default();
+        options.reduce = false;
+        change(&mut options);
+        let (check, outcomes) = (scenario.check(&options), scenario.outcomes(&options));
+        assert_eq!((check.verdict(), outcomes.verdict(), outcomes.limit), (None, None, check.limit));
+        check.limit.unwrap()
+    };
+    assert_eq!(cut(|options| options.max_states = 500), Limit::States);
+    assert_eq!(cut(|options| options.max_memory = 50_000), Limit::Memory);
+    assert_eq!(cut(|options| options.max_time = std::time::Duration::ZERO), Limit::Time);
+    assert_eq!(cut(|options| options.progress.interrupt()), Limit::Interrupted);
+}
+
+#[test]
+fn random_schedules_find_a_bug_that_a_cut_search_missed() {
+    let scenario = Scenario::parse(&mix(3, 60, 8, Some(FAULTS[0])).toml()).unwrap();
+    let mut options = Options::default();
+    (options.probe, options.max_states) = (false, 1);
+    let check = scenario.check(&options);
+    assert_eq!(check.verdict(), Some(Verdict::Deadlock));
+    assert_eq!(check.states, 1);
+}
