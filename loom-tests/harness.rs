@@ -1,11 +1,12 @@
 //! Runs a scenario's tasks and actors as loom threads.
 
 use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Wake, Waker};
 
-use clinch::program::{CellId, LoaderId, Program, ThreadId};
-use clinch::rules::{Event, Thread};
+use clinch::program::{LoaderId, Program, ThreadId};
+use clinch::rules::{Event, Observer, Thread};
 use clinch::{Options, Outcome, Scenario};
 
 use crate::actor::Jvm;
@@ -37,43 +38,96 @@ pub struct Execution<'a> {
     pub events: Vec<(ThreadId, Event)>,
 }
 
-/// Calls `inspect` on every execution within the bound on preemptions. Each must replay from its
-/// schedule, and together they must show exactly the outcomes that the search lists.
+/// How many operations in a row have their interleavings explored, and with how many preemptions.
+const WINDOW: usize = 2;
+const PREEMPTIONS: usize = 1;
+
+/// Calls `inspect` on every execution that loom finds. Each must replay from its schedule and
+/// end in an outcome that the search lists, and together they must show every verdict.
 ///
-/// Loom allows five threads, so the scenario must leave the app and platform loaders unused.
-pub fn explore(text: &str, preemptions: usize, inspect: impl Fn(&Execution) + Send + Sync + 'static) {
+/// A run passes dozens of messages, which is too many to interleave all at once. So loom explores a
+/// window of operations, and the window slides over the whole run.
+///
+/// The app and platform loaders have no actors here, so the scenario must leave them unused.
+pub fn explore(text: &str, inspect: impl Fn(&Execution) + Send + Sync + 'static) {
     let scenario = Scenario::parse(text).unwrap();
     let listed: BTreeSet<_> = scenario.outcomes(&Options::default()).runs.into_iter().map(|run| run.outcome).collect();
-    let outcomes = Arc::new(Mutex::new(BTreeSet::new()));
-    let seen = outcomes.clone();
-    let mut builder = loom::model::Builder::new();
-    (builder.preemption_bound, builder.max_branches) = (Some(preemptions), 10_000);
-    builder.check(move || {
-        let program = scenario.program();
-        let jvm = Arc::new(Jvm::new(program.clone()));
-        let homes: BTreeSet<_> = (0..program.cells.len()).map(|cell| program.home(CellId::new(cell))).collect();
-        let mut running = Vec::new();
-        for id in program.thread_ids() {
-            let jvm = jvm.clone();
-            running.push(spawn(move || block_on(jvm.thread(id, (), || async {}))));
-        }
-        for id in homes.into_iter().filter(|loader| !loader.is_builtin()) {
-            let jvm = jvm.clone();
-            running.push(spawn(move || block_on(jvm.loader(id, ()))));
-        }
-        let bootstrap = block_on(jvm.loader(LoaderId::BOOTSTRAP, ()));
-        let (state, schedule) = jvm.gather(running.into_iter().map(|thread| thread.join().unwrap()).chain([bootstrap]));
+    let (inspect, outcomes, longest) =
+        (Arc::new(inspect), Arc::new(Mutex::new(BTreeSet::new())), Arc::new(AtomicUsize::new(0)));
+    for start in (1..).take_while(|&start| start <= longest.load(Relaxed).max(1)) {
+        let mut builder = loom::model::Builder::new();
+        (builder.preemption_bound, builder.max_branches, builder.expect_explicit_explore) =
+            (Some(PREEMPTIONS), 10_000, true);
+        let (program, inspect, outcomes, longest) =
+            (scenario.program().clone(), inspect.clone(), outcomes.clone(), longest.clone());
+        builder.check(move || {
+            let window = Window { start, done: Arc::default() };
+            let execution = execute(&program, window.clone());
+            inspect(&execution);
+            outcomes.lock().unwrap().insert(execution.outcome);
+            longest.fetch_max(window.done.load(Relaxed), Relaxed);
+        });
+    }
+    let outcomes = outcomes.lock().unwrap();
+    let verdicts =
+        |outcomes: &BTreeSet<Outcome>| outcomes.iter().map(|outcome| outcome.verdict).collect::<BTreeSet<_>>();
+    assert!(outcomes.is_subset(&listed));
+    assert_eq!(verdicts(&outcomes), verdicts(&listed));
+}
 
-        let mut events = Vec::new();
-        let replayed = schedule.replay(program, &mut |thread: &Thread, event| events.push((thread.id, event))).unwrap();
-        assert_eq!(replayed, state);
-        let outcome = Outcome::of(program, &state);
-        seen.lock().unwrap().insert(outcome.clone());
-        inspect(&Execution { program, outcome, events });
-    });
-    assert_eq!(*outcomes.lock().unwrap(), listed);
+#[derive(Clone)]
+struct Window {
+    start: usize,
+    done: Arc<AtomicUsize>,
+}
+
+impl Window {
+    fn slide_to(&self, done: usize) {
+        if done == self.start {
+            loom::explore();
+        } else if done == self.start + WINDOW {
+            loom::stop_exploring();
+        }
+    }
+}
+
+impl Observer for Window {
+    fn observe(&mut self, _: &Thread, event: Event) {
+        if let Event::Did(..) = event {
+            self.slide_to(self.done.fetch_add(1, Relaxed) + 1);
+        }
+    }
+}
+
+fn execute(program: &Arc<Program>, window: Window) -> Execution<'_> {
+    let jvm = Arc::new(Jvm::new(program.clone()));
+    let mut running = Vec::new();
+    for id in program.thread_ids() {
+        let (jvm, window) = (jvm.clone(), window.clone());
+        running.push(spawn(move || block_on(jvm.thread(id, window, || async {}))));
+    }
+    let actors =
+        (0..program.loaders.len()).map(LoaderId::new).filter(|&id| id == LoaderId::BOOTSTRAP || !id.is_builtin());
+    let actors = block_on(all(actors.map(|id| jvm.loader(id, window.clone()))));
+    let (state, schedule) = jvm.gather(running.into_iter().map(|thread| thread.join().unwrap()).chain(actors));
+
+    let mut events = Vec::new();
+    let replayed = schedule.replay(program, &mut |thread: &Thread, event| events.push((thread.id, event))).unwrap();
+    assert_eq!(replayed, state);
+    Execution { program, outcome: Outcome::of(program, &state), events }
 }
 
 fn spawn<T: Send + 'static>(task: impl FnOnce() -> T + Send + 'static) -> loom::thread::JoinHandle<T> {
     loom::thread::Builder::new().stack_size(0x8000).spawn(task).unwrap()
+}
+
+/// The actors share one loom thread, as they may share a worker on tokio.
+async fn all<T>(futures: impl Iterator<Item = impl Future<Output = T>>) -> Vec<T> {
+    let (mut pending, mut done): (Vec<_>, _) = (futures.map(Box::pin).collect(), Vec::new());
+    std::future::poll_fn(|context| {
+        pending.retain_mut(|future| future.as_mut().poll(context).map(|value| done.push(value)).is_pending());
+        if pending.is_empty() { Poll::Ready(()) } else { Poll::Pending }
+    })
+    .await;
+    done
 }

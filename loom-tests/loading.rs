@@ -25,7 +25,7 @@ fn definitions(run: &Execution) -> usize {
 fn most_at_once(settings: &str) -> usize {
     let most = Arc::new(AtomicUsize::new(0));
     let seen = most.clone();
-    explore(&loading(settings, ["A", "B"]), 1, move |run| {
+    explore(&loading(settings, ["A", "B"]), move |run| {
         let mut now = 0;
         for (_, event) in &run.events {
             match event {
@@ -51,14 +51,14 @@ fn a_serial_loader_never_does() {
 
 #[test]
 fn a_name_is_defined_once() {
-    explore(&loading("parallel_capable = true", ["A", "A"]), 1, |run| {
+    explore(&loading("parallel_capable = true", ["A", "A"]), |run| {
         assert_eq!((definitions(run), run.outcome.verdict), (1, Verdict::Ok));
     });
 }
 
 #[test]
 fn without_its_lock_the_second_definition_is_refused() {
-    explore(&loading(r#"lock = "none""#, ["A", "A"]), 1, |run| {
+    explore(&loading(r#"lock = "none""#, ["A", "A"]), |run| {
         assert_eq!(definitions(run), 1);
         assert!(
             run.outcome.threads.iter().all(|thread| thread.error.is_none_or(|error| error == Throwable::LinkageError))
