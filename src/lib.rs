@@ -30,15 +30,20 @@ pub mod program;
 #[allow(missing_docs)]
 pub mod rules;
 
+mod baseline;
+mod classfile;
+mod classpath;
 mod digraph;
 mod error;
 mod files;
+mod link;
 mod live;
 mod report;
 mod scenario;
 mod schedule;
 mod search;
 mod sync;
+mod verify;
 
 pub use error::{Error, Result};
 pub use live::Runtime;

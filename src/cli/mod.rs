@@ -1,7 +1,9 @@
 //! The command line. Commands read input, call the library, and choose a report and an exit code.
 
 mod check;
+mod classes;
 mod console;
+mod link;
 mod run;
 mod search;
 mod setup;
@@ -43,6 +45,7 @@ enum Command {
     Outcomes(check::Outcomes),
     Run(run::Run),
     Replay(run::Replay),
+    Link(link::Link),
     Init(setup::Init),
     /// Print the JSON Schema of scenario files, for editors
     #[command(after_help = "Example:\n  clinch schema > clinch.schema.json")]
@@ -67,6 +70,7 @@ fn run(command: Command, out: &mut Out) -> Result<Exit, Failure> {
         Command::Outcomes(command) => command.run(out),
         Command::Run(command) => command.run(out),
         Command::Replay(command) => command.run(out),
+        Command::Link(command) => command.run(out),
         Command::Init(command) => command.run(out),
         Command::Schema => setup::schema(out),
         Command::Completions(command) => command.run(out),

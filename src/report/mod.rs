@@ -1,7 +1,9 @@
 //! Results as people read them. Nothing here decides anything.
 
 pub mod fix;
+pub mod linkage;
 pub mod phrase;
+pub mod sarif;
 pub mod story;
 pub mod style;
 pub mod text;

@@ -2,6 +2,8 @@
 
 mod conformance;
 mod generate;
+mod java;
 mod properties;
 mod scale;
 mod support;
+mod verifier;

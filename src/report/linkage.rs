@@ -1,0 +1,70 @@
+//! The result of `link`, for a terminal.
+
+use std::io::{Result, Write};
+
+use super::style::{BAD, FAINT, GOOD, UNSURE, count, java_frame, list, paint};
+use crate::link::{Cause, Phase, Problem, Shadowing};
+
+const EXAMPLES: usize = 3;
+
+pub fn write(
+    out: &mut impl Write,
+    classes: usize,
+    jdk: u32,
+    causes: &[Cause],
+    shadowed: &[Shadowing],
+    accepted: usize,
+) -> Result<()> {
+    for cause in causes {
+        writeln!(out, "{}: {}", paint(BAD, format_args!("{:?}", cause.error)), cause.message)?;
+        let first = cause.problems[0];
+        if let Some(other) = &first.other_source {
+            let hides = if cause.hides.is_empty() {
+                String::new()
+            } else {
+                format!(", which hides a different copy in {}", list(&cause.hides, 3))
+            };
+            writeln!(out, "    that class is from {other}{hides}")?;
+        } else if !cause.hides.is_empty() {
+            writeln!(out, "    it is in {}, but a module of the JDK has its package", list(&cause.hides, 3))?;
+        }
+        let mut examples = cause.problems.clone();
+        examples.dedup_by_key(|problem| &problem.class);
+        examples.iter().take(EXAMPLES).try_for_each(|problem| writeln!(out, "    {}", place(problem)))?;
+        if cause.classes > EXAMPLES {
+            writeln!(out, "    and in {}", count(cause.classes - EXAMPLES, "more class"))?;
+        }
+        writeln!(out)?;
+    }
+    for Shadowing { source, by, classes } in shadowed {
+        let number = count(classes.len(), "class");
+        writeln!(
+            out,
+            "{}: {by} comes first, and hides {number} of {source}: {}",
+            paint(UNSURE, "shadowed"),
+            list(classes, 2)
+        )?;
+    }
+    let problems = causes.iter().map(|cause| cause.problems.len()).sum();
+    let result = match problems {
+        0 => paint(GOOD, "no problems"),
+        _ => paint(BAD, format_args!("{} with {}", count(problems, "problem"), count(causes.len(), "cause"))),
+    };
+    let accepted = if accepted > 0 { format!(", apart from {accepted} in the baseline") } else { String::new() };
+    writeln!(out, "{} linked against JDK {jdk}: {result}{accepted}", count(classes, "class"))
+}
+
+fn place(problem: &Problem) -> String {
+    let what = match (&problem.method, problem.phase) {
+        (Some(method), Phase::Verify) => {
+            format!("verifying {}", java_frame(&problem.class, method, problem.file.as_deref(), problem.line))
+        }
+        (Some(method), _) => {
+            format!("at {}", java_frame(&problem.class, method, problem.file.as_deref(), problem.line))
+        }
+        (None, Phase::Load) => format!("loading {}", problem.class),
+        (None, Phase::Verify) => format!("verifying a supertype of {}", problem.class),
+        (None, Phase::Resolve) => format!("by {}", problem.class),
+    };
+    format!("{what} {}", paint(FAINT, format_args!("in {}", problem.source)))
+}

@@ -1,0 +1,65 @@
+//! SARIF 2.1.0, for code-scanning services.
+
+use indexmap::IndexMap;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use crate::link::Cause;
+
+const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+
+/// A rule, and a result that breaks it.
+pub struct Entry {
+    rule: Value,
+    result: Value,
+}
+
+pub fn log(entries: impl Iterator<Item = Entry>) -> Value {
+    let (mut rules, mut results) = (IndexMap::new(), Vec::new());
+    for Entry { rule, mut result } in entries {
+        result["ruleId"] = rule["id"].clone();
+        result["ruleIndex"] = json!(rules.insert_full(rule["id"].to_string(), rule).0);
+        results.push(result);
+    }
+    let driver =
+        json!({ "name": "clinch", "version": env!("CARGO_PKG_VERSION"), "rules": rules.values().collect::<Vec<_>>() });
+    json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{ "tool": { "driver": driver }, "results": results }],
+    })
+}
+
+/// The file is relative to the root of its packages, which is all that a class file knows.
+fn location(class: &str, method: Option<&str>, file: Option<&str>, line: Option<u16>) -> Value {
+    let (package, name) = class
+        .rsplit_once('.')
+        .map_or((String::new(), class), |(package, name)| (package.replace('.', "/") + "/", name));
+    let file = file.map_or_else(|| format!("{name}.class"), str::to_owned);
+    let uri = utf8_percent_encode(&(package + &file), IN_PATH).to_string();
+    let qualified = method.map_or_else(|| class.to_owned(), |method| format!("{class}.{method}"));
+    json!({
+        "physicalLocation": { "artifactLocation": { "uri": uri }, "region": { "startLine": line.unwrap_or(1).max(1) } },
+        "logicalLocations": [{ "fullyQualifiedName": qualified }],
+    })
+}
+
+pub fn of_cause(cause: &Cause) -> Entry {
+    let mut places =
+        cause.problems.iter().map(|it| location(&it.class, it.method.as_deref(), it.file.as_deref(), it.line));
+    let first = places.next();
+    let related = places.take(100).enumerate().map(|(id, mut place)| {
+        place["id"] = json!(id);
+        place
+    });
+    Entry {
+        rule: json!({ "id": format!("{:?}", cause.error), "shortDescription": { "text": format!("A JVM would throw {}", cause.error) } }),
+        result: json!({
+            "level": "error",
+            "message": { "text": format!("{}: {}", cause.error, cause.message) },
+            "locations": [first],
+            "relatedLocations": related.collect::<Vec<_>>(),
+            "partialFingerprints": { "clinch/v1": cause.problems[0].id },
+        }),
+    }
+}
