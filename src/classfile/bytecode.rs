@@ -13,6 +13,8 @@ pub mod op {
         ILOAD = 21, LLOAD = 22, DLOAD = 24, ALOAD = 25, IALOAD = 46, AALOAD = 50, SALOAD = 53,
         ISTORE = 54, LSTORE = 55, DSTORE = 57, ASTORE = 58, IASTORE = 79, AASTORE = 83, SASTORE = 86,
         POP = 87, POP2 = 88, DUP = 89, DUP_X1 = 90, DUP_X2 = 91, DUP2 = 92, DUP2_X1 = 93, DUP2_X2 = 94, SWAP = 95, IINC = 132,
+        IADD = 96, ISUB = 100, IMUL = 104, IDIV = 108, IREM = 112, INEG = 116, ISHL = 120, ISHR = 122, IUSHR = 124,
+        IAND = 126, IOR = 128, IXOR = 130, I2B = 145, I2C = 146, I2S = 147,
         IFEQ = 153, IFLE = 158, IF_ICMPEQ = 159, IF_ICMPLE = 164, IF_ACMPEQ = 165, IF_ACMPNE = 166,
         GOTO = 167, JSR = 168, RET = 169, TABLESWITCH = 170, LOOKUPSWITCH = 171, IRETURN = 172, ARETURN = 176, RETURN = 177,
         GETSTATIC = 178, PUTSTATIC = 179, GETFIELD = 180, PUTFIELD = 181,
@@ -171,4 +173,21 @@ pub fn apply_shuffle<T: Copy>(opcode: u8, stack: &mut Vec<T>) -> Option<()> {
         }
     }
     Some(())
+}
+
+/// The instruction that a kind of method handle behaves as (JVMS 5.4.3.5).
+pub fn of_handle(kind: u8) -> Option<u8> {
+    use op::*;
+    let opcodes = [
+        GETFIELD,
+        GETSTATIC,
+        PUTFIELD,
+        PUTSTATIC,
+        INVOKEVIRTUAL,
+        INVOKESTATIC,
+        INVOKESPECIAL,
+        INVOKESPECIAL,
+        INVOKEINTERFACE,
+    ];
+    opcodes.get(usize::from(kind).checked_sub(1)?).copied()
 }

@@ -10,6 +10,8 @@ use crate::classfile::Bytes;
 
 /// The most that a class or a text file may inflate to.
 pub const LARGEST_ENTRY: u32 = 64 << 20;
+/// Where WARs and Spring Boot JARs keep their own classes.
+pub const CLASS_FOLDERS: [&[u8]; 2] = [b"BOOT-INF/classes/", b"WEB-INF/classes/"];
 const LOCAL_HEADER: &[u8] = b"PK\x03\x04";
 
 /// The name and place of each file. The places are in `source`.

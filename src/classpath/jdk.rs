@@ -47,6 +47,14 @@ impl Jdk {
         ["jre/lib", "lib"].map(|lib| self.home.join(lib)).into_iter().find(|lib| lib.join("rt.jar").is_file())
     }
 
+    /// The classes that a JVM needs before its launcher runs, by the list that its class-data archive is made from.
+    pub fn classes_at_start(&self) -> Vec<String> {
+        let list = std::fs::read_to_string(self.jre_lib().unwrap_or_else(|| self.home.join("lib")).join("classlist"))
+            .unwrap_or_default();
+        let names = list.lines().filter_map(|line| line.split(' ').next());
+        names.take_while(|&name| name != "sun/launcher/LauncherHelper").map(str::to_owned).collect()
+    }
+
     pub fn tool(&self, name: &str) -> Result<PathBuf> {
         let tool = executable(&self.home.join("bin"), name);
         if tool.is_file() {

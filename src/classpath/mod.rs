@@ -9,12 +9,13 @@ mod jdk;
 mod members;
 mod module;
 mod open;
+mod resources;
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 pub use jdk::Jdk;
 pub use members::Declared;
@@ -34,15 +35,16 @@ pub struct ClassRef(pub u32);
 pub struct ClassPath {
     /// The version of the JDK, if there is one.
     pub jdk: Option<u32>,
-    /// The files and folders that a JVM would be given for the same classes.
-    pub roots: Vec<PathBuf>,
+    /// How many sources are the JDK's, the targets', or named by their manifests. The dependencies' come after.
+    own_sources: u32,
     sources: Vec<Source>,
     classes: IndexMap<Box<[u8]>, Entry, FxBuildHasher>,
     /// The source of each package that is in a module.
     packages: FxHashMap<Box<[u8]>, u32>,
     /// The copies that are never loaded, as another comes first.
     pub hidden: Vec<Hidden>,
-    services: FxHashMap<Box<[u8]>, Vec<Location>>,
+    resources: resources::Resources,
+    at_start: FxHashSet<ClassRef>,
     /// The packages that a manifest's `Add-Exports` opens up.
     added_exports: Vec<Vec<u8>>,
     damage: OnceLock<String>,
@@ -55,6 +57,8 @@ pub struct Source {
     /// Whether its classes are reported on.
     pub is_target: bool,
     pub kind: SourceKind,
+    /// The file or folder that it is, unless it is inside another.
+    file: Option<PathBuf>,
     container: Container,
     module: OnceLock<Option<Module>>,
 }
@@ -141,6 +145,11 @@ impl ClassPath {
         &self.sources[self.entry(class).1.location.source as usize]
     }
 
+    /// Whether it came in by way of the targets, and not the JDK or the dependencies.
+    pub fn is_own(&self, class: ClassRef) -> bool {
+        !self.is_in_jdk(class) && self.entry(class).1.location.source < self.own_sources
+    }
+
     pub fn is_in_jdk(&self, class: ClassRef) -> bool {
         self.source(class).kind != SourceKind::Application
     }
@@ -195,21 +204,17 @@ impl ClassPath {
         differs.then(|| (&self.sources[hidden.location.source as usize], &self.sources[hidden.by as usize]))
     }
 
-    /// The providers of a service: those that `META-INF/services` files list, and those of modules.
-    pub fn providers(&self, service: &[u8]) -> Vec<ClassRef> {
-        let files = self.service_files(service);
-        let lines = files.iter().flat_map(|file| file.split(|&byte| byte == b'\n'));
-        let names = lines.map(|line| line.split(|&byte| byte == b'#').next().unwrap_or(line).trim_ascii());
-        let listed =
-            names.filter_map(|name| self.find(&crate::classfile::internal_name(&String::from_utf8_lossy(name))));
-        let modules = (0..self.sources.len()).filter_map(|source| self.module_at(source));
-        let provided = modules.flat_map(|module| &module.provides).filter(|(provided, _)| provided == service);
-        provided.filter_map(|(_, provider)| self.find(provider)).chain(listed).collect()
+    pub fn has_all_supertypes(&self, class: ClassRef) -> bool {
+        let is_whole = |class| {
+            self.file(class)
+                .is_ok_and(|file| file.interfaces().chain(file.superclass()).all(|name| self.find(name).is_some()))
+        };
+        self.supertypes(class).all(is_whole)
     }
 
-    pub fn service_files(&self, service: &[u8]) -> Vec<Bytes> {
-        let locations = self.services.get(service).into_iter().flatten();
-        locations.filter_map(|&location| self.read(location, service)).collect()
+    /// Whether the JVM has initialized the class before any application runs.
+    pub fn is_initialized_at_start(&self, class: ClassRef) -> bool {
+        self.at_start.contains(&class)
     }
 }
 

@@ -17,8 +17,6 @@ const DEEPEST_NESTING: usize = 4;
 const MOST_INFLATED: u32 = 2 << 30;
 /// Whose classes a multi-release JAR gives when there is no JDK.
 const NEWEST_JDK: u32 = 25;
-/// Where WARs and Spring Boot JARs keep their own classes.
-const CLASS_FOLDERS: [&[u8]; 2] = [b"BOOT-INF/classes/", b"WEB-INF/classes/"];
 const BOOT_JARS: [&str; 6] = ["resources.jar", "rt.jar", "jsse.jar", "jce.jar", "charsets.jar", "jfr.jar"];
 
 /// What to put on a class path, in order.
@@ -38,7 +36,8 @@ impl ClassPath {
         };
         let (targets, dependencies) = (expand(inputs.targets)?, expand(inputs.dependencies)?);
         let wanted = targets.iter().filter_map(|path| path.canonicalize().ok()).collect();
-        let mut opener = Opener { path: Self::default(), wanted, opened: FxHashSet::default(), inflated: 0 };
+        let mut opener =
+            Opener { path: Self::default(), wanted, opened: FxHashSet::default(), inflated: 0, file: None };
         // An image or a jmod among the targets is the JDK, or a part of it, and so comes first.
         for target in targets.iter().filter(|target| is_of_jdk(target)) {
             opener.open(target, true, SourceKind::Application)?;
@@ -51,11 +50,12 @@ impl ClassPath {
         }
         let object = opener.path.find(OBJECT).and_then(|object| opener.path.file(object).ok());
         opener.path.jdk = object.map(|object| u32::from(object.major).saturating_sub(44));
-        for (path, is_target) in
-            targets.iter().map(|path| (path, true)).chain(dependencies.iter().map(|path| (path, false)))
-        {
-            opener.open(path, is_target, SourceKind::Application)?;
-            opener.path.roots.extend(std::path::absolute(path).ok().filter(|_| !is_of_jdk(path)));
+        targets.iter().try_for_each(|target| opener.open(target, true, SourceKind::Application))?;
+        opener.path.own_sources = opener.path.sources.len() as u32;
+        dependencies.iter().try_for_each(|dependency| opener.open(dependency, false, SourceKind::Application))?;
+        if opener.path.sources.iter().any(|source| source.is_target && source.kind != SourceKind::Application) {
+            let names = inputs.jdk.map(Jdk::classes_at_start).unwrap_or_default();
+            opener.path.at_start = names.iter().filter_map(|name| opener.path.find(name.as_bytes())).collect();
         }
         opener.path.check_intact().map(|()| opener.path)
     }
@@ -104,6 +104,8 @@ struct Opener {
     wanted: FxHashSet<PathBuf>,
     opened: FxHashSet<PathBuf>,
     inflated: u32,
+    /// The path that is being opened, until its first source takes it.
+    file: Option<PathBuf>,
 }
 
 impl Opener {
@@ -125,6 +127,7 @@ impl Opener {
             if !self.opened.insert(canonical.clone()) {
                 continue;
             }
+            self.file = Some(canonical.clone());
             let next = if path.is_dir() {
                 self.open_folder(&path, is_target)?.into_iter().map(|archive| (archive, is_target)).collect()
             } else {
@@ -142,7 +145,14 @@ impl Opener {
     }
 
     fn add_source(&mut self, name: String, is_target: bool, kind: SourceKind, container: Container) -> u32 {
-        self.path.sources.push(Source { name, is_target, kind, container, module: OnceLock::new() });
+        self.path.sources.push(Source {
+            name,
+            is_target,
+            kind,
+            file: self.file.take(),
+            container,
+            module: OnceLock::new(),
+        });
         self.path.sources.len() as u32 - 1
     }
 
@@ -173,12 +183,8 @@ impl Opener {
 
     /// Takes a file of an archive or a folder, unless it is clutter.
     fn add_file(&mut self, file: &[u8], location: Location) {
-        if let Some(service) = file.strip_prefix(b"META-INF/services/") {
-            self.path
-                .services
-                .entry(internal_name(&String::from_utf8_lossy(service)).into())
-                .or_default()
-                .push(location);
+        if !file.ends_with(b".class") && self.path.sources[location.source as usize].kind == SourceKind::Application {
+            self.path.resources.add(file, location);
         } else if let Some(name) = file.strip_suffix(b".class") {
             let is_module = matches!(self.path.sources[location.source as usize].kind, SourceKind::Module(_));
             // No class has a dot in its name, which also rules out macOS's `._Name.class`.
@@ -225,6 +231,8 @@ impl Opener {
                 files.push((own.unwrap_or(name), bytes));
             } else if has_extension(entry.path(), &["jar", "war", "jmod"]) {
                 archives.push(entry.into_path());
+            } else {
+                self.path.resources.add_name(name.as_bytes());
             }
         }
         self.add_loose(folder, is_target, files);
@@ -312,7 +320,7 @@ impl Opener {
         versioned.sort_by_key(|&((release, _), _)| std::cmp::Reverse(release));
         let hidden_before = self.path.hidden.len();
         versioned.into_iter().for_each(|((_, file), location)| self.add_file(file, location));
-        let roots: &[&[u8]] = if kind == SourceKind::Module(None) { &[b"classes/"] } else { &CLASS_FOLDERS };
+        let roots: &[&[u8]] = if kind == SourceKind::Module(None) { &[b"classes/"] } else { &archive::CLASS_FOLDERS };
         for (file, location) in &files {
             self.add_file(roots.iter().find_map(|root| file.strip_prefix(*root)).unwrap_or(file), *location);
         }

@@ -5,6 +5,7 @@ mod classes;
 mod console;
 mod link;
 mod run;
+mod scan;
 mod search;
 mod setup;
 
@@ -45,6 +46,7 @@ enum Command {
     Outcomes(check::Outcomes),
     Run(run::Run),
     Replay(run::Replay),
+    Scan(scan::Scan),
     Link(link::Link),
     Init(setup::Init),
     /// Print the JSON Schema of scenario files, for editors
@@ -70,6 +72,7 @@ fn run(command: Command, out: &mut Out) -> Result<Exit, Failure> {
         Command::Outcomes(command) => command.run(out),
         Command::Run(command) => command.run(out),
         Command::Replay(command) => command.run(out),
+        Command::Scan(command) => command.run(out),
         Command::Link(command) => command.run(out),
         Command::Init(command) => command.run(out),
         Command::Schema => setup::schema(out),

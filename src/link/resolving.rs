@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::fault::{Fault, fault};
 use super::loading::Linker;
-use crate::classfile::bytecode::op;
+use crate::classfile::bytecode::{self, op};
 use crate::classfile::{CLINIT, ClassFile, Constant, INIT, Member, MemberRef, OBJECT, RefKind, descriptor, flags};
 use crate::classpath::{ClassRef, Declared};
 use crate::program::Throwable::{
@@ -12,19 +12,6 @@ use crate::program::Throwable::{
     NoSuchMethodError,
 };
 use crate::program::hierarchy::Hierarchy;
-
-/// The instruction that each kind of method handle behaves as, from kind 1 (JVMS 5.4.3.5).
-const HANDLE_OPCODES: [u8; 9] = [
-    op::GETFIELD,
-    op::GETSTATIC,
-    op::PUTFIELD,
-    op::PUTSTATIC,
-    op::INVOKEVIRTUAL,
-    op::INVOKESTATIC,
-    op::INVOKESPECIAL,
-    op::INVOKESPECIAL,
-    op::INVOKEINTERFACE,
-];
 
 /// The code that holds a reference.
 #[derive(Clone, Copy)]
@@ -56,9 +43,7 @@ impl Linker<'_> {
                 Some(Constant::Class(name)) => drop(self.resolve_class(from, file.utf8(name).unwrap_or(OBJECT))?),
                 Some(Constant::MethodType(descriptor)) => resolve_all(file.utf8(descriptor).unwrap_or_default())?,
                 Some(Constant::MethodHandle { kind, member }) => {
-                    if let Some((&opcode, member)) =
-                        HANDLE_OPCODES.get(usize::from(kind).wrapping_sub(1)).zip(file.member_ref(member))
-                    {
+                    if let Some((opcode, member)) = bytecode::of_handle(kind).zip(file.member_ref(member)) {
                         self.resolve_member(from, opcode, member)?;
                         resolve_all(member.descriptor)?;
                         if member.name == INIT {

@@ -11,7 +11,7 @@ mod throwable;
 use std::sync::Arc;
 
 pub use code::{Body, Instr, Owner, Piece, Place, Reading, Site};
-pub use policy::{Guard, Locking};
+pub use policy::{Guard, Locking, java_hash_code};
 pub use throwable::Throwable;
 
 macro_rules! ids {

@@ -52,6 +52,6 @@ impl Locking {
     }
 }
 
-fn java_hash_code(text: &str) -> u32 {
+pub fn java_hash_code(text: &str) -> u32 {
     text.encode_utf16().fold(0, |hash: u32, unit| hash.wrapping_mul(31).wrapping_add(unit.into()))
 }

@@ -1,5 +1,6 @@
 //! Results as people read them. Nothing here decides anything.
 
+pub mod findings;
 pub mod fix;
 pub mod linkage;
 pub mod phrase;

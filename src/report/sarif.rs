@@ -5,6 +5,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use crate::link::Cause;
+use crate::scan::{Finding, Frame, Party, Reach};
 
 const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
@@ -60,6 +61,36 @@ pub fn of_cause(cause: &Cause) -> Entry {
             "locations": [first],
             "relatedLocations": related.collect::<Vec<_>>(),
             "partialFingerprints": { "clinch/v1": cause.problems[0].id },
+        }),
+    }
+}
+
+pub fn of_finding(finding: &Finding) -> Entry {
+    let place = |frame: &Frame| location(&frame.class, Some(&frame.method), frame.file.as_deref(), frame.line);
+    let flow = |party: &Party| {
+        let steps: Vec<_> = party
+            .stack
+            .iter()
+            .rev()
+            .filter(|frame| frame.line.is_some())
+            .map(|frame| json!({ "location": place(frame) }))
+            .collect();
+        (!steps.is_empty())
+            .then(|| json!({ "message": { "text": format!("{}: {}", party.call, party.waits) }, "locations": steps }))
+    };
+    let own_frame =
+        |frame: &&Frame| frame.line.is_some() && finding.cycles.iter().flatten().any(|class| *class == frame.class);
+    let first = finding.threads.iter().flat_map(|party| &party.stack).find(own_frame);
+    let calls: Vec<_> = finding.threads.iter().map(|party| format!("`{}`", party.call)).collect();
+    let flows: Vec<_> = finding.threads.iter().filter_map(flow).collect();
+    Entry {
+        rule: json!({ "id": finding.shape, "shortDescription": { "text": finding.shape.title() }, "help": { "text": finding.shape.fix() } }),
+        result: json!({
+            "level": if finding.reach == Reach::Public { "error" } else { "note" },
+            "message": { "text": format!("Class initialization can deadlock, from {}: {}. {}", calls.join(" and "), finding.shape.title(), finding.fix) },
+            "locations": [first.map_or_else(|| location(&finding.cycles[0][0], None, None, None), place)],
+            "codeFlows": Vec::from_iter((!flows.is_empty()).then(|| json!({ "threadFlows": flows }))),
+            "partialFingerprints": { "clinch/v1": finding.id },
         }),
     }
 }

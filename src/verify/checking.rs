@@ -41,9 +41,6 @@ impl<L: Loader> Method<'_, '_, L> {
             }
             for target in instruction.targets(self.code.bytes) {
                 self.flow(&frame, &frame.stack, frame_at(&declared, target)?)?;
-                if target < self.pc as i32 && frame.slots().any(|slot| matches!(slot, Type::Uninitialized(_))) {
-                    return Err("an uninitialized object exists on a backward branch".into());
-                }
             }
             is_reached = instruction.falls_through();
         }

@@ -44,7 +44,7 @@ impl<L: Loader> Method<'_, '_, L> {
                     };
                     let end = (kind..251)
                         .try_fold(locals.len(), chop)
-                        .ok_or(Refusal::Unreadable("a stack map frame removes too many locals"))?;
+                        .ok_or(Refusal::Malformed("a stack map frame removes too many locals"))?;
                     (locals, this_uninitialized) = (locals[..end].into(), false);
                 }
                 252.. => {
@@ -63,7 +63,7 @@ impl<L: Loader> Method<'_, '_, L> {
             this_uninitialized |=
                 stack.contains(&Type::UninitializedThis) || (kind > 247 && locals.contains(&Type::UninitializedThis));
             if locals.len() > self.code.max_locals.into() || stack.len() > self.code.max_stack.into() {
-                return Err(Refusal::Unreadable("a stack map frame is larger than the method's frame"));
+                return Err(Refusal::Malformed("a stack map frame is larger than the method's frame"));
             }
             let pc = frames.last().map_or(0, |last| last.pc + 1) + u32::from(delta);
             self.index_at(pc).ok_or("a stack map frame is not at an instruction")?;

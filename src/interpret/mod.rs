@@ -1,0 +1,211 @@
+//! An abstract interpreter for initializers and what they call. It runs none of the code.
+//!
+//! It follows the code as a JVM would in its default configuration, with constants, classes and
+//! allocated objects where it knows them. So a call goes to the types really allocated, a lambda is
+//! followed where it is invoked, and a handler is entered only by an exception that is sure to be
+//! thrown. A branch on an unknown value goes both ways, unless one of them only throws. A call on an
+//! unknown object is not followed: that is where it can miss something.
+
+mod behaviour;
+mod calls;
+mod flow;
+mod heap;
+mod instructions;
+mod models;
+mod statics;
+mod summaries;
+mod value;
+
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use behaviour::{Behaviour, Event, Monitor, Move, Place, Trace, What, moves};
+use behaviour::{Held, Ledger, Log};
+use heap::Object;
+use value::{Value, Values};
+
+use crate::classfile::{binary_name, descriptor, flags, text};
+use crate::classpath::{ClassPath, ClassRef, Declared};
+
+pub struct Interpreter<'a> {
+    pub path: &'a ClassPath,
+    pub ledger: Ledger<'a>,
+    /// The classes that code needs and no class path has.
+    pub missing: FxHashSet<&'a [u8]>,
+    values: Values,
+    heap: Vec<Object<'a>>,
+    now: Activation<'a>,
+    /// The class that each activation initializes, if any.
+    makers: Vec<Option<ClassRef>>,
+    /// How many activations are waiting for the current one.
+    nesting: usize,
+    classes: statics::Classes,
+    sites: FxHashMap<(ClassRef, u16), Rc<calls::Site<'a>>>,
+    selected: FxHashMap<(ClassRef, ClassRef, u16), Option<Declared<'a>>>,
+    summaries: summaries::Summaries,
+}
+
+/// One run from a fresh JVM: of an initializer, or of a method by itself.
+#[derive(Default)]
+struct Activation<'a> {
+    id: u32,
+    class: Option<ClassRef>,
+    copies: FxHashMap<u32, Object<'a>>,
+    /// Each frame's place, and its callers' trace once that has been needed.
+    frames: Vec<(Place<'a>, Option<Trace>)>,
+    log: Log,
+    workers: Vec<Vec<Event>>,
+    /// The worker whose events the log has, if not the main thread's.
+    worker: Option<u32>,
+    held: Held,
+    /// Objects from this one on were made after the last undecided branch. Zero if there is none.
+    floor: u32,
+    steps: usize,
+    indirections: usize,
+    is_cut_short: bool,
+    /// The steps spent in each method since it last did anything new.
+    idle: FxHashMap<(ClassRef, u16), usize>,
+    /// The providers in the `META-INF/services` file that it asked for last.
+    providers: Option<Value>,
+}
+
+/// An exception that is sure to be thrown, and that some frame catches.
+#[derive(Clone, Copy)]
+struct Thrown(ClassRef);
+
+type Returned = Result<Value, Thrown>;
+
+impl<'a> Interpreter<'a> {
+    /// It recurses within fixed limits, but deeply: use it inside [`with_deep_stack`].
+    pub fn new(path: &'a ClassPath) -> Self {
+        let mut interpreter = Self {
+            path,
+            ledger: Ledger::default(),
+            missing: FxHashSet::default(),
+            values: Values::default(),
+            heap: Vec::new(),
+            now: Activation::default(),
+            makers: vec![None],
+            nesting: 0,
+            classes: statics::Classes::new(path),
+            sites: FxHashMap::default(),
+            selected: FxHashMap::default(),
+            summaries: summaries::Summaries::default(),
+        };
+        // With an object on the heap, a floor of zero can only mean that no branch is undecided.
+        interpreter.allocate(None, heap::Data::None);
+        interpreter
+    }
+
+    /// What a call of a static method or a constructor does, with unknown arguments. With `then`, that
+    /// method is called on the new object too.
+    pub fn entry(&mut self, method: Declared<'a>, then: Option<Declared<'a>>) -> Behaviour {
+        let run = |this: &mut Self| {
+            this.trigger(method.class);
+            let object = (!method.is(flags::STATIC)).then(|| this.allocate(Some(method.class), heap::Data::None));
+            for method in [method].into_iter().chain(then) {
+                let slots = descriptor::parameters(method.descriptor()).map(descriptor::slots).sum();
+                let arguments: Vec<_> = object.into_iter().chain(std::iter::repeat_n(Value::Unknown, slots)).collect();
+                let _ = this.run(method, &arguments);
+            }
+        };
+        self.activate(None, run).0
+    }
+
+    fn activate<T>(&mut self, class: Option<ClassRef>, run: impl FnOnce(&mut Self) -> T) -> (Behaviour, T) {
+        let id = self.makers.len() as u32;
+        self.makers.push(class);
+        let outer = std::mem::replace(&mut self.now, Activation { id, class, ..Activation::default() });
+        self.nesting += 1;
+        let result = run(self);
+        self.nesting -= 1;
+        let Activation { log, workers, is_cut_short, .. } = std::mem::replace(&mut self.now, outer);
+        (Behaviour { events: log.events, workers, is_cut_short }, result)
+    }
+
+    fn trace(&mut self) -> Trace {
+        let known = self.now.frames.iter().rposition(|(_, callers)| callers.is_some()).unwrap_or(0);
+        let mut trace = self.now.frames.get(known).and_then(|frame| frame.1).unwrap_or_default();
+        for (place, callers) in self.now.frames.iter_mut().skip(known) {
+            *callers = Some(trace);
+            trace = self.ledger.call(trace, *place);
+        }
+        trace
+    }
+
+    fn record(&mut self, what: What) {
+        let (held, is_certain) = (self.now.held, self.now.floor == 0);
+        if !self.now.log.confirm(what, held, is_certain) {
+            let trace = self.trace();
+            self.now.log.add(Event { what, held, trace, is_certain });
+        }
+    }
+
+    /// The monitor of an object, if other threads can have that object too.
+    fn monitor(&self, value: Value) -> Option<Monitor> {
+        match value {
+            Value::Class(class) => Some(Monitor::Class(class)),
+            Value::Object(id) => {
+                let maker = self.heap[id as usize].maker;
+                (maker != self.now.id && self.makers[maker as usize].is_some()).then_some(Monitor::Object(id))
+            }
+            _ => None,
+        }
+    }
+
+    fn lock(&mut self, value: Value) {
+        if let Some(monitor) = self.monitor(value) {
+            self.record(What::Lock(monitor));
+            self.now.held = self.ledger.lock(self.now.held, monitor);
+        }
+    }
+
+    fn unlock(&mut self, value: Value) {
+        if let Some((outer, _)) =
+            self.ledger.innermost(self.now.held).filter(|&(_, monitor)| self.monitor(value) == Some(monitor))
+        {
+            self.now.held = outer;
+        }
+    }
+
+    /// The class that a monitor belongs to, and its name: `a.B.class`, or the static field that holds it.
+    pub fn describe(&self, monitor: Monitor) -> (ClassRef, String) {
+        let (class, field) = match monitor {
+            Monitor::Class(class) => (class, "class".to_owned()),
+            Monitor::Object(id) => {
+                let class = self.makers[self.heap[id as usize].maker as usize]
+                    .expect("a shared object was made by an initializer");
+                let field = self.path.fields(class).find(|field| self.stored(*field) == Some(Value::Object(id)));
+                let made = self.heap[..id as usize]
+                    .iter()
+                    .rev()
+                    .take_while(|other| other.maker >= self.heap[id as usize].maker);
+                (
+                    class,
+                    field.map_or_else(
+                        || {
+                            format!(
+                                "object{}",
+                                made.filter(|other| other.maker == self.heap[id as usize].maker).count()
+                            )
+                        },
+                        |field| text(field.name()),
+                    ),
+                )
+            }
+        };
+        (class, format!("{}.{field}", binary_name(self.path.name(class))))
+    }
+}
+
+/// Runs `work` on a stack that is large enough for an [`Interpreter`].
+pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new()
+            .stack_size(128 << 20)
+            .spawn_scoped(scope, work)
+            .expect("a thread can be started");
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}

@@ -1,0 +1,326 @@
+//! Collections, streams, optionals and atomics: what is put in comes out, and the functions given to them are called.
+//!
+//! An iterator, a view or a stream is another collection with the same elements. Order is not kept.
+
+use super::Call;
+use crate::classfile::{INIT, descriptor};
+use crate::interpret::heap::Data;
+use crate::interpret::value::Value;
+use crate::interpret::{Interpreter, Returned};
+
+/// Past this many entries, the rest are unknown.
+const MOST_ENTRIES: usize = 48;
+const KINDS: [&str; 17] = [
+    "Map",
+    "Set",
+    "List",
+    "Queue",
+    "Deque",
+    "Vector",
+    "Stack",
+    "Hashtable",
+    "Properties",
+    "Collection",
+    "Collections",
+    "Iterable",
+    "Iterator",
+    "Enumeration",
+    "Stream",
+    "Optional",
+    "Map$Entry",
+];
+const CELLS: [&str; 7] = [
+    "AtomicReference",
+    "AtomicBoolean",
+    "AtomicInteger",
+    "ThreadLocal",
+    "ref/Reference",
+    "WeakReference",
+    "SoftReference",
+];
+
+fn is_collection(class: &[u8]) -> bool {
+    class.ends_with(b"lang/Iterable")
+        || (class.starts_with(b"util/") && KINDS.iter().any(|kind| class.ends_with(kind.as_bytes())))
+}
+
+fn is_collection_type(descriptor: &[u8]) -> bool {
+    descriptor.strip_prefix(b"Ljava/").and_then(|name| name.strip_suffix(b";")).is_some_and(is_collection)
+}
+
+impl Interpreter<'_> {
+    pub(super) fn collection_of(&mut self, element: Value) -> Value {
+        self.collection(Vec::from_iter((element != Value::Unset).then_some((element, element))), false)
+    }
+
+    fn collection(&mut self, entries: Vec<(Value, Value)>, is_parallel: bool) -> Value {
+        self.now.steps += entries.len() / 4;
+        self.allocate(None, Data::Entries { entries, is_parallel })
+    }
+
+    /// The entries of a collection or an array. A list's elements are their own keys.
+    fn entries(&mut self, value: Value) -> Vec<(Value, Value)> {
+        let of_atom = |atom| match self.data(atom) {
+            Some(Data::Entries { entries, .. }) => entries.clone(),
+            Some(Data::Elements(elements)) => elements.iter().map(|&element| (element, element)).collect(),
+            Some(&Data::Summarized { element, .. }) => vec![(element, element)],
+            _ => Vec::from_iter((atom != Value::Null).then_some((Value::Unknown, Value::Unknown))),
+        };
+        self.values.atoms(value).into_iter().flat_map(of_atom).collect()
+    }
+
+    pub(super) fn elements(&mut self, value: Value) -> Value {
+        let entries = self.entries(value);
+        self.now.steps += entries.len() / 2;
+        self.values.union(entries.into_iter().map(|(_, value)| value))
+    }
+
+    fn insert(&mut self, collection: Value, added: &[(Value, Value)]) {
+        for atom in self.values.atoms(collection) {
+            let Some(Data::Entries { entries, .. }) = self.object_mut(atom).map(|object| &mut object.data) else {
+                continue;
+            };
+            let mut all = std::mem::take(entries);
+            all.extend_from_slice(added);
+            if all.len() > MOST_ENTRIES {
+                let rest = all.split_off(MOST_ENTRIES - 1);
+                all.push((Value::Unknown, self.values.union([rest[0].1, Value::Unknown])));
+            }
+            self.set_data(atom, Data::Entries { entries: all, is_parallel: false });
+        }
+    }
+
+    /// What a map may have for a key, and whether it has that key, if that is known.
+    fn lookup(&mut self, map: Value, key: Value) -> (Value, Option<bool>) {
+        let (mut found, mut has) = (Vec::new(), Some(false));
+        for (other, value) in self.entries(map) {
+            // Two objects may be equal, unless they are enum constants.
+            let is_plain =
+                |this: &Self, key| this.object(key).is_none() || this.is_instance(key, b"java/lang/Enum") == Some(true);
+            match self.values.is_same(key, other).filter(|&same| same || is_plain(self, key)) {
+                Some(false) => continue,
+                Some(true) => has = Some(true),
+                None => has = has.filter(|&has| has),
+            }
+            found.push(value);
+        }
+        self.now.steps += found.len();
+        (self.values.union(found), has)
+    }
+
+    /// `class` is the call's, less `java/`.
+    pub(super) fn collections(&mut self, call: &Call, class: &[u8]) -> Option<Returned> {
+        if class.starts_with(b"util/concurrent/atomic/") || class.starts_with(b"lang/") && class != b"lang/Iterable" {
+            return CELLS.iter().any(|cell| class.ends_with(cell.as_bytes())).then(|| self.cell(call));
+        }
+        let makes_one =
+            matches!(class, b"util/Arrays" | b"util/stream/StreamSupport") && is_collection_type(call.result());
+        // An abstract collection's methods work through those of its subclass.
+        let is_inherited =
+            class.starts_with(b"util/Abstract") && !matches!(self.data(call.at(0)), Some(Data::Entries { .. }));
+        ((is_collection(class) && !is_inherited) || makes_one)
+            .then(|| if call.is_static() || call.name == INIT { self.make(call) } else { self.operate(call) })
+    }
+
+    /// A constructor or a factory: the result holds what the arguments hold, or the arguments themselves.
+    fn make(&mut self, call: &Call) -> Returned {
+        let mut entries = Vec::new();
+        for (parameter, value) in call.parameters() {
+            match parameter {
+                b"Ljava/lang/Class;" if call.class.starts_with(b"java/util/Enum") => {
+                    let constants = self.enum_constants(value)?;
+                    entries.extend(if call.name == b"allOf" { self.entries(constants) } else { Vec::new() });
+                }
+                b"Ljava/lang/Object;" | b"Ljava/lang/Enum;" if value != Value::Null => entries.push((value, value)),
+                b"I" if call.name.starts_with(b"range") => entries.push((Value::Unknown, Value::Unknown)),
+                [b'[', ..] => entries.extend(self.entries(value)),
+                _ if is_collection_type(parameter) || parameter.ends_with(b"Spliterator;") => {
+                    entries.extend(self.entries(value))
+                }
+                _ if parameter.starts_with(b"Ljava/util/function/") => {
+                    entries.push((Value::Unknown, self.apply(value, &[Value::Unknown])?))
+                }
+                _ => {}
+            }
+        }
+        if call.result() == b"Ljava/util/Map;" && matches!(call.name, b"of" | b"singletonMap") {
+            entries = call.arguments.chunks_exact(2).map(|pair| (pair[0], pair[1])).collect();
+        }
+        Ok(match call.name {
+            INIT | b"addAll" => {
+                if call.name == INIT {
+                    self.set_data(call.at(0), Data::Entries { entries: Vec::new(), is_parallel: false });
+                }
+                self.insert(call.at(0), &entries);
+                Value::Unknown
+            }
+            name if name.starts_with(b"unmodifiable")
+                || name.starts_with(b"synchronized")
+                || name == b"newSetFromMap" =>
+            {
+                call.at(0)
+            }
+            _ if is_collection_type(call.result()) => {
+                self.collection(entries, call.class.ends_with(b"StreamSupport") && call.last() == Value::Int(1))
+            }
+            _ => Value::Unknown,
+        })
+    }
+
+    fn operate(&mut self, call: &Call) -> Returned {
+        let (this, count) = (call.at(0), descriptor::parameters(call.descriptor).count());
+        let is_empty = |interpreter: &mut Self| interpreter.entries(this).is_empty();
+        let is_parallel = matches!(self.data(this), Some(Data::Entries { is_parallel: true, .. }));
+        let is_keyed =
+            call.descriptor.starts_with(b"(Ljava/lang/Object;") || call.descriptor.starts_with(b"(Ljava/lang/String;");
+        Ok(match (call.name, count) {
+            (b"put" | b"putIfAbsent" | b"setProperty", 2)
+            | (b"get" | b"getOrDefault" | b"getProperty" | b"remove" | b"computeIfAbsent", _)
+                if is_keyed && call.result() != b"Z" =>
+            {
+                let (found, has) = self.lookup(this, call.at(1));
+                let otherwise = match call.name {
+                    _ if has == Some(true) => Value::Unset,
+                    b"computeIfAbsent" => self.apply(call.at(2), &[call.at(1)])?,
+                    b"getOrDefault" | b"getProperty" if count == 2 => call.at(2),
+                    _ => Value::Null,
+                };
+                match call.name {
+                    b"computeIfAbsent" if otherwise != Value::Unset => self.insert(this, &[(call.at(1), otherwise)]),
+                    b"put" | b"putIfAbsent" | b"setProperty" => self.insert(this, &[(call.at(1), call.at(2))]),
+                    _ => {}
+                }
+                self.values.join(found, otherwise)
+            }
+            (b"contains" | b"containsKey", 1) => Value::of_truth(self.lookup(this, call.at(1)).1),
+            (b"add" | b"addFirst" | b"addLast" | b"addElement" | b"offer" | b"push" | b"put" | b"set", 1 | 2) => {
+                self.insert(this, &[(call.last(), call.last())]);
+                Value::Unknown
+            }
+            (b"addAll" | b"putAll" | b"load" | b"loadFromXML", _) => {
+                let added = self.entries(call.last());
+                self.insert(this, &added);
+                Value::Unknown
+            }
+            (b"hasNext" | b"hasMoreElements" | b"isPresent" | b"size", 0) if is_empty(self) => Value::Int(0),
+            (b"isEmpty", 0) if is_empty(self) => Value::Int(1),
+            (b"getKey" | b"keySet" | b"keys", 0) => {
+                let keys: Vec<_> = self.entries(this).into_iter().map(|(key, _)| (key, key)).collect();
+                let keys = self.collection(keys, false);
+                if call.name == b"getKey" { self.elements(keys) } else { keys }
+            }
+            (b"entrySet", 0) if !is_empty(self) => {
+                let entries = self.entries(this);
+                let entry = self.collection(entries, false);
+                self.collection_of(entry)
+            }
+            (b"toArray", _) => {
+                let element = self.elements(this);
+                self.allocate(
+                    None,
+                    if element == Value::Unset {
+                        Data::Elements(Vec::new())
+                    } else {
+                        Data::Summarized { length: Value::Unknown, element }
+                    },
+                )
+            }
+            (b"orElse", _) => {
+                let element = self.elements(this);
+                self.values.join(element, call.at(1))
+            }
+            _ => return self.pass_through(call, is_parallel),
+        })
+    }
+
+    /// Calls the functions among the arguments on the elements, and returns those or what became of them.
+    fn pass_through(&mut self, call: &Call, is_parallel: bool) -> Returned {
+        let (mut entries, result) = (self.entries(call.at(0)), call.result());
+        for (parameter, function) in
+            call.parameters().filter(|(parameter, _)| parameter.starts_with(b"Ljava/util/function/"))
+        {
+            let (key, element) = (
+                self.values.union(entries.iter().map(|entry| entry.0)),
+                self.values.union(entries.iter().map(|entry| entry.1)),
+            );
+            let is_supplier = parameter.ends_with(b"Supplier;");
+            if (element == Value::Unset && !is_supplier) || call.name == b"orElseThrow" {
+                continue;
+            }
+            let arguments =
+                if parameter.starts_with(b"Ljava/util/function/Bi") { [key, element] } else { [element, element] };
+            let floor = std::mem::replace(&mut self.now.floor, self.heap.len() as u32);
+            let made =
+                if is_parallel { Ok(self.in_parallel(function, &arguments)) } else { self.apply(function, &arguments) };
+            self.now.floor = floor;
+            match made? {
+                made if is_supplier => entries.push((made, made)),
+                made if call.name.starts_with(b"flatMap") => entries = self.entries(made),
+                made if call.name.starts_with(b"map") => entries = vec![(made, made)],
+                _ => {}
+            }
+        }
+        let is_parallel = (is_parallel && call.name != b"sequential" && result.ends_with(b"Stream;"))
+            || call.name.starts_with(b"parallel");
+        Ok(match result {
+            _ if is_collection_type(result)
+                || result.ends_with(b"Spliterator;")
+                || matches!(call.name, b"collect" | b"clone") =>
+            {
+                self.collection(entries, is_parallel)
+            }
+            b"Ljava/lang/Object;" => {
+                let absent =
+                    matches!(call.name, b"poll" | b"peek" | b"pollFirst" | b"peekFirst").then_some(Value::Null);
+                self.values.union(entries.into_iter().map(|(_, value)| value).chain(absent))
+            }
+            _ => Value::Unknown,
+        })
+    }
+
+    /// An atomic, a reference or a thread-local: one value.
+    fn cell(&mut self, call: &Call) -> Returned {
+        let cell = call.at(0);
+        let old = if let Some(&Data::Cell(content)) = self.data(cell) { content } else { Value::Unknown };
+        let (new, result) = match call.name {
+            b"withInitial" => return Ok(self.allocate(None, Data::Task { value: cell, workers: Default::default() })),
+            b"get" if call.class.ends_with(b"ThreadLocal") && !matches!(self.data(cell), Some(Data::Cell(_))) => {
+                return self.initial_value(cell);
+            }
+            b"get" => return Ok(old),
+            INIT if call.class.ends_with(b"ThreadLocal") => return Ok(Value::Unknown),
+            INIT => {
+                let default = if call.class.ends_with(b"Reference") { Value::Null } else { Value::Int(0) };
+                self.set_data(cell, Data::Cell(call.arguments.get(1).copied().unwrap_or(default)));
+                return Ok(Value::Unknown);
+            }
+            b"set" | b"lazySet" | b"getAndSet" => (call.at(1), old),
+            b"compareAndSet" => match self.values.is_same(old, call.at(1)) {
+                Some(false) => return Ok(Value::Int(0)),
+                Some(true) => (call.at(2), Value::Int(1)),
+                None => (self.values.join(old, call.at(2)), Value::Unknown),
+            },
+            _ => (Value::Unknown, Value::Unknown),
+        };
+        let content = self.written(cell, old, new);
+        self.set_data(cell, Data::Cell(content));
+        Ok(result)
+    }
+
+    fn initial_value(&mut self, local: Value) -> Returned {
+        let value = match self.object(local).map(|object| (object.class, &object.data)) {
+            Some((_, &Data::Task { value: supplier, .. })) => self.apply(supplier, &[])?,
+            Some((Some(class), _)) => match self
+                .path
+                .class_method(class, b"initialValue", b"()Ljava/lang/Object;")
+                .filter(|method| !self.path.is_in_jdk(method.class))
+            {
+                Some(method) => self.call_declared(method, &[local])?,
+                None => Value::Null,
+            },
+            _ => Value::Unknown,
+        };
+        self.set_data(local, Data::Cell(value));
+        Ok(value)
+    }
+}

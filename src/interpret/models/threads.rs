@@ -1,0 +1,131 @@
+//! Work that is handed to another thread, and waiting for it. A wait with a time limit ends, and so is no wait.
+
+use smallvec::SmallVec;
+
+use super::Call;
+use crate::classfile::INIT;
+use crate::interpret::behaviour::Held;
+use crate::interpret::heap::Data;
+use crate::interpret::value::Value;
+use crate::interpret::{Interpreter, Returned, What};
+
+const MOST_WORKERS: usize = 32;
+
+impl Interpreter<'_> {
+    /// `class` is the call's, less `java/`.
+    pub(super) fn threads(&mut self, call: &Call, class: &[u8]) -> Option<Returned> {
+        let class = class.strip_prefix(b"util/concurrent/").or_else(|| {
+            class.strip_prefix(b"lang/").filter(|name| name.starts_with(b"Thread") && !name.starts_with(b"ThreadLocal"))
+        })?;
+        let (first, is_untimed) = (call.at(0), call.descriptor.starts_with(b"()"));
+        let work = [&b"Runnable;"[..], b"Callable;", b"Supplier;"].into_iter().find_map(|ending| call.of_type(ending));
+        let is_executor =
+            class.ends_with(b"Executor") || class.ends_with(b"ExecutorService") || class == b"ForkJoinPool";
+        let is_task =
+            class.ends_with(b"Future") || class.ends_with(b"Task") || matches!(class, b"Thread" | b"CountDownLatch");
+        Some(Ok(match (call.name, work) {
+            (b"lock" | b"lockInterruptibly" | b"unlock", _)
+                if matches!(class, b"locks/ReentrantLock" | b"locks/Lock") =>
+            {
+                if call.name == b"unlock" {
+                    self.unlock(first)
+                } else {
+                    self.lock(first)
+                }
+                Value::Unknown
+            }
+            (INIT, _) if is_task => {
+                self.set_data(first, Data::Task { value: work.unwrap_or(Value::Unknown), workers: SmallVec::new() });
+                Value::Unknown
+            }
+            (b"start", None) if class == b"Thread" => {
+                let worker = self.hand_over(first, &[]).0;
+                self.add_worker(first, worker)
+            }
+            (b"run" | b"countDown", _) if is_task => {
+                if let Some(&Data::Task { value, .. }) = self.data(first).filter(|_| call.name == b"run") {
+                    let _ = self.apply(value, &[]);
+                }
+                self.add_worker(first, self.now.worker)
+            }
+            (b"submit" | b"execute" | b"runAsync" | b"supplyAsync" | b"start" | b"startVirtualThread", Some(work)) => {
+                let (worker, value) = self.hand_over(work, &[]);
+                self.allocate(None, Data::Task { value, workers: worker.into_iter().collect() })
+            }
+            (b"invokeAll" | b"invokeAny", _) if is_executor && call.arguments.len() == 2 => {
+                let tasks = self.elements(call.at(1));
+                self.in_parallel(tasks, &[]);
+                Value::NonNull
+            }
+            (b"allOf", _) => {
+                let futures = self.elements(first);
+                self.allocate(None, Data::Task { value: Value::Null, workers: self.workers_of(futures) })
+            }
+            (b"join" | b"get" | b"await", _) if is_task && is_untimed => {
+                let own = self.now.worker;
+                self.workers_of(first)
+                    .into_iter()
+                    .filter(|&worker| Some(worker) != own)
+                    .for_each(|worker| self.record(What::Join(worker)));
+                match self.data(first) {
+                    Some(&Data::Task { value, .. }) if class != b"FutureTask" => value,
+                    _ => Value::Unknown,
+                }
+            }
+            // A later stage waits for the earlier ones.
+            _ if class == b"CompletableFuture" && !call.is_static() && call.result().ends_with(b"Future;") => {
+                self.allocate(None, Data::Task { value: Value::Unknown, workers: self.workers_of(first) })
+            }
+            _ if is_task || is_executor || class == b"Executors" => {
+                if call.result().len() > 1 {
+                    Value::NonNull
+                } else {
+                    Value::Unknown
+                }
+            }
+            _ => return None,
+        }))
+    }
+
+    fn workers_of(&self, tasks: Value) -> SmallVec<[u32; 2]> {
+        let of_task =
+            |task| match self.object(task).filter(|object| object.maker == self.now.id).map(|object| &object.data) {
+                Some(Data::Task { workers, .. }) => workers.clone(),
+                _ => SmallVec::new(),
+            };
+        self.values.atoms(tasks).into_iter().flat_map(of_task).collect()
+    }
+
+    fn add_worker(&mut self, task: Value, worker: Option<u32>) -> Value {
+        if let Some(Data::Task { workers, .. }) = self.object_mut(task).map(|object| &mut object.data) {
+            workers.extend(worker);
+        }
+        Value::Unknown
+    }
+
+    /// Follows a function as another thread would run it. Returns that worker, and the function's result.
+    fn hand_over(&mut self, function: Value, arguments: &[Value]) -> (Option<u32>, Value) {
+        if self.now.worker.is_some() || self.now.workers.len() >= MOST_WORKERS {
+            return (None, Value::Unknown);
+        }
+        let worker = self.now.workers.len() as u32;
+        self.record(What::Start(worker));
+        let outer = (
+            std::mem::take(&mut self.now.log),
+            std::mem::take(&mut self.now.frames),
+            std::mem::replace(&mut self.now.held, Held::default()),
+        );
+        self.now.worker = Some(worker);
+        let result = self.apply(function, arguments).unwrap_or(Value::Unknown);
+        self.now.workers.push(std::mem::take(&mut self.now.log.events));
+        ((self.now.log, self.now.frames, self.now.held), self.now.worker) = (outer, None);
+        (Some(worker), result)
+    }
+
+    /// Runs a function on another thread, and waits for it.
+    pub(super) fn in_parallel(&mut self, function: Value, arguments: &[Value]) -> Value {
+        let (worker, result) = self.hand_over(function, arguments);
+        worker.into_iter().for_each(|worker| self.record(What::Join(worker)));
+        result
+    }
+}

@@ -1,0 +1,70 @@
+/**
+     * A thread that can be seen to be stuck. Its state does not tell: one that waits for a class's
+     * initialization is RUNNABLE.
+     */
+    abstract static class Watched extends Thread {
+        static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
+        private volatile File kernelStatus;
+        volatile boolean hasBegun;
+
+        Watched(String name) {
+            super(name);
+            setDaemon(true);
+        }
+
+        abstract void work();
+
+        @Override
+        public final void run() {
+            try {
+                File status = new File("/proc/thread-self/stat").getCanonicalFile();
+                kernelStatus = status.exists() ? status : null;
+            } catch (IOException notLinux) {
+                kernelStatus = null;
+            }
+            hasBegun = true;
+            work();
+        }
+
+        /** Where the kernel does not say, a thread that merely waits for a processor looks asleep too. */
+        private boolean isAsleep() {
+            if (kernelStatus == null) return true;
+            try (RandomAccessFile file = new RandomAccessFile(kernelStatus, "r")) {
+                byte[] bytes = new byte[80];
+                String status = new String(bytes, 0, file.read(bytes), "ISO-8859-1");
+                return status.charAt(status.lastIndexOf(')') + 2) == 'S';
+            } catch (IOException | RuntimeException ended) {
+                return false;
+            }
+        }
+
+        /** Whether it waits, with no time limit, for that many microseconds. Returns at once if it is seen to move. */
+        boolean staysStuck(long micros) {
+            long end = System.nanoTime() + 1000 * (kernelStatus == null ? Math.max(micros, 50_000) : micros);
+            long used = THREADS.getThreadCpuTime(getId());
+            do {
+                if (!hasBegun || !isAlive() || getState() == State.TIMED_WAITING) return false;
+                // A thread that is blocked on a monitor wakes now and then to try it.
+                if (getState() != State.BLOCKED && !(isAsleep() && THREADS.getThreadCpuTime(getId()) == used)) return false;
+                LockSupport.parkNanos(50 * micros);
+            } while (System.nanoTime() < end);
+            return true;
+        }
+
+        /** Ends this JVM when its standard input ends, so that it cannot outlive whoever started it. */
+        static void leash() {
+            Thread leash = new Thread("leash") {
+                @Override
+                public void run() {
+                    try {
+                        new FileInputStream(FileDescriptor.in).read();
+                    } catch (IOException closed) {
+                        // That is the end of the input too.
+                    }
+                    Runtime.getRuntime().halt(3);
+                }
+            };
+            leash.setDaemon(true);
+            leash.start();
+        }
+    }

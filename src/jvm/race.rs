@@ -1,0 +1,155 @@
+//! `scan --confirm`: makes two threads meet in a finding's initializers, on a real JVM.
+
+use std::path::Path;
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::{WATCHED, Workspace, comment, fill, literal, literals};
+use crate::classpath::ClassPath;
+use crate::error::{Error, Result};
+use crate::program::{ClassId, Owner, Program, ThreadId};
+use crate::rules::{Activity, Event, State, Thread, Verdict};
+use crate::scenario::Scenario;
+
+const TEMPLATE: &str = include_str!("java/Race.java");
+/// Each line of the program's own output begins so, to tell it from the library's.
+const MARK: &str = "clinch| ";
+/// How many schedules are tried on the JVM, and how far into each thread's initializers they are looked for.
+const MOST_PLANS: usize = 4;
+const MOST_GATES: usize = 24;
+
+/// What a thread of the race does: it initializes the class, or calls these of its methods in turn.
+pub struct Opening {
+    pub call: String,
+    pub class: String,
+    /// Each a name followed by a descriptor.
+    pub methods: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Confirmation {
+    pub confirmed: bool,
+    /// The stuck threads as the JVM shows them, or what happened instead.
+    pub evidence: String,
+}
+
+/// A stand-alone program for one finding.
+pub struct Reproducer {
+    pub class: String,
+    pub source: String,
+}
+
+impl Reproducer {
+    /// `classes` are those of the finding: a deadlock counts only if one of them is in it.
+    pub fn new(id: &str, scenario: &Scenario, openings: &[Opening], classes: &[String]) -> Self {
+        let class = format!("Deadlock_{id}");
+        let opening = |it: &Opening| {
+            format!(
+                "        // {}\n        {{{}}},\n",
+                comment(&it.call),
+                literals([&it.class].into_iter().chain(&it.methods))
+            )
+        };
+        let program = scenario.program();
+        let gate = |gate: Option<ClassId>| gate.map_or("null".to_owned(), |class| literal(&program[class].name));
+        let plan =
+            |&(first, gates): &Plan| format!("        new Plan({first}, {}, {}),\n", gate(gates[0]), gate(gates[1]));
+        let holes = [
+            ("NAME", &*class),
+            ("OPENINGS", &openings.iter().map(opening).collect::<String>()),
+            ("PLANS", &plans(program, openings.len()).iter().map(plan).collect::<String>()),
+            ("CLASSES", &literals(classes.iter().take(500))),
+            ("WATCHED", WATCHED),
+        ];
+        Self { source: fill(TEMPLATE, &holes), class }
+    }
+
+    /// The program must have been compiled in the workspace.
+    pub fn run(&self, workspace: &Workspace, class_path: &Path, limit: Duration) -> Result<Confirmation> {
+        let (temporary, class_path) =
+            (format!("-Djava.io.tmpdir={}", workspace.path().display()), format!("@{}", class_path.display()));
+        let ended = workspace.run(
+            "java",
+            [
+                "-XX:TieredStopAtLevel=1",
+                "-XX:-UsePerfData",
+                &temporary,
+                "-Dleash=true",
+                "-cp",
+                "classes",
+                &self.class,
+                &class_path,
+            ],
+            limit,
+        )?;
+        let lines: Vec<_> = ended.output.lines().filter_map(|line| Some(line.split_once(MARK)?.1)).collect();
+        let deadlock = lines.iter().position(|&line| line == "DEADLOCK");
+        let evidence = match (deadlock, ended.succeeded) {
+            (Some(start), _) => lines[start + 1..].join("\n"),
+            (None, None) => {
+                format!("the time ran out after {} s, with no threads waiting for each other", limit.as_secs())
+            }
+            (None, _) if lines.is_empty() => {
+                format!("the JVM ended early: {}", ended.output.lines().next_back().unwrap_or("it printed nothing"))
+            }
+            (None, _) => lines.join("\n"),
+        };
+        Ok(Confirmation { confirmed: deadlock.is_some(), evidence })
+    }
+}
+
+/// Writes the class path for the programs into a file of the workspace, as it can be too long for a command line.
+pub fn class_path_file(workspace: &Workspace, path: &ClassPath) -> Result<std::path::PathBuf> {
+    let (entries, file) = (path.for_jvm(&workspace.path().join("copies"))?, workspace.path().join("class-path"));
+    let joined = std::env::join_paths(entries)
+        .map_err(|error| Error::new(format_args!("a JVM cannot take this class path: {error}")))?;
+    crate::files::write_whole(&file, joined.as_encoded_bytes()).map(|()| file)
+}
+
+/// Which thread goes first, and the initializer at whose head each pauses. Then the first goes on, and then the second.
+type Plan = (usize, [Option<ClassId>; 2]);
+
+/// The simplest plans that deadlock in the model.
+fn plans(program: &Program, openings: usize) -> Vec<Plan> {
+    let mut counts: Vec<_> =
+        (0..=MOST_GATES).flat_map(|second| (1..=MOST_GATES).map(move |first| [first, second])).collect();
+    counts.sort_by_key(|&[first, second]| first + 2 * second);
+    let (start, mut plans) = (State::new(program), Vec::new());
+    for (counts, first) in counts.into_iter().flat_map(|counts| (0..openings).map(move |first| (counts, first))) {
+        let mut state = start.clone();
+        let gates = [0, 1].map(|turn| {
+            (turn < openings)
+                .then(|| run_to_gate(program, &mut state, ThreadId::new((first + turn) % openings), counts[turn]))
+                .flatten()
+        });
+        let order = || [first, openings - 1 - first].map(ThreadId::new).into_iter().chain(program.thread_ids());
+        while !state.is_final(program) {
+            order().for_each(|thread| drop(run_to_gate(program, &mut state, thread, 0)));
+        }
+        if Verdict::of(program, &state) == Verdict::Deadlock && !plans.contains(&(first, gates)) {
+            plans.push((first, gates));
+        }
+        if plans.len() == MOST_PLANS || (openings == 1 && !plans.is_empty()) {
+            break;
+        }
+    }
+    plans
+}
+
+/// Runs a thread to the head of its `count`-th initializer, or with a count of zero for as long as it can.
+fn run_to_gate(program: &Program, state: &mut State, thread: ThreadId, count: usize) -> Option<ClassId> {
+    let mut begun = Vec::new();
+    while count == 0 || begun.len() < count {
+        let mut observer = |_: &Thread, event| match event {
+            Event::Began(Activity::Body(body))
+                if !program[body].nested && matches!(program[body].owner, Owner::Clinit(_)) =>
+            {
+                begun.extend(program[body].owner.class())
+            }
+            _ => {}
+        };
+        state.step(program, thread, &mut observer).then_some(())?;
+    }
+    begun.pop()
+}

@@ -1,0 +1,86 @@
+//! The result of `scan`, for a terminal.
+
+use std::io::{Result, Write};
+
+use super::style::{BAD, FAINT, GOOD, STRONG, UNSURE, count, list, paint, wrap};
+use super::text::abridged;
+use crate::scan::{Finding, Reach, Scan};
+
+const MOST_FRAMES: usize = 12;
+const MOST_EVIDENCE: usize = 60;
+
+pub fn finding(out: &mut impl Write, finding: &Finding) -> Result<()> {
+    let reach = if finding.reach == Reach::Reflection { ", only by reflection" } else { "" };
+    writeln!(out, "{} {}: {}{reach}", paint(BAD, "deadlock"), finding.id, finding.shape.title())?;
+    writeln!(out, "  in {}\n", finding.source)?;
+    for party in &finding.threads {
+        writeln!(out, "  {}  {}", paint(STRONG, &party.name), paint(STRONG, &party.call))?;
+        writeln!(out, "    {}", wrap(&party.waits, "    "))?;
+        for frame in abridged(&party.stack, MOST_FRAMES) {
+            match frame {
+                Ok(frame) => writeln!(out, "      at {frame}")?,
+                Err(more) => writeln!(out, "      ... {}", count(more, "more frame"))?,
+            }
+        }
+    }
+    writeln!(out)?;
+    let others = finding.other_classes();
+    if !others.is_empty() {
+        writeln!(out, "  {} {}", paint(STRONG, "Also:"), wrap(&list(&others, 4), "        "))?;
+    }
+    writeln!(out, "  {} {}", paint(STRONG, "Fix: "), wrap(finding.fix, "        "))?;
+    if let Some(confirmation) = &finding.confirmation {
+        let title =
+            if confirmation.confirmed { paint(BAD, "Confirmed on a JVM:") } else { paint(UNSURE, "Not confirmed:") };
+        writeln!(out, "\n  {title}")?;
+        for line in abridged(&confirmation.evidence.lines().collect::<Vec<_>>(), MOST_EVIDENCE) {
+            writeln!(
+                out,
+                "    {}",
+                line.map_or_else(|more| format!("... {}", count(more, "more line")), |line| line.replace('\t', "    "))
+            )?;
+        }
+    }
+    writeln!(out)
+}
+
+/// What the scan could not see, a sentence each.
+pub fn caveats(scan: &Scan, has_jdk: bool) -> Vec<String> {
+    let about = |names: &[String], noun, what| {
+        (!names.is_empty()).then(|| format!("{} {what}: {}", count(names.len(), noun), list(names, 3)))
+    };
+    let caveats = [
+        (!has_jdk).then(|| {
+            "no JDK was found, so calls that go through its classes were not followed; pass --jdk HOME".to_owned()
+        }),
+        about(&scan.unreadable, "class", "could not be read"),
+        about(&scan.undecided, "candidate", "could not be decided"),
+        about(&scan.cut_short, "initializer", "ran past the budget, and may do more than was seen"),
+        about(&scan.missing, "class", "that initializers need could not be found").filter(|_| has_jdk),
+        (scan.left_out > 0).then(|| {
+            format!("{} that only reflection can enter twice left out; --all shows them", count(scan.left_out, "cycle"))
+        }),
+    ];
+    caveats.into_iter().flatten().collect()
+}
+
+pub fn summary(out: &mut impl Write, scan: &Scan, classes: usize, has_jdk: bool, accepted: usize) -> Result<()> {
+    caveats(scan, has_jdk)
+        .iter()
+        .try_for_each(|caveat| writeln!(out, "{}", paint(FAINT, format_args!("note: {caveat}"))))?;
+    let found = if scan.findings.is_empty() {
+        paint(GOOD, "no deadlock found")
+    } else {
+        paint(BAD, count(scan.findings.len(), "deadlock"))
+    };
+    let confirmations: Vec<_> = scan.findings.iter().filter_map(|finding| finding.confirmation.as_ref()).collect();
+    let confirmed = confirmations.iter().filter(|confirmation| confirmation.confirmed).count();
+    let confirmed = if confirmations.is_empty() { String::new() } else { format!(", {confirmed} confirmed") };
+    let accepted = if accepted > 0 { format!(", apart from {accepted} in the baseline") } else { String::new() };
+    writeln!(
+        out,
+        "{}, {}: {found}{confirmed}{accepted}",
+        count(classes, "class"),
+        count(scan.initializers, "initializer")
+    )
+}

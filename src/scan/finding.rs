@@ -1,0 +1,208 @@
+//! A deadlock that the checker has found in a candidate, told in terms of the real code.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::Scanner;
+use super::draft::Draft;
+use super::entrances::{Entrance, Way};
+use crate::classfile::{internal_name, text};
+use crate::classpath::ClassPath;
+use crate::interpret;
+use crate::jvm::race::{Confirmation, Opening};
+use crate::program::{Place, ThreadId};
+use crate::report::fix::Shape;
+use crate::report::story::{Fate, Story};
+use crate::report::{phrase, style};
+use crate::rules::{Activity, Stage, State};
+use crate::scenario::Scenario;
+use crate::search::Run;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Reach {
+    /// Ordinary code can get into it.
+    Public,
+    /// Only `Class.forName`, deserialization or the like can.
+    Reflection,
+}
+
+#[derive(Serialize)]
+pub struct Finding {
+    /// Depends only on the named classes in it, so it survives a rebuild and moved lines.
+    pub id: String,
+    pub reach: Reach,
+    pub shape: Shape,
+    /// The cycle that `threads` shows comes first.
+    pub cycles: Vec<Vec<String>>,
+    pub source: String,
+    pub threads: Vec<Party>,
+    pub fix: &'static str,
+    #[serde(flatten)]
+    pub confirmation: Option<Confirmation>,
+    #[serde(skip)]
+    pub scenario: Scenario,
+    /// How each thread of the scenario begins, but for the workers.
+    #[serde(skip)]
+    pub openings: Vec<Opening>,
+}
+
+/// A thread of the deadlock.
+#[derive(Serialize)]
+pub struct Party {
+    pub name: String,
+    pub call: String,
+    pub waits: String,
+    /// Innermost first.
+    pub stack: Vec<Frame>,
+}
+
+#[derive(Serialize)]
+pub struct Frame {
+    pub class: String,
+    pub method: String,
+    pub file: Option<String>,
+    pub line: Option<u16>,
+}
+
+/// The method of a frame that stands for a class whose supertypes are being initialized.
+const SUPERTYPES: &str = "<supertypes>";
+
+impl Frame {
+    pub fn at(path: &ClassPath, interpret::Place { method, pc }: interpret::Place) -> Self {
+        let line = method.file.code(method.member).and_then(|code| code.line(pc));
+        Self {
+            class: path.binary_name(method.class),
+            method: text(method.name()),
+            file: method.file.source_file().map(text),
+            line,
+        }
+    }
+}
+
+impl fmt::Display for Frame {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if self.method == SUPERTYPES {
+            return write!(f, "(initializing the supertypes of {})", self.class);
+        }
+        f.write_str(&style::java_frame(&self.class, &self.method, self.file.as_deref(), self.line))
+    }
+}
+
+impl Finding {
+    /// The classes that can be part of its deadlock, beside those of the cycle that it shows.
+    pub fn other_classes(&self) -> Vec<&String> {
+        let mut others: Vec<_> = self.cycles.iter().flatten().filter(|name| !self.cycles[0].contains(name)).collect();
+        others.sort_unstable();
+        others.dedup();
+        others
+    }
+
+    /// `cycles` is not empty.
+    pub(super) fn new(scanner: &Scanner, reach: Reach, cycles: Vec<Vec<String>>, decided: Decided) -> Self {
+        let Decided { draft, scenario, run, state, entrances } = decided;
+        let (program, story) = (scenario.program(), Story::new(&scenario, &run));
+        let stack = |thread: ThreadId| {
+            let mut stack = Vec::new();
+            let mut is_shown = false;
+            for frame in state.thread(thread).stack.iter().rev() {
+                match frame.activity {
+                    Activity::Initialize(class) if frame.stage == Stage::Supertype => {
+                        stack.push(Frame {
+                            class: program[class].name.to_string(),
+                            method: SUPERTYPES.to_owned(),
+                            file: None,
+                            line: None,
+                        });
+                    }
+                    Activity::Body(body) => {
+                        let site = phrase::site(program, frame).filter(|_| !is_shown && frame.stage != Stage::Lock);
+                        if let Some(Place::Scenario(span)) = site.map(|site| &program[site].place) {
+                            stack.extend(
+                                scanner
+                                    .interpreter
+                                    .ledger
+                                    .frames(draft.traces[&span.start])
+                                    .into_iter()
+                                    .map(|place| Frame::at(scanner.path, place)),
+                            );
+                            is_shown = true;
+                        }
+                        is_shown &= program[body].nested;
+                    }
+                    _ => {}
+                }
+            }
+            stack
+        };
+        let party = |fate: &Fate| Party {
+            name: program[fate.thread].name.to_string(),
+            call: entrances
+                .get(fate.thread.index())
+                .map_or("(the work handed to it)", |entrance| &entrance.call)
+                .to_owned(),
+            waits: fate.what.clone(),
+            stack: stack(fate.thread),
+        };
+        let mut threads: Vec<_> = story.fates.iter().map(party).collect();
+        threads.sort_by(|a, b| a.name.cmp(&b.name));
+        let shape = story.shape.expect("a deadlock has a shape");
+
+        // Anonymous classes are numbered anew whenever one is added.
+        let is_anonymous =
+            |name: &&str| name.split('$').skip(1).any(|part| part.starts_with(|c: char| c.is_ascii_digit()));
+        let mut names: Vec<_> = cycles.iter().flatten().map(String::as_str).collect();
+        names.sort_unstable();
+        let outermost = names[0].split('$').next().unwrap_or_default();
+        names.retain(|name| !is_anonymous(name));
+        names.dedup();
+        let kind = match shape {
+            Shape::InitializerAgainstMonitor => "monitor",
+            Shape::InitializerAwaitsThread => "thread",
+            _ => "cycle",
+        };
+        let id = crate::baseline::id(
+            &[&[kind, if reach == Reach::Public { "public" } else { "reflection" }, outermost], &names[..]].concat(),
+        );
+        let source = scanner
+            .path
+            .find(&internal_name(&cycles[0][0]))
+            .map_or_else(String::new, |class| scanner.path.source(class).name.clone());
+        let openings = entrances.iter().map(|entrance| opening(scanner.path, entrance)).collect();
+        Self {
+            id,
+            reach,
+            shape,
+            cycles,
+            source,
+            threads,
+            fix: shape.fix(),
+            confirmation: None,
+            scenario: scenario.clone(),
+            openings,
+        }
+    }
+}
+
+fn opening(path: &ClassPath, entrance: &Entrance) -> Opening {
+    match &entrance.way {
+        Way::Class(class) => {
+            Opening { call: entrance.call.clone(), class: path.binary_name(*class), methods: Vec::new() }
+        }
+        Way::Methods(methods, _) => Opening {
+            call: entrance.call.clone(),
+            class: path.binary_name(methods[0].class),
+            methods: methods.iter().map(|method| text(&[method.name(), method.descriptor()].concat())).collect(),
+        },
+    }
+}
+
+/// A candidate that deadlocks.
+pub struct Decided<'a> {
+    pub draft: Draft,
+    pub scenario: Scenario,
+    pub run: Run,
+    pub state: State,
+    pub entrances: Vec<Entrance<'a>>,
+}

@@ -1,0 +1,244 @@
+//! `clinch scan`: the initialization deadlocks that real classes can reach.
+//!
+//! The interpreter says what each initializer needs. Three kinds of candidate come of that: a cycle
+//! of classes, a monitor held across a class's first use, and an awaited worker. Each is written as
+//! a scenario, and is a finding only if the checker makes that deadlock.
+
+mod draft;
+mod entrances;
+mod finding;
+mod graph;
+mod monitors;
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use entrances::Entrance;
+use finding::Decided;
+pub use finding::{Finding, Frame, Party, Reach};
+use graph::Needs;
+
+use crate::classfile::{CLINIT, binary_name};
+use crate::classpath::{ClassPath, ClassRef};
+use crate::interpret::{Interpreter, Monitor, What, with_deep_stack};
+use crate::program::Cell;
+use crate::rules::Verdict;
+use crate::scenario::Scenario;
+use crate::search::Options;
+
+/// How many pairs of entrances are tried for one candidate, and how many states for each.
+const MOST_PAIRS: usize = 24;
+const MOST_STATES: u64 = 2_000;
+
+/// The findings, and what the scan could not see. Classes are binary names.
+#[derive(Default)]
+pub struct Scan {
+    pub findings: Vec<Finding>,
+    pub initializers: usize,
+    /// Cycles that only reflection can enter twice, and that were not asked for.
+    pub left_out: usize,
+    /// Initializers whose analysis a budget ended.
+    pub cut_short: Vec<String>,
+    /// Classes that initializers need, and no class path has.
+    pub missing: Vec<String>,
+    pub unreadable: Vec<String>,
+    /// A class of each candidate that the checker could not decide.
+    pub undecided: Vec<String>,
+}
+
+struct Scanner<'a> {
+    path: &'a ClassPath,
+    interpreter: Interpreter<'a>,
+    needs: Needs,
+    is_reported: Vec<bool>,
+    with_reflection: bool,
+    users: FxHashMap<ClassRef, Vec<ClassRef>>,
+    scan: Scan,
+}
+
+/// Finds the deadlocks that one of `classes` is part of. `progress` is told of each class that is done.
+pub fn scan(path: &ClassPath, classes: &[ClassRef], with_reflection: bool, progress: impl Fn() + Sync) -> Scan {
+    let unreadable =
+        classes.par_iter().filter(|&&class| path.file(class).is_err()).map(|&class| path.binary_name(class)).collect();
+    // Results must not depend on the order of a JAR's entries.
+    let mut classes = classes.to_vec();
+    classes.sort_unstable_by_key(|&class| path.name(class));
+    with_deep_stack(|| {
+        let mut interpreter = Interpreter::new(path);
+        let needs = Needs::new(&mut interpreter, &classes, &progress);
+        let mut is_reported = vec![false; needs.classes.len()];
+        classes.iter().filter_map(|&class| needs.node(class)).for_each(|node| is_reported[node as usize] = true);
+        let scan = Scan { unreadable, ..Scan::default() };
+        let mut scanner =
+            Scanner { path, interpreter, needs, is_reported, with_reflection, users: FxHashMap::default(), scan };
+        scanner.take_stock();
+        let explained = scanner.awaited_workers();
+        let mut knots = graph::knots(&scanner.needs.component);
+        knots.retain(|knot| knot.iter().any(|&node| scanner.is_reported[node as usize]));
+        scanner.index_users(&knots, &path.targets());
+        knots.iter().for_each(|knot| scanner.knot(knot, &explained));
+        scanner.monitors();
+        let mut scan = std::mem::take(&mut scanner.scan);
+        scan.findings.sort_by(|a, b| (a.reach, &a.cycles).cmp(&(b.reach, &b.cycles)));
+        let mut seen = FxHashSet::default();
+        scan.findings.retain(|finding| seen.insert(finding.id.clone()));
+        scan
+    })
+}
+
+impl<'a> Scanner<'a> {
+    fn name(&self, node: u32) -> String {
+        self.path.binary_name(self.needs.class(node))
+    }
+
+    fn take_stock(&mut self) {
+        let reported = || (0..self.is_reported.len() as u32).filter(|&node| self.is_reported[node as usize]);
+        let has_clinit = |&node: &u32| self.path.declared_method(self.needs.class(node), CLINIT, b"()V").is_some();
+        self.scan.initializers = reported().filter(has_clinit).count();
+        self.scan.cut_short = reported()
+            .filter(|&node| self.needs.initializers[node as usize].is_cut_short)
+            .map(|node| self.name(node))
+            .collect();
+        self.scan.missing = self.interpreter.missing.iter().map(|name| binary_name(name)).collect();
+        self.scan.missing.sort_unstable();
+    }
+
+    /// Checks the scenario of these entrances, with all that lies between them and `goals`.
+    fn decide(&mut self, entrances: &[&Entrance<'a>], goals: &[u32], monitor: Option<Monitor>) -> Option<Decided<'a>> {
+        let starts: Vec<_> = entrances
+            .iter()
+            .flat_map(|entrance| entrance.initializes())
+            .filter_map(|class| self.needs.node(class))
+            .collect();
+        let draft = draft::draft(self, &self.needs.between(&starts, goals), monitor, entrances);
+        let checked = Scenario::parse(&draft.text)
+            .ok()
+            .map(|scenario| (scenario.check(&Options { max_states: MOST_STATES, ..Options::default() }), scenario));
+        let Some((check, scenario)) = checked.filter(|(check, _)| check.limit.is_none()) else {
+            self.scan.undecided.push(self.name(goals[0]));
+            self.scan.undecided.dedup();
+            return None;
+        };
+        let run = check.worst.filter(|run| run.outcome.verdict == Verdict::Deadlock)?;
+        let state = run.schedule.replay(scenario.program(), &mut ()).ok()?;
+        Some(Decided { draft, scenario, run, state, entrances: entrances.iter().copied().cloned().collect() })
+    }
+
+    /// The classes that the deadlocked threads hold, from the one that each is awaited for.
+    fn held(&self, decided: &Decided) -> Vec<String> {
+        let (program, state) = (decided.scenario.program(), &decided.state);
+        let mut cycle = state.wait_cycle(program).unwrap_or_default();
+        let first = (0..cycle.len()).min_by_key(|&place| cycle[place]).unwrap_or(0);
+        cycle.rotate_left(first);
+        let awaited: Vec<_> = cycle.iter().filter_map(|&thread| Some(state.thread(thread).pending?.cell)).collect();
+        let held = cycle.iter().flat_map(|&thread| {
+            state.thread(thread).stack.iter().filter_map(|frame| frame.holds).skip_while(|cell| !awaited.contains(cell))
+        });
+        held.filter_map(|cell| {
+            if let Cell::Initialization(class) = program[cell] { Some(program[class].name.to_string()) } else { None }
+        })
+        .collect()
+    }
+
+    /// Adds a finding, with cycles in `within` for those of `members` that its own deadlock leaves out.
+    fn report(&mut self, reach: Reach, decided: Decided<'a>, members: &[u32], within: &[u32]) {
+        let mut cycles = vec![self.held(&decided)];
+        let mut covered: FxHashSet<_> = cycles[0].iter().cloned().collect();
+        for &node in members {
+            if !covered.contains(&self.name(node)) {
+                let cycle: Vec<_> = graph::shortest_cycle(&self.needs.edges, node, within)
+                    .into_iter()
+                    .map(|node| self.name(node))
+                    .collect();
+                covered.extend(cycle.iter().cloned());
+                cycles.push(cycle);
+            }
+        }
+        cycles.retain(|cycle| !cycle.is_empty());
+        self.scan.findings.push(Finding::new(self, reach, cycles, decided));
+    }
+
+    /// An initializer that waits for a worker which needs its class deadlocks however it is entered.
+    /// Returns the classes that this explains.
+    fn awaited_workers(&mut self) -> FxHashSet<u32> {
+        let mut explained = FxHashSet::default();
+        for node in 0..self.is_reported.len() as u32 {
+            let (class, behaviour) = (self.needs.class(node), self.needs.initializers[node as usize].clone());
+            let joins: Vec<_> =
+                behaviour.events.iter().copied().filter(|event| matches!(event.what, What::Join(_))).collect();
+            let needed: Vec<_> =
+                graph::initialized(&joins, &behaviour.workers).filter_map(|class| self.needs.node(class)).collect();
+            let members = if needed.is_empty() { Vec::new() } else { self.needs.between(&needed, &[node]) };
+            if members.iter().any(|&member| self.is_reported[member as usize]) {
+                let entrance = self.entrance(node, &[node]).unwrap_or_else(|| Entrance::reflective(self.path, class));
+                if let Some(decided) = self.decide(&[&entrance], &[node], None) {
+                    self.report(Reach::Public, decided, &members, &members);
+                    explained.extend(members);
+                }
+            }
+        }
+        explained
+    }
+
+    /// Reports the parts of a knot that ordinary code can enter twice, and then the rest.
+    fn knot(&mut self, knot: &[u32], explained: &FxHashSet<u32>) {
+        let mut rest: Vec<_> = knot.iter().copied().filter(|node| !explained.contains(node)).collect();
+        if rest.is_empty() {
+            return;
+        }
+        let doors: Vec<_> = knot.iter().filter_map(|&node| Some((node, self.entrance(node, knot)?))).collect();
+        for part in graph::contested(&self.needs.edges, knot, &doors.iter().map(|door| door.0).collect::<Vec<_>>()) {
+            let inside: Vec<_> = doors.iter().filter(|door| part.binary_search(&door.0).is_ok()).collect();
+            if part.iter().any(|&node| self.is_reported[node as usize])
+                && let Some(decided) = self.first_deadlock(&inside, &part, knot)
+            {
+                self.report(Reach::Public, decided, &part, &part);
+                rest.retain(|node| part.binary_search(node).is_err());
+            }
+        }
+        if !rest.is_empty() && !self.with_reflection {
+            self.scan.left_out += 1;
+        } else if let Some(&hidden) =
+            rest.iter().find(|&&node| doors.iter().all(|door| door.0 != node)).or(rest.first())
+        {
+            let cycle = graph::shortest_cycle(&self.needs.edges, hidden, knot);
+            let door = |&node: &u32| {
+                doors
+                    .iter()
+                    .find(|door| door.0 == node)
+                    .cloned()
+                    .unwrap_or_else(|| (node, Entrance::reflective(self.path, self.needs.class(node))))
+            };
+            let doors: Vec<_> = cycle.iter().map(door).collect();
+            if let Some(decided) = self.first_deadlock(&doors.iter().collect::<Vec<_>>(), knot, knot) {
+                self.report(Reach::Reflection, decided, &rest, knot);
+            }
+        }
+    }
+
+    /// Tries pairs of doors: first those on a short cycle whose every step is certain, as a JVM is likeliest to agree.
+    fn first_deadlock(&mut self, doors: &[&(u32, Entrance<'a>)], part: &[u32], knot: &[u32]) -> Option<Decided<'a>> {
+        let is_doubtful = |from: u32, to: u32| {
+            let what = What::Initialize(self.needs.class(to));
+            self.needs.initializers[from as usize].events.iter().any(|event| event.what == what && !event.is_certain)
+        };
+        let mut pairs = Vec::new();
+        for (place, first) in doors.iter().enumerate().take(200) {
+            let cycle = graph::shortest_cycle(&self.needs.edges, first.0, part);
+            let doubts =
+                cycle.iter().zip(cycle.iter().cycle().skip(1)).filter(|&(&from, &to)| is_doubtful(from, to)).count();
+            let others = doors.iter().enumerate().filter(|&(other, _)| other != place);
+            pairs.extend(
+                others
+                    .map(|(other, second)| {
+                        (!cycle.contains(&second.0), doubts, cycle.len(), place.min(other), place.max(other))
+                    })
+                    .take(200),
+            );
+        }
+        pairs.sort_unstable();
+        let mut tried = FxHashSet::default();
+        let mut pairs = pairs.into_iter().filter(|&(.., a, b)| tried.insert((a, b))).take(MOST_PAIRS);
+        pairs.find_map(|(.., a, b)| self.decide(&[&doors[a].1, &doors[b].1], knot, None))
+    }
+}
