@@ -38,6 +38,18 @@ impl Jdk {
         (jdk.image().is_file() || jdk.jre_lib().is_some()).then_some(jdk)
     }
 
+    /// Its version by its `release` file: 17 for 17.0.2, and 1 for JDK 8.
+    pub fn feature(&self) -> Option<u32> {
+        let release = std::fs::read_to_string(self.home.join("release")).ok()?;
+        release
+            .lines()
+            .find_map(|line| line.strip_prefix("JAVA_VERSION=\""))?
+            .split(|c: char| !c.is_ascii_digit())
+            .next()?
+            .parse()
+            .ok()
+    }
+
     pub fn image(&self) -> PathBuf {
         self.home.join("lib/modules")
     }

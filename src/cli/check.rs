@@ -38,7 +38,7 @@ pub struct Check {
 
 impl Check {
     pub fn run(self, out: &mut Out) -> Result<Exit, Failure> {
-        let files = self.paths.iter().map(|path| scenario_files(path)).collect::<Result<Vec<_>>>()?.concat();
+        let files = scenario_files(&self.paths)?;
         let (options, mut exits) = (self.search.options(), Vec::new());
         for file in &files {
             if options.progress.is_interrupted() {
@@ -85,7 +85,11 @@ impl Check {
     }
 }
 
-fn scenario_files(path: &Path) -> Result<Vec<PathBuf>> {
+pub fn scenario_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    Ok(paths.iter().map(|path| files_at(path)).collect::<Result<Vec<_>>>()?.concat())
+}
+
+fn files_at(path: &Path) -> Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
     }

@@ -2,7 +2,9 @@
 
 mod check;
 mod classes;
+mod confirm;
 mod console;
+mod journey;
 mod link;
 mod run;
 mod scan;
@@ -46,8 +48,10 @@ enum Command {
     Outcomes(check::Outcomes),
     Run(run::Run),
     Replay(run::Replay),
+    Confirm(confirm::Confirm),
     Scan(scan::Scan),
     Link(link::Link),
+    Journey(journey::Journey),
     Init(setup::Init),
     /// Print the JSON Schema of scenario files, for editors
     #[command(after_help = "Example:\n  clinch schema > clinch.schema.json")]
@@ -72,8 +76,10 @@ fn run(command: Command, out: &mut Out) -> Result<Exit, Failure> {
         Command::Outcomes(command) => command.run(out),
         Command::Run(command) => command.run(out),
         Command::Replay(command) => command.run(out),
+        Command::Confirm(command) => command.run(out),
         Command::Scan(command) => command.run(out),
         Command::Link(command) => command.run(out),
+        Command::Journey(command) => command.run(out),
         Command::Init(command) => command.run(out),
         Command::Schema => setup::schema(out),
         Command::Completions(command) => command.run(out),

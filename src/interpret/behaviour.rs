@@ -20,8 +20,8 @@ pub struct Event {
     pub what: What,
     pub held: Held,
     pub trace: Trace,
-    /// No branch that could not be decided leads round it.
-    pub is_certain: bool,
+    /// How many of its frames get to it only by a branch that could not be decided.
+    pub doubts: u8,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -125,9 +125,12 @@ impl Log {
         (what, if matches!(what, What::Lock(_)) { held } else { Held::default() })
     }
 
-    /// Whether the log has the event, which then becomes certain if this occurrence is.
-    pub fn confirm(&mut self, what: What, held: Held, is_certain: bool) -> bool {
-        self.seen.get(&Self::key(what, held)).map(|&index| self.events[index].is_certain |= is_certain).is_some()
+    /// Whether the log has the event, which is then no more doubtful than this occurrence.
+    pub fn confirm(&mut self, what: What, held: Held, doubts: u8) -> bool {
+        self.seen
+            .get(&Self::key(what, held))
+            .map(|&index| self.events[index].doubts = self.events[index].doubts.min(doubts))
+            .is_some()
     }
 
     pub fn add(&mut self, event: Event) {

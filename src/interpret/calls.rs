@@ -8,7 +8,7 @@ use super::flow::Path;
 use super::heap::{Data, Lambda};
 use super::models::Call;
 use super::value::Value;
-use super::{Interpreter, Returned, Thrown};
+use super::{Interpreter, MOST_DOUBTS, Returned, Thrown};
 use crate::classfile::bytecode::{self, Instruction, op};
 use crate::classfile::{ClassFile, Constant, INIT, MemberRef, RefKind, descriptor, flags};
 use crate::classpath::{ClassRef, Declared};
@@ -178,7 +178,10 @@ impl<'a> Interpreter<'a> {
         let is_repeated = |this: &Self| {
             this.now.frames.iter().filter(|(place, _)| (place.method.class, place.method.index) == key).count() > 1
         };
-        if self.now.idle.get(&key).is_some_and(|&idle| idle > PATIENCE) || is_repeated(self) {
+        if self.now.doubts > MOST_DOUBTS
+            || self.now.idle.get(&key).is_some_and(|&idle| idle > PATIENCE)
+            || is_repeated(self)
+        {
             return false;
         }
         let deepest = BUDGET.iter().find(|&&(steps, _)| self.now.steps < steps).map_or(0, |&(_, deepest)| deepest);

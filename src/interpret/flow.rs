@@ -71,7 +71,7 @@ struct Flow<'a> {
 impl<'a> Interpreter<'a> {
     pub(super) fn run(&mut self, method: Declared<'a>, arguments: &[Value]) -> Returned {
         let Some(code) = method.file.code(method.member) else { return Ok(Value::Unknown) };
-        let (held, floor, events) = (self.now.held, self.now.floor, self.now.log.events.len());
+        let (held, floor, doubts, events) = (self.now.held, self.now.floor, self.now.doubts, self.now.log.events.len());
         self.now.frames.push((Place { method, pc: 0 }, None));
         if method.is(flags::SYNCHRONIZED) {
             self.lock(
@@ -87,11 +87,12 @@ impl<'a> Interpreter<'a> {
         while let Some(path) = next.filter(|_| steps < MOST_STEPS) {
             let is_alone = flow.pending.is_empty() && flow.result.is_none();
             (self.now.held, self.now.floor) = (path.held, if is_alone { floor } else { self.heap.len() as u32 });
+            self.now.doubts = doubts.saturating_add((!is_alone).into());
             thrown = self.follow(method, &mut flow, path, &mut steps).err().or(thrown);
             next = flow.pending.pop();
         }
         self.now.frames.pop();
-        (self.now.held, self.now.floor) = (held, floor);
+        (self.now.held, self.now.floor, self.now.doubts) = (held, floor, doubts);
         self.now.is_cut_short |= steps >= MOST_STEPS;
         self.now.steps += steps;
         let idle = self.now.idle.entry((method.class, method.index)).or_default();
@@ -140,19 +141,32 @@ impl<'a> Interpreter<'a> {
                 }
             };
             *steps += targets.len() * (1 + path.slots.len() / 16);
-            self.branch(flow, path, instruction.pc, targets);
+            self.branch(method, flow, path, instruction.pc, targets);
             break;
         }
         Ok(())
     }
 
-    fn branch(&mut self, flow: &mut Flow, mut path: Path, from: u32, mut targets: SmallVec<[i32; 2]>) {
+    fn branch(
+        &mut self,
+        method: Declared,
+        flow: &mut Flow,
+        mut path: Path,
+        from: u32,
+        mut targets: SmallVec<[i32; 2]>,
+    ) {
         path.held = self.now.held;
         targets.sort_unstable();
         targets.dedup();
         // Code that only throws is an error path, which a working program does not take.
-        if targets.len() > 1 && !targets.iter().all(|&target| only_throws(&flow.code, target as u32)) {
-            targets.retain(|target| !only_throws(&flow.code, *target as u32));
+        let mut is_error = |target: i32| {
+            *self
+                .error_paths
+                .entry((method.class, method.index, target as u16))
+                .or_insert_with(|| only_throws(&flow.code, target as u32))
+        };
+        if targets.len() > 1 && !targets.iter().all(|&target| is_error(target)) {
+            targets.retain(|&mut target| !is_error(target));
         }
         while let Some(target) = targets.pop() {
             let slots = if targets.is_empty() { std::mem::take(&mut path.slots) } else { path.slots.clone() };

@@ -163,8 +163,9 @@ impl<'a> Interpreter<'a> {
                 elements.get(index as usize).copied().unwrap_or(Value::Unknown)
             }
             (Some(Data::Elements(elements)), _) => {
-                let elements = elements.clone();
+                let mut elements = elements.clone();
                 this.now.steps += elements.len() / 4;
+                elements.dedup();
                 this.values.union(elements)
             }
             (Some(&Data::Summarized { element, .. }), _) => element,

@@ -9,6 +9,7 @@
 mod behaviour;
 mod calls;
 mod flow;
+mod frame;
 mod heap;
 mod instructions;
 mod models;
@@ -22,11 +23,16 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use behaviour::{Behaviour, Event, Monitor, Move, Place, Trace, What, moves};
 use behaviour::{Held, Ledger, Log};
+pub use frame::Frame;
 use heap::Object;
 use value::{Value, Values};
 
 use crate::classfile::{binary_name, descriptor, flags, text};
 use crate::classpath::{ClassPath, ClassRef, Declared};
+
+/// Code that lies behind an undecided branch in more frames than this is taken not to run.
+/// Such paths are nearly all false alarms, and they cost the most to follow.
+const MOST_DOUBTS: u8 = 2;
 
 pub struct Interpreter<'a> {
     pub path: &'a ClassPath,
@@ -44,6 +50,8 @@ pub struct Interpreter<'a> {
     sites: FxHashMap<(ClassRef, u16), Rc<calls::Site<'a>>>,
     selected: FxHashMap<(ClassRef, ClassRef, u16), Option<Declared<'a>>>,
     summaries: summaries::Summaries,
+    /// For a method and a pc, whether the code from there only throws.
+    error_paths: FxHashMap<(ClassRef, u16, u16), bool>,
 }
 
 /// One run from a fresh JVM: of an initializer, or of a method by itself.
@@ -61,6 +69,7 @@ struct Activation<'a> {
     held: Held,
     /// Objects from this one on were made after the last undecided branch. Zero if there is none.
     floor: u32,
+    doubts: u8,
     steps: usize,
     indirections: usize,
     is_cut_short: bool,
@@ -92,6 +101,7 @@ impl<'a> Interpreter<'a> {
             sites: FxHashMap::default(),
             selected: FxHashMap::default(),
             summaries: summaries::Summaries::default(),
+            error_paths: FxHashMap::default(),
         };
         // With an object on the heap, a floor of zero can only mean that no branch is undecided.
         interpreter.allocate(None, heap::Data::None);
@@ -135,10 +145,10 @@ impl<'a> Interpreter<'a> {
     }
 
     fn record(&mut self, what: What) {
-        let (held, is_certain) = (self.now.held, self.now.floor == 0);
-        if !self.now.log.confirm(what, held, is_certain) {
+        let (held, doubts) = (self.now.held, self.now.doubts);
+        if doubts <= MOST_DOUBTS && !self.now.log.confirm(what, held, doubts) {
             let trace = self.trace();
-            self.now.log.add(Event { what, held, trace, is_certain });
+            self.now.log.add(Event { what, held, trace, doubts });
         }
     }
 

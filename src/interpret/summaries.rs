@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::calls::Arguments;
 use super::value::Value;
-use super::{Behaviour, Event, Interpreter, Returned, What};
+use super::{Behaviour, Event, Interpreter, MOST_DOUBTS, Returned, What};
 use crate::classfile::flags;
 use crate::classpath::{ClassRef, Declared};
 
@@ -101,11 +101,11 @@ impl<'a> Interpreter<'a> {
                 .into_iter()
                 .fold(self.now.held, |held, monitor| self.ledger.lock(held, monitor));
             let is_own = self.now.worker.is_none() && self.now.class.map(What::Initialize) == Some(event.what);
-            let is_certain = event.is_certain && self.now.floor == 0;
-            if !is_own && !self.now.log.confirm(event.what, held, is_certain) {
+            let doubts = event.doubts.saturating_add(self.now.doubts);
+            if !is_own && doubts <= MOST_DOUBTS && !self.now.log.confirm(event.what, held, doubts) {
                 let caller = *here.get_or_insert_with(|| self.trace());
                 let trace = self.ledger.splice(caller, event.trace);
-                self.now.log.add(Event { what: event.what, held, trace, is_certain });
+                self.now.log.add(Event { what: event.what, held, trace, doubts });
             }
         }
     }

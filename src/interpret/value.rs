@@ -82,6 +82,14 @@ impl Values {
             _ if a == b => a,
             (Value::Unset, other) | (other, Value::Unset) => other,
             (Value::Int(_) | Value::Unknown, Value::Int(_) | Value::Unknown) => Value::Unknown,
+            (Value::Unknown, Value::NonNull | Value::Null) | (Value::NonNull | Value::Null, Value::Unknown) => {
+                Value::Unknown
+            }
+            (set @ Value::Set(id), atom) | (atom, set @ Value::Set(id))
+                if self.sets[id as usize].binary_search(&atom).is_ok() =>
+            {
+                set
+            }
             _ => self.union([a, b]),
         }
     }

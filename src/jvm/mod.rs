@@ -2,6 +2,7 @@
 
 mod process;
 pub mod race;
+pub mod stage;
 
 pub use process::Workspace;
 

@@ -42,6 +42,11 @@ impl Workspace {
         self.folder.path()
     }
 
+    /// Whether the JDK is 12 or later, whose `java.security.manager` property can say `disallow`.
+    pub fn can_disallow_security(&self) -> bool {
+        self.jdk.feature().is_some_and(|feature| feature >= 12)
+    }
+
     /// Compiles sources, each a class's name and its text, into the folder `classes`.
     pub fn compile(&self, sources: &[(String, String)]) -> Result<()> {
         let files: Vec<_> = sources.iter().map(|(name, _)| format!("{name}.java")).collect();

@@ -42,7 +42,7 @@ pub enum Instr {
     LoadClass(BindingId),
     Constrain(ConstraintId),
     Link(ClassId),
-    Initialize(ClassId),
+    Initialize(ClassId, Trigger),
     Get(CellId, Reading),
     Put(CellId, i32),
     Print(Box<[Piece]>),
@@ -61,6 +61,16 @@ pub enum Instr {
     /// Sets or clears a reference.
     Keep(CellId, bool),
     Collect(LoaderId),
+}
+
+/// The kind of active use that initializes a class.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Trigger {
+    New,
+    Field(Name),
+    Method,
+    Handle,
+    Reflection,
 }
 
 /// What becomes of a static's value.

@@ -10,7 +10,7 @@ mod throwable;
 
 use std::sync::Arc;
 
-pub use code::{Body, Instr, Owner, Piece, Place, Reading, Site};
+pub use code::{Body, Instr, Owner, Piece, Place, Reading, Site, Trigger};
 pub use policy::{Guard, Locking, java_hash_code};
 pub use throwable::Throwable;
 
@@ -126,6 +126,7 @@ pub struct Class {
     pub loader: LoaderId,
     pub binding: BindingId,
     pub is_interface: bool,
+    pub is_final: bool,
     pub has_default_methods: bool,
     pub superclass: Option<BindingId>,
     pub interfaces: Vec<BindingId>,
@@ -157,7 +158,7 @@ impl Class {
     }
 
     /// The direct supertypes in the order that HotSpot links them: the superclass first.
-    pub fn supertypes(&self) -> impl Iterator<Item = BindingId> {
+    pub fn supertypes(&self) -> impl Iterator<Item = BindingId> + Clone {
         self.superclass.iter().chain(&self.interfaces).copied()
     }
 }

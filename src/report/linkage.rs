@@ -2,7 +2,8 @@
 
 use std::io::{Result, Write};
 
-use super::style::{BAD, FAINT, GOOD, UNSURE, count, java_frame, list, paint};
+use super::style::{BAD, FAINT, GOOD, UNSURE, count, list, paint};
+use crate::interpret::Frame;
 use crate::link::{Cause, Phase, Problem, Shadowing};
 
 const EXAMPLES: usize = 3;
@@ -55,12 +56,18 @@ pub fn write(
 }
 
 fn place(problem: &Problem) -> String {
+    let frame = |method: &String| Frame {
+        class: problem.class.clone(),
+        method: method.clone(),
+        file: problem.file.clone(),
+        line: problem.line,
+    };
     let what = match (&problem.method, problem.phase) {
         (Some(method), Phase::Verify) => {
-            format!("verifying {}", java_frame(&problem.class, method, problem.file.as_deref(), problem.line))
+            format!("verifying {}", frame(method))
         }
         (Some(method), _) => {
-            format!("at {}", java_frame(&problem.class, method, problem.file.as_deref(), problem.line))
+            format!("at {}", frame(method))
         }
         (None, Phase::Load) => format!("loading {}", problem.class),
         (None, Phase::Verify) => format!("verifying a supertype of {}", problem.class),

@@ -2,6 +2,7 @@
 
 pub mod findings;
 pub mod fix;
+pub mod journey;
 pub mod linkage;
 pub mod phrase;
 pub mod sarif;

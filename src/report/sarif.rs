@@ -4,8 +4,9 @@ use indexmap::IndexMap;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
+use crate::interpret::Frame;
 use crate::link::Cause;
-use crate::scan::{Finding, Frame, Party, Reach};
+use crate::scan::{Finding, Party, Reach};
 
 const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 

@@ -66,9 +66,3 @@ pub fn wrap(text: &str, indent: &str) -> String {
     }
     wrapped
 }
-
-/// A frame as Java's stack traces show it.
-pub fn java_frame(class: &str, method: &str, file: Option<&str>, line: Option<u16>) -> String {
-    let line = line.map_or_else(String::new, |line| format!(":{line}"));
-    format!("{class}.{method}({}{line})", file.unwrap_or("Unknown Source"))
-}

@@ -48,7 +48,7 @@ fn begin(program: &Program, thread: &mut Thread, instr: &Instr, observer: &mut i
         Instr::ForName(binding) | Instr::Require(binding) => call(Activity::Resolve(binding)),
         Instr::LoadClass(binding) => call(Activity::LoadClass(binding)),
         Instr::Link(class) => call(Activity::Link(class)),
-        Instr::Initialize(class) => call(Activity::Initialize(class)),
+        Instr::Initialize(class, _) => call(Activity::Initialize(class)),
         Instr::Call(body) | Instr::Try(body) => call(Activity::Body(body)),
         Instr::Constrain(constraint) => op(program[constraint].imposed, Action::Constrain(constraint)),
         Instr::Get(cell, _) => op(cell, Action::Read),
@@ -111,7 +111,7 @@ fn complete(
             };
             pieces.iter().map(text).collect()
         }
-        (&Instr::Collect(loader), Ok(keeper)) => unloading::describe(program, loader, keeper),
+        (&Instr::Collect(loader), Ok(keeper)) => unloading::describe_keeper(program, loader, keeper),
         _ => return Ok(None),
     };
     let line = Line(line.into());

@@ -19,3 +19,4 @@ pub use op::{Action, Cells, Op, Reply, holder, word};
 pub use outcome::{Outcome, Status, ThreadOutcome, Verdict};
 pub use state::State;
 pub use thread::{Activity, Event, Frame, Line, Observer, Stage, Thread};
+pub use unloading::describe_keeper;

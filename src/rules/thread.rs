@@ -89,6 +89,8 @@ pub struct Line(pub Arc<str>);
 pub enum Event {
     Did(Op, Reply),
     Began(Activity),
+    /// It has its result, and is about to release what it holds.
+    Leaving(Activity),
     Ended(Activity, Result<(), Throwable>),
     /// About to run the instruction at the top of the stack.
     Instruction,
@@ -186,6 +188,9 @@ impl Thread {
                 _ => self.decide(program, input, observer).unwrap_or_else(|thrown| Next::Return(Err(thrown))),
             };
             input = Ok(0);
+            if frame.stage != Stage::Leave && matches!(next, Next::Return(_) | Next::Leave(..)) {
+                observer.observe(self, Event::Leaving(frame.activity));
+            }
             let top = self.top_mut();
             let (op, result) = match next {
                 Next::Do(op, stage) => {

@@ -42,7 +42,7 @@ pub fn keeper(program: &Program, cells: &impl Cells, loader: LoaderId) -> u32 {
 }
 
 /// The line that `gc` prints for what [`keeper`] found.
-pub fn describe(program: &Program, loader: LoaderId, keeper: u32) -> String {
+pub fn describe_keeper(program: &Program, loader: LoaderId, keeper: u32) -> String {
     let name = &program[loader].name;
     let Some(cell) = keeper.checked_sub(1).map(CellId) else { return format!("unloaded {name}") };
     let by = match program[cell] {

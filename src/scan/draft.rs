@@ -4,10 +4,10 @@ use std::fmt::Write;
 
 use rustc_hash::FxHashMap;
 
+use super::Scanner;
 use super::entrances::{Entrance, Way};
-use super::{Frame, Scanner};
 use crate::classpath::ClassRef;
-use crate::interpret::{Behaviour, Event, Monitor, Move, Trace, What, moves};
+use crate::interpret::{Behaviour, Event, Frame, Monitor, Move, Trace, What, moves};
 use crate::program::hierarchy::Hierarchy;
 
 pub struct Draft {

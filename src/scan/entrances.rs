@@ -238,7 +238,7 @@ impl<'a> Scanner<'a> {
             let Way::Methods(_, behaviour) = &entrance.way else { return None };
             // With made-up arguments, only what the call is sure to do can be relied on.
             let is_sure =
-                behaviour.events.iter().any(|event| event.what == What::Initialize(class) && event.is_certain);
+                behaviour.events.iter().any(|event| event.what == What::Initialize(class) && event.doubts == 0);
             (is_sure && self.first_touch(&entrance, knot) == Some(door)).then_some(entrance)
         })
     }

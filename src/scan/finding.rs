@@ -1,7 +1,5 @@
 //! A deadlock that the checker has found in a candidate, told in terms of the real code.
 
-use std::fmt;
-
 use serde::Serialize;
 
 use super::Scanner;
@@ -9,12 +7,12 @@ use super::draft::Draft;
 use super::entrances::{Entrance, Way};
 use crate::classfile::{internal_name, text};
 use crate::classpath::ClassPath;
-use crate::interpret;
+use crate::interpret::Frame;
 use crate::jvm::race::{Confirmation, Opening};
 use crate::program::{Place, ThreadId};
 use crate::report::fix::Shape;
+use crate::report::phrase;
 use crate::report::story::{Fate, Story};
-use crate::report::{phrase, style};
 use crate::rules::{Activity, Stage, State};
 use crate::scenario::Scenario;
 use crate::search::Run;
@@ -58,38 +56,6 @@ pub struct Party {
     pub stack: Vec<Frame>,
 }
 
-#[derive(Serialize)]
-pub struct Frame {
-    pub class: String,
-    pub method: String,
-    pub file: Option<String>,
-    pub line: Option<u16>,
-}
-
-/// The method of a frame that stands for a class whose supertypes are being initialized.
-const SUPERTYPES: &str = "<supertypes>";
-
-impl Frame {
-    pub fn at(path: &ClassPath, interpret::Place { method, pc }: interpret::Place) -> Self {
-        let line = method.file.code(method.member).and_then(|code| code.line(pc));
-        Self {
-            class: path.binary_name(method.class),
-            method: text(method.name()),
-            file: method.file.source_file().map(text),
-            line,
-        }
-    }
-}
-
-impl fmt::Display for Frame {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        if self.method == SUPERTYPES {
-            return write!(f, "(initializing the supertypes of {})", self.class);
-        }
-        f.write_str(&style::java_frame(&self.class, &self.method, self.file.as_deref(), self.line))
-    }
-}
-
 impl Finding {
     /// The classes that can be part of its deadlock, beside those of the cycle that it shows.
     pub fn other_classes(&self) -> Vec<&String> {
@@ -109,12 +75,7 @@ impl Finding {
             for frame in state.thread(thread).stack.iter().rev() {
                 match frame.activity {
                     Activity::Initialize(class) if frame.stage == Stage::Supertype => {
-                        stack.push(Frame {
-                            class: program[class].name.to_string(),
-                            method: SUPERTYPES.to_owned(),
-                            file: None,
-                            line: None,
-                        });
+                        stack.push(Frame::supertypes_of(&program[class].name));
                     }
                     Activity::Body(body) => {
                         let site = phrase::site(program, frame).filter(|_| !is_shown && frame.stage != Stage::Lock);
@@ -142,7 +103,7 @@ impl Finding {
                 .get(fate.thread.index())
                 .map_or("(the work handed to it)", |entrance| &entrance.call)
                 .to_owned(),
-            waits: fate.what.clone(),
+            waits: fate.what.split(' ').map(without_package).collect::<Vec<_>>().join(" "),
             stack: stack(fate.thread),
         };
         let mut threads: Vec<_> = story.fates.iter().map(party).collect();
@@ -183,6 +144,13 @@ impl Finding {
             openings,
         }
     }
+}
+
+/// A monitor's name is a class's and a field's, and keeps both.
+fn without_package(word: &str) -> &str {
+    let is_class = |&dot: &usize| word[dot + 1..].starts_with(char::is_uppercase);
+    let mut dots = word.match_indices('.').map(|(dot, _)| dot).filter(|_| word.starts_with(char::is_lowercase));
+    dots.find(is_class).map_or(word, |dot| &word[dot + 1..])
 }
 
 fn opening(path: &ClassPath, entrance: &Entrance) -> Opening {

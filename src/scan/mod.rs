@@ -15,7 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use entrances::Entrance;
 use finding::Decided;
-pub use finding::{Finding, Frame, Party, Reach};
+pub use finding::{Finding, Party, Reach};
 use graph::Needs;
 
 use crate::classfile::{CLINIT, binary_name};
@@ -218,15 +218,18 @@ impl<'a> Scanner<'a> {
 
     /// Tries pairs of doors: first those on a short cycle whose every step is certain, as a JVM is likeliest to agree.
     fn first_deadlock(&mut self, doors: &[&(u32, Entrance<'a>)], part: &[u32], knot: &[u32]) -> Option<Decided<'a>> {
-        let is_doubtful = |from: u32, to: u32| {
+        let doubts_of = |(&from, &to): (&u32, &u32)| {
             let what = What::Initialize(self.needs.class(to));
-            self.needs.initializers[from as usize].events.iter().any(|event| event.what == what && !event.is_certain)
+            self.needs.initializers[from as usize]
+                .events
+                .iter()
+                .find(|event| event.what == what)
+                .map_or(0, |event| usize::from(event.doubts))
         };
         let mut pairs = Vec::new();
         for (place, first) in doors.iter().enumerate().take(200) {
             let cycle = graph::shortest_cycle(&self.needs.edges, first.0, part);
-            let doubts =
-                cycle.iter().zip(cycle.iter().cycle().skip(1)).filter(|&(&from, &to)| is_doubtful(from, to)).count();
+            let doubts = cycle.iter().zip(cycle.iter().cycle().skip(1)).map(doubts_of).sum::<usize>();
             let others = doors.iter().enumerate().filter(|&(other, _)| other != place);
             pairs.extend(
                 others

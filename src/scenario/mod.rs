@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 pub(crate) use keys::schema;
 pub(crate) use lower::Variation;
-pub(crate) use source::{Mistakes, Source};
+pub(crate) use source::{Mistakes, Source, nearest};
 
 use crate::error::{Error, Result};
 use crate::program::Program;
@@ -51,7 +51,12 @@ impl Scenario {
 
     /// Reads a scenario from its text. A `classpath` in it is relative to the working directory.
     pub fn parse(text: &str) -> Result<Self> {
-        Self::build(Arc::new(Source::new("scenario.toml".into(), text)), None, &Variation::default())
+        Self::parse_with_jdk("scenario.toml", text, None)
+    }
+
+    /// As `parse`, with the JDK that real classes see.
+    pub(crate) fn parse_with_jdk(name: &str, text: &str, jdk_home: Option<&Path>) -> Result<Self> {
+        Self::build(Arc::new(Source::new(name.into(), text)), jdk_home, &Variation::default())
     }
 
     pub(crate) fn vary(&self, variation: &Variation) -> Result<Self> {
@@ -61,8 +66,10 @@ impl Scenario {
     fn build(source: Arc<Source>, jdk_home: Option<&Path>, variation: &Variation) -> Result<Self> {
         let mut mistakes = Mistakes::new(source.clone());
         let Some(document) = read::read(&source.text, &mut mistakes) else { return Err(mistakes.into()) };
-        let real = real::RealClasses::open(&document, &source.path, jdk_home, &mut mistakes);
-        let program = Arc::new(lower::lower(&document, variation, &real, &mut mistakes));
+        let paths = real::class_paths(&document, &source.path, jdk_home, &mut mistakes)?;
+        let mut lower = || lower::lower(&document, variation, &real::RealClasses::new(&paths), &mut mistakes);
+        let program = Arc::new(if paths.is_empty() { lower() } else { crate::interpret::with_deep_stack(lower) });
+        paths.iter().try_for_each(|(_, path)| path.check_intact())?;
         if !mistakes.is_empty() {
             return Err(mistakes.into());
         }

@@ -1,41 +1,283 @@
-//! The classes that a scenario does not declare.
+//! The classes that a scenario does not declare: those of class paths, and the JDK's.
+//!
+//! Each becomes a [`ClassDecl`] when a loader first finds it. From there on it is like a declared class.
 
-use super::document::{ClassDecl, Document};
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexSet;
+
+use super::document::{ClassDecl, Document, LoaderDecl, RealClass, ThreadDecl, Word};
 use super::source::Mistakes;
-use super::step::Step;
-use crate::program::{LoaderId, Name};
+use super::step::{ClassUse, Kind, Member, MemberUse, Monitor, Step};
+use crate::classfile::{CLINIT, Constant, INIT, binary_name, descriptor, flags, internal_name, text};
+use crate::classpath::{ClassPath, ClassRef, Declared, Inputs, Jdk};
+use crate::error::Result;
+use crate::interpret::{self, Behaviour, Event, Frame, Interpreter, Move, moves};
+use crate::link::Linker;
+use crate::program::hierarchy::Hierarchy;
+use crate::program::{LoaderId, Name, Place, Throwable};
 
-/// What the bootstrap loader has even when no JDK is read: a name, and whether it is final or an interface.
-const CORE: &[(&str, bool, bool)] = &[
-    ("java.lang.Object", false, false),
-    ("java.lang.String", true, false),
-    ("java.lang.Class", true, false),
-    ("java.lang.System", true, false),
-    ("java.lang.Integer", true, false),
-    ("java.lang.Thread", false, false),
-    ("java.lang.ClassLoader", false, false),
-    ("java.lang.Throwable", false, false),
-    ("java.lang.Runnable", false, true),
+/// What the bootstrap loader has when no JDK is read, each with its flags.
+const CORE: &[(&str, u16)] = &[
+    ("java.lang.Object", 0),
+    ("java.lang.String", flags::FINAL),
+    ("java.lang.Class", flags::FINAL),
+    ("java.lang.System", flags::FINAL),
+    ("java.lang.Integer", flags::FINAL),
+    ("java.lang.Thread", 0),
+    ("java.lang.ClassLoader", 0),
+    ("java.lang.Throwable", 0),
+    ("java.lang.Runnable", flags::INTERFACE),
 ];
 
-pub struct RealClasses;
+/// Simulated microseconds to define a real class: this much, and one more for so many bytes.
+const BASE_COST: usize = 50;
+const BYTES_PER_MICROSECOND: usize = 40;
 
-impl RealClasses {
-    pub fn open(_: &Document, _: &std::path::Path, _: Option<&std::path::Path>, _: &mut Mistakes) -> Self {
-        Self
+/// For each loader that has a `classpath`: its own classes, and behind them those of the others, to analyse its code against.
+pub fn class_paths(
+    document: &Document,
+    file: &Path,
+    jdk_home: Option<&Path>,
+    mistakes: &mut Mistakes,
+) -> Result<Vec<(Name, ClassPath)>> {
+    let loaders: Vec<_> = document.loaders.iter().filter(|loader| !loader.classpath.is_empty()).collect();
+    let Some(first) = loaders.first() else { return Ok(Vec::new()) };
+    let Some(jdk) = Jdk::locate(jdk_home)? else {
+        mistakes.advise(
+            &first.classpath[0].span,
+            "real classes need the classes of a JDK",
+            "pass --jdk HOME, or set JAVA_HOME",
+        );
+        return Ok(Vec::new());
+    };
+    let resolve = |entry: &Word| file.with_file_name("").join(&*entry.text);
+    let mut readable = Vec::new();
+    for loader in &loaders {
+        let is_readable = |entry: &&Word| {
+            let opened = ClassPath::open(&Inputs { targets: &[resolve(entry)], ..Inputs::default() });
+            opened.map_err(|error| mistakes.add(&entry.span, error.to_string())).is_ok()
+        };
+        readable.push(loader.classpath.iter().filter(is_readable).map(resolve).collect::<Vec<PathBuf>>());
     }
-    pub fn header(&self, loader: LoaderId, _: &Name, name: &str) -> Option<ClassDecl> {
-        let &(_, is_final, is_interface) = CORE.iter().find(|core| loader == LoaderId::BOOTSTRAP && core.0 == name)?;
-        Some(ClassDecl { name: name.into(), is_final, is_interface, ..ClassDecl::default() })
+    let all = readable.concat();
+    let open = |(loader, own): (&&LoaderDecl, &Vec<PathBuf>)| {
+        Ok((loader.name.text.clone(), ClassPath::open(&Inputs { jdk: Some(&jdk), targets: own, dependencies: &all })?))
+    };
+    loaders.iter().zip(&readable).map(open).collect()
+}
+
+pub struct RealClasses<'p>(Vec<View<'p>>);
+
+/// Real classes as one loader sees them.
+struct View<'p> {
+    loader: &'p Name,
+    path: &'p ClassPath,
+    linker: Linker<'p>,
+    interpreter: RefCell<Interpreter<'p>>,
+}
+
+fn word(internal: &[u8]) -> Word {
+    binary_name(internal).as_str().into()
+}
+
+impl<'p> RealClasses<'p> {
+    pub fn new(paths: &'p [(Name, ClassPath)]) -> Self {
+        let view = |(loader, path): &'p (Name, ClassPath)| View {
+            loader,
+            path,
+            linker: Linker::new(path, path.jdk.unwrap_or_default()),
+            interpreter: RefCell::new(Interpreter::new(path)),
+        };
+        Self(paths.iter().map(view).collect())
     }
+
+    /// The class of that name on the class path of the declared loader `original`.
+    fn own(&self, original: &Name, name: &str) -> Option<(&View<'p>, ClassRef)> {
+        let view = self.0.iter().find(|view| view.loader == original)?;
+        view.path.find(&internal_name(name)).filter(|&class| view.path.is_own(class)).map(|class| (view, class))
+    }
+
+    /// What defining the class needs to know, if the loader's `findClass` finds it.
+    pub fn header(&self, loader: LoaderId, original: &Name, name: &str) -> Option<ClassDecl> {
+        let Some(first) = self.0.first() else {
+            let &(_, modifiers) = CORE.iter().find(|core| loader == LoaderId::BOOTSTRAP && core.0 == name)?;
+            return Some(ClassDecl {
+                name: name.into(),
+                is_final: modifiers == flags::FINAL,
+                is_interface: modifiers == flags::INTERFACE,
+                ..ClassDecl::default()
+            });
+        };
+        let of_jdk = || {
+            first
+                .path
+                .find(&internal_name(name))
+                .filter(|&class| first.path.is_in_jdk(class) && first.path.loader_of(class) == loader)
+        };
+        let (view, class) = self.own(original, name).or_else(|| Some((first, of_jdk()?)))?;
+        Some(view.header(class))
+    }
+
     pub fn module_loader(&self, package: &str) -> Option<LoaderId> {
-        (package == "java.lang").then_some(LoaderId::BOOTSTRAP)
+        match self.0.first() {
+            Some(first) => first.path.module_loader(&internal_name(package)),
+            None => (package == "java.lang").then_some(LoaderId::BOOTSTRAP),
+        }
     }
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        std::iter::empty()
+
+    pub fn names(&self) -> Vec<String> {
+        self.0
+            .iter()
+            .flat_map(|view| view.path.targets().into_iter().map(|class| view.path.binary_name(class)))
+            .collect()
     }
-    pub fn complete(&self, _: &Name, _: &mut ClassDecl) {}
-    pub fn method(&self, _: &Name, _: &str, _: &str) -> Vec<Step> {
-        Vec::new()
+
+    /// Adds what linking and initializing the class do, and returns the threads that its initializer starts.
+    /// The JDK's classes are taken to do nothing.
+    pub fn complete(&self, original: &Name, loader: &Name, decl: &mut ClassDecl) -> Vec<ThreadDecl> {
+        let Some((view, class)) =
+            self.own(original, &decl.name.text).filter(|(view, class)| view.linker.parse(*class).is_ok())
+        else {
+            return Vec::new();
+        };
+        let mut loads = IndexSet::new();
+        let failure = view.linker.verify_noting(class, |name| drop(loads.insert(name.to_vec())));
+        decl.verifier_loads = loads.iter().map(|name| word(name)).collect();
+        decl.overrides = view.overrides(class);
+        // If a class that the verifier needs is missing, the scenario's own loaders will say so.
+        let refusal = failure.filter(|failure| failure.fault.other == Some(class)).map(|failure| failure.fault.error);
+        decl.real.iter_mut().for_each(|real| real.verify_error = refusal);
+
+        let behaviour = view.interpreter.borrow_mut().initializer(class);
+        let (steps, workers) = view.steps(&behaviour, loader, &format!("{}.<clinit>", decl.name.text));
+        decl.clinit = steps;
+        for field in view.path.fields(class).filter(|field| field.is(flags::STATIC)) {
+            if let Some(value) = view.interpreter.borrow_mut().static_int(field).filter(|&value| value != 0) {
+                let (member, text) =
+                    (Member { class: decl.name.clone(), name: text(field.name()).as_str().into() }, text(field.name()));
+                let place = Place::Java(format!("{}.<clinit>", decl.name.text));
+                decl.clinit.push(step(
+                    Kind::Member(MemberUse::Put(value), member),
+                    format!("put {}.{text} = {value}", decl.name.text),
+                    place,
+                ));
+            }
+        }
+        workers
+    }
+
+    /// The steps of a static method. Of overloads, the one with the fewest parameters.
+    pub fn method(&self, original: &Name, loader: &Name, class: &str, name: &str) -> (Vec<Step>, Vec<ThreadDecl>) {
+        let Some((view, found)) = self.own(original, class) else { return Default::default() };
+        let Some(method) = view.static_methods(found).find(|method| text(method.name()) == name) else {
+            return Default::default();
+        };
+        let behaviour = view.interpreter.borrow_mut().entry(method, None);
+        view.steps(&behaviour, loader, &format!("{class}.{name}"))
+    }
+}
+
+fn step(kind: Kind, text: String, place: Place) -> Step {
+    Step { kind, via: None, caught: false, text, place }
+}
+
+/// The classes of a descriptor on which two loaders could disagree.
+fn constrained(path: &ClassPath, member: &Declared) -> Vec<Word> {
+    descriptor::classes(member.descriptor())
+        .filter(|&name| !name.starts_with(b"java/") || path.find(name).is_none())
+        .map(word)
+        .collect()
+}
+
+impl<'p> View<'p> {
+    fn static_methods(&self, class: ClassRef) -> impl Iterator<Item = Declared<'p>> {
+        let mut methods: Vec<_> =
+            self.path.methods(class).filter(|method| method.is(flags::STATIC) && method.name() != CLINIT).collect();
+        methods.sort_by_key(|method| (method.name(), descriptor::parameters(method.descriptor()).count()));
+        methods.dedup_by_key(|method| method.name());
+        methods.into_iter()
+    }
+
+    fn header(&self, class: ClassRef) -> ClassDecl {
+        let (path, is_trusted) = (self.path, self.linker.trusts(class));
+        let mut real = RealClass { origin: path.source(class).name.as_str().into(), ..RealClass::default() };
+        let mut decl = ClassDecl { name: word(path.name(class)), ..ClassDecl::default() };
+        let parsed = if is_trusted {
+            path.file(class).map_err(|_| Throwable::ClassFormatError)
+        } else {
+            self.linker.parse(class).map_err(|fault| fault.error)
+        };
+        real.parse_error = parsed.err();
+        if let Ok(file) = parsed {
+            real.hierarchy_error =
+                self.linker.check_hierarchy(class, file).err().filter(|_| !is_trusted).map(|fault| fault.error);
+            (decl.extends, decl.implements) = (file.superclass().map(word), file.interfaces().map(word).collect());
+            (decl.is_interface, decl.is_final, decl.has_default_methods) =
+                (file.is(flags::INTERFACE), file.is(flags::FINAL), file.has_default_methods());
+            decl.cost = Some((BASE_COST + file.bytes().len() / BYTES_PER_MICROSECOND) as u32);
+            for member in path.fields(class).filter(|field| field.is(flags::STATIC)).chain(self.static_methods(class)) {
+                let name: Word = text(member.name()).as_str().into();
+                match file
+                    .attribute_of(member.member, b"ConstantValue")
+                    .and_then(|mut attribute| file.constant(attribute.u16()?))
+                {
+                    Some(Constant::Integer(value)) => decl.constants.push((name.clone(), value)),
+                    Some(_) => decl.constants.push((name.clone(), 0)),
+                    None if member.descriptor().starts_with(b"(") => decl.methods.push((name.clone(), Vec::new())),
+                    None => decl.fields.push(name.clone()),
+                }
+                decl.signatures.push((name, constrained(path, &member)));
+            }
+        }
+        ClassDecl { real: Some(real), ..decl }
+    }
+
+    fn overrides(&self, class: ClassRef) -> Vec<(Word, Vec<Word>)> {
+        let path = self.path;
+        let is_virtual = |method: &Declared| !method.is(flags::STATIC | flags::PRIVATE) && method.name() != INIT;
+        let overridden = |supertype: ClassRef| {
+            let own = path.methods(class).filter(is_virtual);
+            let inherited =
+                own.filter_map(|own| path.declared_method(supertype, own.name(), own.descriptor())).filter(is_virtual);
+            (word(path.name(supertype)), inherited.flat_map(|method| constrained(path, &method)).collect::<Vec<_>>())
+        };
+        path.supertypes(class).skip(1).map(overridden).filter(|(_, types)| !types.is_empty()).collect()
+    }
+
+    fn steps(&self, behaviour: &Behaviour, loader: &Name, owner: &str) -> (Vec<Step>, Vec<ThreadDecl>) {
+        let (path, interpreter) = (self.path, self.interpreter.borrow());
+        let worker = |number: u32| -> Word { format!("worker {} of {owner} in {loader}", number + 1).as_str().into() };
+        let monitor = |monitor| match monitor {
+            interpret::Monitor::Class(class) => Monitor::Class(word(path.name(class))),
+            interpret::Monitor::Object(_) => Monitor::Named(interpreter.describe(monitor).1.as_str().into()),
+        };
+        let convert = |events: &[Event]| {
+            let converted = moves(&interpreter.ledger, events, |_| true).into_iter().map(|(action, trace)| {
+                let (kind, text) = match action {
+                    Move::Initialize(class) => (
+                        Kind::Class(ClassUse::New, word(path.name(class))),
+                        format!("uses {}", path.binary_name(class)),
+                    ),
+                    Move::Lock(locked) => {
+                        (Kind::Lock(monitor(locked)), format!("lock {}", interpreter.describe(locked).1))
+                    }
+                    Move::Unlock(locked) => (Kind::Unlock(monitor(locked)), String::new()),
+                    Move::Start(number) => (Kind::Start(worker(number)), format!("start worker {}", number + 1)),
+                    Move::Join(number) => (Kind::Join(worker(number)), format!("join worker {}", number + 1)),
+                };
+                let place = interpreter.ledger.frames(trace).first().map(|&place| Frame::at(path, place).to_string());
+                step(kind, text, Place::Java(place.unwrap_or_else(|| owner.to_owned())))
+            });
+            converted.collect()
+        };
+        let thread = |(number, events): (u32, &Vec<Event>)| ThreadDecl {
+            name: worker(number),
+            count: None,
+            loader: Some((**loader).into()),
+            steps: convert(events),
+        };
+        (convert(&behaviour.events), (0..).zip(&behaviour.workers).map(thread).collect())
     }
 }

@@ -2,12 +2,12 @@
 
 mod budget;
 mod check;
-pub(crate) mod driver;
+mod driver;
 mod explore;
 mod forecast;
 mod probe;
 mod shrink;
-mod visited;
+pub(crate) mod visited;
 
 use std::collections::BTreeMap;
 
@@ -99,6 +99,13 @@ impl Scenario {
             limit: if let Err(Stop::Limit(limit)) = ended { Some(limit) } else { None },
             states: budget.states,
         }
+    }
+
+    /// The run in which each thread in turn goes as far as it can.
+    pub(crate) fn run_in_turn(&self) -> Run {
+        let mut driver = driver::Driver::new(self.program(), State::new(self.program()));
+        driver.finish();
+        Run { outcome: Outcome::of(self.program(), &driver.state), schedule: driver.schedule }
     }
 
     /// Repeats one schedule exactly. A schedule of another scenario is an error.

@@ -25,8 +25,14 @@ impl Visited {
 
     /// Returns whether the state is new.
     pub fn insert(&mut self, state: &State) -> bool {
+        self.insert_with(state, std::iter::empty())
+    }
+
+    /// The same for a state with flags beside it, of which there are always as many.
+    pub fn insert_with(&mut self, state: &State, flags: impl Iterator<Item = bool>) -> bool {
         let out = &mut self.scratch;
         out.0.clear();
+        out.0.extend(flags.map(u8::from));
         let mut last = 0;
         for (number, (value, _)) in
             (1..).zip(state.cells.iter().zip(&self.base.cells)).filter(|(_, (value, base))| value != base)

@@ -23,6 +23,7 @@ pub fn tool(name: &str, args: impl IntoIterator<Item: AsRef<OsStr>>) -> String {
 
 /// Compiles every source below a folder into `classes`, against what is there already.
 pub fn compile(sources: impl AsRef<Path>, classes: &Path) {
+    std::fs::create_dir_all(classes).unwrap();
     let options =
         ["-J-XX:TieredStopAtLevel=1", "-nowarn", "-encoding", "UTF-8", "-cp", text(classes), "-d", text(classes)];
     tool("javac", options.into_iter().map(PathBuf::from).chain(files(text(sources.as_ref()), "java")));

@@ -2,6 +2,7 @@
 
 mod conformance;
 mod generate;
+mod hotspot;
 mod java;
 mod properties;
 mod scale;

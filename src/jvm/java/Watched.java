@@ -2,7 +2,7 @@
      * A thread that can be seen to be stuck. Its state does not tell: one that waits for a class's
      * initialization is RUNNABLE.
      */
-    abstract static class Watched extends Thread {
+    public abstract static class Watched extends Thread {
         static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
         private volatile File kernelStatus;
         volatile boolean hasBegun;
@@ -44,8 +44,7 @@
             long used = THREADS.getThreadCpuTime(getId());
             do {
                 if (!hasBegun || !isAlive() || getState() == State.TIMED_WAITING) return false;
-                // A thread that is blocked on a monitor wakes now and then to try it.
-                if (getState() != State.BLOCKED && !(isAsleep() && THREADS.getThreadCpuTime(getId()) == used)) return false;
+                if (!isAsleep() || THREADS.getThreadCpuTime(getId()) != used) return false;
                 LockSupport.parkNanos(50 * micros);
             } while (System.nanoTime() < end);
             return true;

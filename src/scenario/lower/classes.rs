@@ -9,7 +9,7 @@ use super::loaders::package_of;
 use crate::program::hierarchy::Hierarchy;
 use crate::program::{BindingId, BodyId, Cell, Class, ClassId, Instr, LoaderId, Name, Owner, Place, Throwable};
 use crate::rules::word::MARK_BITS;
-use crate::scenario::document::{ClassDecl, Document, Word};
+use crate::scenario::document::{ClassDecl, Document, ThreadDecl, Word};
 
 pub const OBJECT: &str = "java.lang.Object";
 const DEFAULT_COST: u32 = 100;
@@ -19,7 +19,7 @@ pub enum Pending {
     Method(ClassId, Name, BodyId),
 }
 
-impl Lowerer<'_> {
+impl Lowerer<'_, '_> {
     pub(super) fn declare_classes(&mut self, document: &Document) {
         let mut copies = vec![Vec::new(); self.program.loaders.len()];
         for (index, routing) in self.tables.routing.iter().enumerate() {
@@ -82,6 +82,7 @@ impl Lowerer<'_> {
             loader,
             binding: BindingId(0),
             is_interface: decl.is_interface,
+            is_final: decl.is_final,
             has_default_methods: decl.has_default_methods,
             superclass: None,
             interfaces: Vec::new(),
@@ -126,7 +127,8 @@ impl Lowerer<'_> {
         }
         let found = self.tables.namesakes.get(&name.text).cloned();
         found.unwrap_or_else(|| {
-            let known = self.tables.namesakes.keys().map(|name| &**name).chain(self.real.names());
+            let real = self.real.names();
+            let known = self.tables.namesakes.keys().map(|name| &**name).chain(real.iter().map(String::as_str));
             self.mistakes.unknown(&name.span, "class", &name.text, known);
             Vec::new()
         })
@@ -212,10 +214,26 @@ impl Lowerer<'_> {
                     let decl = self.tables.decls[class.index()].clone();
                     match self.tables.members.method_index(class, &name).filter(|_| decl.real.is_none()) {
                         Some(index) => self.lower_steps(body, &decl.methods[index].1),
-                        None => self.lower_steps(body, &self.real.method(self.original(class), &decl.name.text, &name)),
+                        None => {
+                            let (steps, workers) = self.real.method(
+                                self.original(class),
+                                &self.program[self.program[class].loader].name,
+                                &decl.name.text,
+                                &name,
+                            );
+                            self.lower_workers(&workers);
+                            self.lower_steps(body, &steps);
+                        }
                     }
                 }
             }
+        }
+    }
+
+    /// The threads that real code hands work to.
+    fn lower_workers(&mut self, workers: &[ThreadDecl]) {
+        for (worker, body) in workers.iter().zip(self.declare_threads(workers, None)) {
+            self.lower_steps(body, &worker.steps);
         }
     }
 
@@ -226,7 +244,12 @@ impl Lowerer<'_> {
     fn lower_class(&mut self, id: ClassId) {
         let mut decl = self.tables.decls[id.index()].clone();
         if decl.real.is_some() {
-            self.real.complete(self.original(id), Rc::make_mut(&mut decl));
+            let workers = self.real.complete(
+                self.original(id),
+                &self.program[self.program[id].loader].name,
+                Rc::make_mut(&mut decl),
+            );
+            self.lower_workers(&workers);
         }
         let supertypes: Vec<_> =
             self.program[id].supertypes().filter_map(|binding| self.program[binding].yields).collect();

@@ -9,7 +9,7 @@ use crate::scenario::document::Document;
 /// How many instructions one run may take, with every call written out.
 const LONGEST_RUN: u64 = 20_000_000;
 
-impl Lowerer<'_> {
+impl Lowerer<'_, '_> {
     pub(super) fn finish(mut self, document: &Document) -> Program {
         self.refuse_endless_calls();
         let mut program = self.program;

@@ -36,7 +36,7 @@ pub fn package_of(name: &str) -> &str {
     name.rsplit_once('.').map_or("", |(package, _)| package)
 }
 
-impl Lowerer<'_> {
+impl Lowerer<'_, '_> {
     pub(super) fn declare_loaders(&mut self, document: &Document, policy: Option<Locking>) {
         for name in ["bootstrap", if document.jdk == 8 { "ext" } else { "platform" }, "app"] {
             let parent = self.program.loaders.len().checked_sub(1).map(LoaderId::new);

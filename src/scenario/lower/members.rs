@@ -58,7 +58,7 @@ impl Members {
     }
 }
 
-impl Lowerer<'_> {
+impl Lowerer<'_, '_> {
     /// The member that a compiler would have seen, for when the loader finds no class that has it.
     pub(super) fn compiled_against(&mut self, member: &Member, sort: Sort) -> Option<Found> {
         let namesakes = self.namesakes(&member.class);

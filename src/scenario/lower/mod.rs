@@ -28,7 +28,7 @@ pub struct Variation {
     pub count: Option<u32>,
 }
 
-pub fn lower(document: &Document, variation: &Variation, real: &RealClasses, mistakes: &mut Mistakes) -> Program {
+pub fn lower(document: &Document, variation: &Variation, real: &RealClasses<'_>, mistakes: &mut Mistakes) -> Program {
     let mut lowerer = Lowerer {
         program: Program { jdk: document.jdk, ..Program::default() },
         mistakes,
@@ -49,10 +49,10 @@ pub fn lower(document: &Document, variation: &Variation, real: &RealClasses, mis
     lowerer.finish(document)
 }
 
-struct Lowerer<'a> {
+struct Lowerer<'a, 'p> {
     program: Program,
     mistakes: &'a mut Mistakes,
-    real: &'a RealClasses,
+    real: &'a RealClasses<'p>,
     tables: Tables,
 }
 
@@ -81,7 +81,7 @@ struct Tables {
     real_code: u64,
 }
 
-impl Lowerer<'_> {
+impl Lowerer<'_, '_> {
     /// The one cell that stands for this.
     fn cell(&mut self, cell: Cell) -> CellId {
         *self.tables.cells.entry(cell).or_insert_with_key(|cell| self.program.add_cell(cell.clone()))

@@ -6,7 +6,7 @@ use super::members::Sort;
 use crate::program::hierarchy::Hierarchy;
 use crate::program::{
     Body, BodyId, Cell, CellId, ClassId, Instr, LoaderId, Owner, Piece, Place, Reading, Site, SiteId, ThreadId,
-    Throwable,
+    Throwable, Trigger,
 };
 use crate::scenario::document::Word;
 use crate::scenario::step::{ClassUse, Kind, Member, MemberUse, Monitor, Part, Step};
@@ -24,7 +24,7 @@ struct Emitter {
     code: Vec<Instr>,
 }
 
-impl Lowerer<'_> {
+impl Lowerer<'_, '_> {
     pub(super) fn add_body(&mut self, owner: Owner) -> BodyId {
         self.program.bodies.push(Body { owner, monitor: None, nested: false, code: Vec::new() });
         BodyId::new(self.program.bodies.len() - 1)
@@ -196,9 +196,9 @@ impl Lowerer<'_> {
         out.code.push(Instr::Link(class));
     }
 
-    fn initialize(&mut self, out: &mut Emitter, class: ClassId) {
+    fn initialize(&mut self, out: &mut Emitter, class: ClassId, trigger: Trigger) {
         self.link(out, class);
-        out.code.push(Instr::Initialize(class));
+        out.code.push(Instr::Initialize(class, trigger));
     }
 
     fn for_name(&mut self, out: &mut Emitter, name: &Word) -> Option<ClassId> {
@@ -207,7 +207,7 @@ impl Lowerer<'_> {
             out.code.push(Instr::ForName(binding));
         }
         let class = self.program[binding].yields?;
-        self.initialize(out, class);
+        self.initialize(out, class, Trigger::Reflection);
         Some(class)
     }
 
@@ -236,7 +236,7 @@ impl Lowerer<'_> {
                         "`forname` initializes one",
                     );
                 }
-                self.initialize(out, class);
+                self.initialize(out, class, Trigger::New);
                 if how == ClassUse::Keep {
                     out.code.push(Instr::Keep(self.cell(Cell::Reference { holder: out.class, kept: class }), true));
                 }
@@ -288,8 +288,11 @@ impl Lowerer<'_> {
             self.link(out, class);
         }
         out.code.extend(self.member_constraints(out.loader, declarer, name));
-        if how != MemberUse::Handle {
-            self.initialize(out, declarer);
+        match how {
+            MemberUse::Handle => {}
+            MemberUse::Invoke => self.initialize(out, declarer, Trigger::Handle),
+            MemberUse::Call => self.initialize(out, declarer, Trigger::Method),
+            _ => self.initialize(out, declarer, Trigger::Field(name.clone())),
         }
         let mut field = || self.cell(Cell::Static(declarer, name.clone()));
         out.code.push(match (how, reading) {

@@ -220,10 +220,10 @@ impl CallGraph {
                 }
                 Instr::LoadClass(binding) => call(Activity::LoadClass(binding)),
                 Instr::Link(class) if program[class].linking_matters => call(Activity::Link(class)),
-                Instr::Initialize(class) if body.nested || body.owner != Owner::Clinit(class) => {
+                Instr::Initialize(class, _) if body.nested || body.owner != Owner::Clinit(class) => {
                     call(Activity::Initialize(class))
                 }
-                Instr::Link(_) | Instr::Initialize(_) | Instr::Work(_) => {}
+                Instr::Link(_) | Instr::Initialize(..) | Instr::Work(_) => {}
                 Instr::Call(callee) => call(Activity::Body(callee)),
                 Instr::Try(callee) => {
                     node.prints = Some(at);

@@ -1,0 +1,95 @@
+//! `journey`.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use clap::Args;
+use serde_json::json;
+
+use super::console::{self, Exit, Failure, Format, Out, formats};
+use super::run::replayed;
+use super::search::JdkArg;
+use crate::classpath::{ClassPath, Inputs, Jdk};
+use crate::error::{Error, Result};
+use crate::report::journey;
+use crate::report::style::{FAINT, STRONG, pad, paint, widest};
+use crate::rules::{Thread, Verdict};
+use crate::scenario::{Scenario, nearest};
+
+/// Follow one class: which loaders are asked, who defines it from where, and each phase after that
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  clinch journey com.acme.Config app.jar 'lib/*'\n  clinch journey Logger scenarios/delegation/child-first.toml"
+)]
+pub struct Journey {
+    /// The class's binary name
+    class: String,
+    /// A scenario, or the class path of an application that uses the class
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// The schedule to follow, or @FILE [default: one thread after another]
+    #[arg(long)]
+    schedule: Option<String>,
+    #[command(flatten)]
+    jdk: JdkArg,
+    /// How to print the result
+    #[arg(long, default_value = "text", value_parser = formats(&["text", "json"]))]
+    format: Format,
+}
+
+impl Journey {
+    pub fn run(self, out: &mut Out) -> Result<Exit, Failure> {
+        let scenario = self.scenario()?;
+        let program = scenario.program();
+        let schedule = match &self.schedule {
+            Some(schedule) => replayed(&scenario, schedule)?.schedule,
+            None => scenario.run_in_turn().schedule,
+        };
+        let mut stops = Vec::new();
+        let state = schedule.replay(program, &mut |thread: &Thread, event| {
+            stops.extend(journey::stop(program, &self.class, thread, &event))
+        })?;
+        if stops.is_empty() {
+            let known: Vec<_> =
+                program.bindings.iter().map(|binding| &*binding.name).filter(|&name| name != self.class).collect();
+            let hint =
+                nearest(&self.class, &known).map_or_else(String::new, |name| format!("; did you mean `{name}`?"));
+            return Err(Error::in_file(
+                scenario.path(),
+                format_args!("no step of this run asks for `{}`{hint}", self.class),
+            )
+            .into());
+        }
+        let verdict = Verdict::of(program, &state);
+        if self.format == Format::Json {
+            console::json(out, &json!({ "class": self.class, "verdict": verdict, "steps": stops }))?;
+        } else {
+            let width = widest(stops.iter().map(|stop| &*stop.thread));
+            writeln!(out, "{}", paint(STRONG, &self.class))?;
+            stops.iter().try_for_each(|stop| {
+                writeln!(out, "  {}  {:10}  {}", paint(FAINT, pad(&stop.thread, width)), stop.phase, stop.text)
+            })?;
+        }
+        Ok(Exit::found_if(verdict != scenario.expected()))
+    }
+
+    fn scenario(&self) -> Result<Scenario> {
+        let home = self.jdk.home.as_deref();
+        if let [file] = &self.paths[..]
+            && file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
+        {
+            return Scenario::open_with_jdk(file, home);
+        }
+        let version =
+            ClassPath::open(&Inputs { jdk: Some(&Jdk::require(home)?), targets: &self.paths, dependencies: &[] })?
+                .jdk
+                .unwrap_or(25);
+        let paths =
+            toml::Value::from(self.paths.iter().map(|path| path.to_string_lossy().into_owned()).collect::<Vec<_>>());
+        let step = toml::Value::from(format!("forname {}", self.class));
+        let text = format!(
+            "jdk = {version}\nloader = [{{ name = 'app', classpath = {paths} }}]\nthread = [{{ name = 'main', steps = [{step}] }}]"
+        );
+        Scenario::parse_with_jdk("journey", &text, home)
+    }
+}

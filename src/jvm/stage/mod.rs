@@ -1,0 +1,156 @@
+//! `clinch confirm`: a scenario as real classes, loaders and threads, with its outcomes forced on a JVM.
+
+mod names;
+mod plan;
+mod source;
+mod statements;
+
+use std::time::Duration;
+
+use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use super::{WATCHED, Workspace, fill};
+use crate::error::{Error, Result};
+use crate::program::ThreadDef;
+use crate::report::story;
+use crate::rules::{Outcome, ThreadOutcome};
+use crate::scenario::Scenario;
+use crate::search::Run;
+
+/// Beyond these, the generated methods would outgrow what a class file can hold.
+const MOST_BINDINGS: usize = 1_000;
+const MOST_THREADS: usize = 500;
+const MOST_OUTCOMES: usize = 300;
+
+/// What to do with one scenario.
+pub struct Script {
+    pub scenario: Scenario,
+    /// The outcomes that the model allows, each with the plans that force it.
+    outcomes: Vec<(Outcome, Vec<plan::Plan>)>,
+    /// How many of them, from the first, are to be forced.
+    forced: usize,
+    free_runs: u32,
+}
+
+/// What the JVM did.
+#[derive(Default)]
+pub struct Performance {
+    pub misses: Vec<Miss>,
+    /// The threads of each outcome of a free run that the model does not have.
+    pub surprises: Vec<Value>,
+}
+
+/// An outcome that the JVM could not be brought to.
+pub struct Miss {
+    pub wanted: Outcome,
+    /// The threads as they ended instead. None if the outcome needs a switch between threads inside the VM.
+    pub observed: Option<Value>,
+}
+
+impl Script {
+    /// Forces the first `forced` of the runs, and then runs freely, when any of them may come about.
+    pub fn new(scenario: Scenario, runs: Vec<Run>, forced: usize, free_runs: u32) -> Result<Self> {
+        let program = scenario.program();
+        if let Some(real) = program.classes.iter().find_map(|class| class.origin.as_ref()) {
+            return Err(Error::in_file(
+                scenario.path(),
+                format_args!("real classes, as from {real}, cannot be given gates; `clinch scan --confirm` runs those"),
+            ));
+        } else if program.bindings.len() > MOST_BINDINGS
+            || program.threads.len() > MOST_THREADS
+            || runs.len() > MOST_OUTCOMES
+        {
+            let limits = format!(
+                "{MOST_BINDINGS} pairs of loader and name, {MOST_THREADS} threads and {MOST_OUTCOMES} outcomes"
+            );
+            return Err(Error::in_file(scenario.path(), format_args!("too large to confirm: the limits are {limits}")));
+        }
+        let planned = |(index, run): (usize, Run)| {
+            (run.outcome.clone(), if index < forced { plan::plans(program, &run) } else { Vec::new() })
+        };
+        Ok(Self { outcomes: runs.into_iter().enumerate().map(planned).collect(), scenario, forced, free_runs })
+    }
+
+    pub fn source(&self, class: &str) -> Result<String> {
+        source::source(class, self).map_err(|(site, why)| {
+            let step = &self.scenario.program()[site].text;
+            Error::new(format_args!(
+                "{}: `{step}` cannot be reproduced on a JVM: {why}",
+                story::place(&self.scenario, site)
+            ))
+        })
+    }
+
+    pub fn forced(&self) -> impl Iterator<Item = &Outcome> {
+        self.outcomes.iter().take(self.forced).map(|(outcome, _)| outcome)
+    }
+
+    fn decode(&self, text: &str) -> Value {
+        let plain = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
+        let thread = |(thread, text): (&ThreadDef, &str)| {
+            let mut parts = text.split(',');
+            let mut fate = parts.next().unwrap_or_default().split(':');
+            let mut value = json!({ "status": fate.next(), "output": parts.map(plain).collect::<Vec<_>>() });
+            fate.for_each(|error| value["error"] = json!(error));
+            (thread.name.to_string(), value)
+        };
+        Value::Object(self.scenario.program().threads.iter().zip(text.split(' ')).map(thread).collect())
+    }
+}
+
+/// An outcome as the stage writes it. A JVM says that a loader is kept, but not by what.
+fn encode(outcome: &Outcome) -> String {
+    let thread = |thread: &ThreadOutcome| {
+        let lines = thread.output.iter().map(|line| {
+            format!(",{}", utf8_percent_encode(line.split(" is kept by ").next().unwrap_or(line), NON_ALPHANUMERIC))
+        });
+        format!(
+            "{}{}{}",
+            thread.status,
+            thread.error.map_or_else(String::new, |error| format!(":{error}")),
+            lines.collect::<String>()
+        )
+    };
+    outcome.threads.iter().map(thread).collect::<Vec<_>>().join(" ")
+}
+
+/// The class that every generated scenario extends.
+pub fn stage_source() -> (String, String) {
+    ("Stage".to_owned(), fill(include_str!("../java/Stage.java"), &[("WATCHED", WATCHED)]))
+}
+
+/// Performs scripts in one JVM. Each is there under its class's name, compiled.
+pub fn perform(workspace: &Workspace, scripts: &[(String, Script)], limit: Duration) -> Result<Vec<Performance>> {
+    // JDK 12 to 17 check protection domains under a serial loader's lock, unless no security manager can be set.
+    let no_security = workspace.can_disallow_security().then_some("-Djava.security.manager=disallow");
+    let options =
+        ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Xss512k", "-cp", "classes", "Stage"];
+    let ended = workspace.run(
+        "java",
+        no_security.into_iter().chain(options).chain(scripts.iter().map(|(class, _)| &**class)),
+        limit,
+    )?;
+    let mut lines = ended.output.lines();
+    let read = |(_, script): &(String, Script)| {
+        let mut performance = Performance::default();
+        loop {
+            let why = if ended.succeeded.is_none() { "the JVM ran out of time" } else { "the JVM ended early" };
+            let last = ended.output.lines().rev().take(12).collect::<Vec<_>>().into_iter().rev().collect::<Vec<_>>();
+            let line = lines
+                .next()
+                .ok_or_else(|| Error::in_file(script.scenario.path(), format_args!("{why}:\n{}", last.join("\n"))))?;
+            match line.splitn(3, ' ').collect::<Vec<_>>()[..] {
+                ["missed", number, observed] => performance.misses.extend(
+                    number.parse().ok().and_then(|number: usize| script.outcomes.get(number)).map(|(wanted, plans)| {
+                        Miss { wanted: wanted.clone(), observed: (!plans.is_empty()).then(|| script.decode(observed)) }
+                    }),
+                ),
+                ["unexpected", "outcome", observed] => performance.surprises.push(script.decode(observed)),
+                ["performed", ..] => return Ok(performance),
+                _ => {}
+            }
+        }
+    };
+    scripts.iter().map(read).collect()
+}

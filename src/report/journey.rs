@@ -1,0 +1,93 @@
+//! One class's way through a run: who is asked for it, who defines it, and each phase after that.
+
+use serde::Serialize;
+
+use super::phrase;
+use crate::program::{BindingId, Cell, ClassId, Owner, Program};
+use crate::rules::{Action, Activity, Event, Frame, Thread, describe_keeper, word};
+
+#[derive(Serialize)]
+pub struct Stop {
+    pub thread: String,
+    pub phase: &'static str,
+    pub text: String,
+}
+
+/// What an event has to do with the classes called `name`.
+pub fn stop(program: &Program, name: &str, thread: &Thread, event: &Event) -> Option<Stop> {
+    let class = |id: ClassId| (&*program[id].name == name).then_some(&program[id]);
+    let loader = |id: BindingId| (&*program[id].name == name).then_some(&program[program[id].loader].name);
+    let caller = thread.stack.iter().rev().nth(1).map(|frame| frame.activity);
+    let (phase, text) = match *event {
+        Event::Began(Activity::LoadClass(id)) => {
+            let asker = match caller? {
+                Activity::LoadClass(child) => &program[program[child].loader].name,
+                Activity::Resolve(_) => "the VM",
+                _ => "the program",
+            };
+            ("load", format!("{asker} asks {}", loader(id)?))
+        }
+        Event::Ended(Activity::LoadClass(id), Err(thrown)) if program[id].yields.is_none() => {
+            ("load", format!("{} does not have it: {thrown:?}", loader(id)?))
+        }
+        Event::Began(Activity::Define(id)) => {
+            let origin = class(id)?.origin.as_deref().unwrap_or("the scenario");
+            ("load", format!("{} finds it in {origin}", program[program[id].loader].name))
+        }
+        Event::Began(Activity::ResolveSuper(id, index)) => {
+            ("load", format!("it needs its supertype {}", program[class(id)?.supertype(index as usize)?].name))
+        }
+        Event::Ended(Activity::Define(id), Err(thrown)) if class(id).is_some() => {
+            ("load", format!("defining it fails: {thrown:?}"))
+        }
+        Event::Began(Activity::Resolve(id)) => match caller? {
+            Activity::Body(body) if matches!(program[body].owner, Owner::Verifier(verified) if class(verified).is_some()) => {
+                ("link", format!("the verifier loads {}", program[id].name))
+            }
+            _ => return None,
+        },
+        Event::Ended(Activity::Link(id), Err(thrown)) if class(id).is_some() => {
+            ("link", format!("linking it fails: {thrown:?}"))
+        }
+        Event::Did(op, Ok(old)) => match (op.action, &program[op.cell]) {
+            (Action::Read, &Cell::Dictionary(id))
+                if old == word::DONE && thread.top().activity == Activity::LoadClass(id) =>
+            {
+                ("load", format!("{} has it already", loader(id)?))
+            }
+            (Action::Publish(id), _) => ("prepare", format!("{} defines it, with its statics at zero", loader(id)?)),
+            (Action::Record(id), _) if old == word::FREE => {
+                ("load", format!("{} is recorded as an initiating loader", loader(id)?))
+            }
+            (Action::Write(_), &Cell::Linked(id)) if class(id).is_some() => {
+                ("link", "it is verified and linked".to_owned())
+            }
+            (Action::Acquire | Action::Release(_), &Cell::Initialization(id)) if class(id).is_some() => {
+                ("initialize", phrase::event(program, thread, event)?)
+            }
+            (Action::Collect(collected), _)
+                if program.classes.iter().any(|it| it.loader == collected && &*it.name == name) =>
+            {
+                ("unload", describe_keeper(program, collected, old))
+            }
+            _ => return None,
+        },
+        Event::Began(Activity::Initialize(id))
+            if thread
+                .stack
+                .iter()
+                .rev()
+                .skip(1)
+                .find_map(initialized)
+                .is_some_and(|outer| outer != id && class(outer).is_some()) =>
+        {
+            ("initialize", format!("it needs {} initialized", program[id].name))
+        }
+        _ => return None,
+    };
+    Some(Stop { thread: program[thread.id].name.to_string(), phase, text })
+}
+
+fn initialized(frame: &Frame) -> Option<ClassId> {
+    if let Activity::Initialize(class) = frame.activity { Some(class) } else { None }
+}

@@ -1,0 +1,83 @@
+//! The model against HotSpot, in both directions: each outcome can be forced, and free runs show no other.
+
+use serde_json::Value;
+
+use crate::generate::random::{self, PROFILES};
+use crate::java::{self, text};
+use crate::support::{clinch, folder};
+
+fn confirm(args: &[&str]) -> (Vec<Value>, String) {
+    let output = clinch(&[&["confirm", "--format", "json"], args].concat());
+    (output.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect(), output.stderr)
+}
+
+fn unconfirmed(results: &[Value]) -> Vec<&Value> {
+    results.iter().filter(|result| result["confirmed"] != true).collect()
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn the_worst_outcome_of_every_conformance_case_comes_about() {
+    let (results, errors) = confirm(&["tests/conformance"]);
+    assert_eq!((results.len(), unconfirmed(&results)), (151, vec![]), "{errors}");
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn every_teaching_scenario_is_true() {
+    let (results, errors) = confirm(&["scenarios", "--all", "--repeat", "3"]);
+    assert_eq!((errors.as_str(), unconfirmed(&results)), ("", vec![]));
+}
+
+/// `SCENARIOS` sets how many, and `SEED` the first.
+#[test]
+#[ignore = "needs a JDK"]
+fn random_scenarios_agree_with_hotspot() {
+    let setting = |name, default: usize| std::env::var(name).map_or(default, |value| value.parse().unwrap());
+    let (wanted, is_8) = (setting("SCENARIOS", 150), java::home().join("jre").exists());
+    let texts = (setting("SEED", 0)..)
+        .map(|seed| (format!("{seed}.toml"), random::from_seed(PROFILES[seed % PROFILES.len()], seed as u64)));
+    let for_this_jdk = |(name, text): (String, String)| {
+        (name, format!("{}{}", if is_8 { "jdk = 8\n" } else { "" }, text.trim_start_matches("jdk = 8")))
+    };
+    let scenarios: Vec<_> =
+        texts.map(for_this_jdk).filter(|(_, text)| clinch::Scenario::parse(text).is_ok()).take(wanted).collect();
+    let folder = folder(&scenarios.iter().map(|(name, text)| (&**name, &**text)).collect::<Vec<_>>());
+    let (results, errors) = confirm(&[text(folder.path()), "--all", "--repeat", "10"]);
+    for result in unconfirmed(&results) {
+        println!("{}\n{result}\n", std::fs::read_to_string(result["scenario"].as_str().unwrap()).unwrap());
+    }
+    let forced: u64 = results.iter().map(|result| result["forced"].as_u64().unwrap()).sum();
+    println!(
+        "{} scenarios, {forced} outcomes forced, {} disagree\n{errors}",
+        results.len(),
+        unconfirmed(&results).len()
+    );
+    assert!(errors.lines().all(|line| line.contains("cannot be reproduced")) && results.len() > wanted * 9 / 10);
+    assert!(unconfirmed(&results).is_empty());
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn a_kept_program_runs_without_clinch_and_names_stay_text() {
+    let name = r#"a\"); System.exit(7); /* \\u000a */ <b>é"#;
+    let scenario = format!(
+        r#"class = [{{ name = "{name}", clinit = ["print {name} 100%"] }}]
+           thread = [{{ name = "{name}", steps = ["new {name}"] }}]"#
+    );
+    let folder = folder(&[("odd.toml", &scenario)]);
+    let (kept, classes) = (folder.path().join("kept"), folder.path().join("classes"));
+    let (results, errors) = confirm(&[text(&folder.path().join("odd.toml")), "--keep", text(&kept)]);
+    assert_eq!((results.len(), unconfirmed(&results)), (1, vec![]), "{errors}");
+    java::compile(kept, &classes);
+    assert!(java::tool("java", ["-cp", text(&classes), "Scenario"]).starts_with("forced 0 done,"));
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn a_step_that_java_cannot_express_is_named() {
+    let scenario = "class = [{ name = 'C', fields = ['x'] }]\nthread = [{ name = 't', steps = ['get C.x via app'] }]";
+    let folder = folder(&[("s.toml", scenario)]);
+    let (results, errors) = confirm(&[text(folder.path())]);
+    assert!(results.is_empty() && errors.contains("s.toml:2: `get C.x via app` cannot be reproduced"), "{errors}");
+}
