@@ -43,12 +43,9 @@ fn classes_with_one_byte_changed_are_refused_exactly_when_hotspot_refuses_them()
             if !ours.split(' ').take(2).eq(theirs.split(' ').take(2)) {
                 let differs = (ours == "ok") != (theirs == "ok");
                 *(if differs { &mut differences } else { &mut other_error }) += 1;
-                println!(
-                    "{} {}, {}\n  clinch:  {ours}\n  HotSpot: {theirs}",
-                    if differs { "DIFFERS" } else { "other error" },
-                    row[1],
-                    row[3]
-                );
+                if differs {
+                    println!("{}, {}\n  clinch:  {ours}\n  HotSpot: {theirs}", row[1], row[3]);
+                }
             }
         }
     }
@@ -58,6 +55,7 @@ fn classes_with_one_byte_changed_are_refused_exactly_when_hotspot_refuses_them()
     );
     assert!(rows.len() >= count.parse().unwrap() && accepted > rows.len() / 20 && accepted < rows.len() / 2);
     assert_eq!(differences, 0);
+    // A class with several faults gets the first that is met, and HotSpot's order of methods varies.
     assert!(other_error < rows.len() / 100);
 }
 
