@@ -1,4 +1,4 @@
-//! `check` and `outcomes`.
+//! `check`.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -7,13 +7,15 @@ use clap::Args;
 use serde_json::json;
 
 use super::console::{self, Exit, Failure, Format, Out, formats};
-use super::search::{JdkArg, ScenarioArgs, SearchArgs, exit_for, verdict_name, with_progress};
+use super::search::{JdkArg, SearchArgs, exit_for, with_progress};
 use crate::error::{Error, Result};
+use crate::report::html::{self, Section};
+use crate::report::junit::{self, Case};
 use crate::report::style::{BAD, FAINT, GOOD, STRONG, UNSURE, count, paint};
 use crate::report::text;
 use crate::rules::Verdict;
 use crate::scenario::Scenario;
-use crate::search::{self, Limit};
+use crate::search::{Limit, Options, verdict_name};
 
 /// Decide scenarios over all schedules, and explain the worst
 #[derive(Args)]
@@ -28,7 +30,7 @@ pub struct Check {
     #[arg(long)]
     explain: bool,
     /// How to print the result
-    #[arg(long, default_value = "text", value_parser = formats(&["text", "json"]))]
+    #[arg(long, default_value = "text", value_parser = formats(&["text", "json", "junit", "html"]))]
     format: Format,
     #[command(flatten)]
     jdk: JdkArg,
@@ -36,53 +38,105 @@ pub struct Check {
     search: SearchArgs,
 }
 
+/// What the formats that are written at the end have gathered.
+#[derive(Default)]
+struct Gathered {
+    cases: Vec<(String, Case, String)>,
+    sections: Vec<Section>,
+}
+
 impl Check {
     pub fn run(self, out: &mut Out) -> Result<Exit, Failure> {
-        let files = scenario_files(&self.paths)?;
-        let (options, mut exits) = (self.search.options(), Vec::new());
+        let (files, options, mut gathered) = (scenario_files(&self.paths)?, self.search.options(), Gathered::default());
+        let mut exits = Vec::new();
         for file in &files {
-            if options.progress.is_interrupted() {
-                exits.push(Exit::Inconclusive);
-                continue;
-            }
-            let scenario = match Scenario::open_with_jdk(file, self.jdk.home.as_deref()) {
-                Ok(scenario) => scenario,
+            let name = file.display().to_string();
+            exits.push(match Scenario::open_with_jdk(file, self.jdk.home.as_deref()) {
+                Ok(scenario) => self.check(out, &scenario, &options, &mut gathered)?,
                 Err(error) => {
-                    exits.push(Failure::from(error).report());
-                    continue;
+                    gathered.cases.push((name.clone(), Case::Undecided, error.to_string()));
+                    gathered.sections.push(Section::unreadable(name, error.to_string()));
+                    Failure::from(error).report()
                 }
-            };
-            let check = with_progress(&scenario, &options, || scenario.check(&options));
-            let exit = exit_for(&scenario, check.verdict(), check.limit);
-            match self.format {
-                Format::Json => console::json(out, &check_json(&scenario, &check))?,
-                _ => {
-                    headline(out, &scenario, check.verdict(), check.limit, check.states)?;
-                    if let Some(worst) = check.worst.as_ref().filter(|_| exit != Exit::Clean || self.explain) {
-                        text::story(out, &scenario, worst, Some("check"))?;
-                    }
-                }
-            }
+            });
             out.flush()?;
-            exits.push(exit);
+            if options.progress.is_interrupted() {
+                exits.resize(files.len(), Exit::Inconclusive);
+                break;
+            }
         }
-        if files.len() > 1 && self.format == Format::Text {
-            let kinds = [
-                (Exit::Clean, "as expected"),
-                (Exit::Found, "not as expected"),
-                (Exit::Inconclusive, "undecided"),
-                (Exit::BadInput, "unreadable"),
-            ];
-            let tally = kinds.map(|(kind, words)| (exits.iter().filter(|&&exit| exit == kind).count(), words));
-            let tally: Vec<_> = tally
-                .iter()
-                .filter(|(number, _)| *number > 0)
-                .map(|(number, words)| format!("{number} {words}"))
-                .collect();
-            writeln!(out, "{}: {}", paint(STRONG, count(files.len(), "scenario")), tally.join(", "))?;
+        match self.format {
+            Format::Junit => junit::write(out, gathered.cases)?,
+            Format::Html => html::scenarios(out, &gathered.sections)?,
+            Format::Text if files.len() > 1 => tally(out, &exits)?,
+            _ => {}
         }
         Ok(exits.into_iter().max().unwrap_or(Exit::Clean))
     }
+
+    fn check(
+        &self,
+        out: &mut Out,
+        scenario: &Scenario,
+        options: &Options,
+        gathered: &mut Gathered,
+    ) -> io::Result<Exit> {
+        let check = with_progress(scenario, options, || scenario.check(options));
+        let standing = Standing { scenario, verdict: check.verdict(), limit: check.limit, states: check.states };
+        let (exit, worst) = (standing.exit(), check.worst.as_ref());
+        let tell = |mut out: &mut dyn Write| {
+            standing.headline(&mut out)?;
+            worst
+                .filter(|_| exit != Exit::Clean || self.explain)
+                .map_or(Ok(()), |worst| text::story(&mut out, scenario, worst, Some("check")))
+        };
+        match self.format {
+            Format::Json => {
+                let mut result = standing.json();
+                if let Some(worst) = worst {
+                    (result["threads"], result["schedule"]) =
+                        (json!(worst.outcome)["threads"].take(), json!(worst.schedule));
+                }
+                console::json(out, &result)?;
+            }
+            Format::Junit => {
+                let mut plain = anstream::StripStream::new(Vec::new());
+                tell(&mut plain)?;
+                let case = match exit {
+                    Exit::Clean => Case::Passed,
+                    Exit::Found => Case::Failed,
+                    _ => Case::Undecided,
+                };
+                gathered.cases.push((
+                    scenario.path().display().to_string(),
+                    case,
+                    String::from_utf8_lossy(&plain.into_inner()).into_owned(),
+                ));
+            }
+            Format::Html => gathered.sections.push(Section::new(
+                scenario,
+                verdict_name(standing.verdict),
+                standing.remark(),
+                exit == Exit::Clean,
+                worst,
+            )),
+            _ => tell(out)?,
+        }
+        Ok(exit)
+    }
+}
+
+fn tally(out: &mut Out, exits: &[Exit]) -> io::Result<()> {
+    let kinds = [
+        (Exit::Clean, "as expected"),
+        (Exit::Found, "not as expected"),
+        (Exit::Inconclusive, "undecided"),
+        (Exit::BadInput, "unreadable"),
+    ];
+    let counts = kinds.map(|(kind, words)| (exits.iter().filter(|&&exit| exit == kind).count(), words));
+    let counts: Vec<_> =
+        counts.iter().filter(|(number, _)| *number > 0).map(|(number, words)| format!("{number} {words}")).collect();
+    writeln!(out, "{}: {}", paint(STRONG, count(exits.len(), "scenario")), counts.join(", "))
 }
 
 pub fn scenario_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
@@ -105,85 +159,53 @@ fn files_at(path: &Path) -> Result<Vec<PathBuf>> {
     if files.is_empty() { Err(Error::in_file(path, "no scenario (*.toml) in this folder")) } else { Ok(files) }
 }
 
-fn summary_json(scenario: &Scenario, verdict: Option<Verdict>, limit: Option<Limit>, states: u64) -> serde_json::Value {
-    let mut summary = json!({
-        "scenario": scenario.path().to_string_lossy(),
-        "verdict": verdict_name(verdict),
-        "expected": scenario.expected(),
-        "complete": limit.is_none(),
-        "states": states,
-    });
-    if let Some(limit) = limit {
-        summary["limit"] = json!(limit);
+/// How a search ended, beside what its scenario expects.
+pub struct Standing<'a> {
+    pub scenario: &'a Scenario,
+    pub verdict: Option<Verdict>,
+    pub limit: Option<Limit>,
+    pub states: u64,
+}
+
+impl Standing<'_> {
+    pub fn exit(&self) -> Exit {
+        exit_for(self.scenario, self.verdict, self.limit.is_none())
     }
-    summary
-}
 
-fn check_json(scenario: &Scenario, check: &search::Check) -> serde_json::Value {
-    let mut summary = summary_json(scenario, check.verdict(), check.limit, check.states);
-    if let Some(worst) = &check.worst {
-        summary["threads"] = json!(worst.outcome)["threads"].take();
-        summary["schedule"] = json!(worst.schedule);
+    pub fn json(&self) -> serde_json::Value {
+        let mut result = json!({
+            "scenario": self.scenario.path().to_string_lossy(),
+            "verdict": verdict_name(self.verdict),
+            "expected": self.scenario.expected(),
+            "complete": self.limit.is_none(),
+            "states": self.states,
+        });
+        self.limit.into_iter().for_each(|limit| result["limit"] = json!(limit));
+        result
     }
-    summary
-}
 
-fn headline(
-    out: &mut Out,
-    scenario: &Scenario,
-    verdict: Option<Verdict>,
-    limit: Option<Limit>,
-    states: u64,
-) -> io::Result<()> {
-    let (expected, states) = (scenario.expected(), count(states as usize, "state"));
-    let (style, remark) = match (exit_for(scenario, verdict, limit), limit) {
-        (exit, Some(limit)) => {
-            let remark = format!("incomplete: the search {limit} after {states}, and a worse outcome may remain");
-            (if exit == Exit::Found { BAD } else { UNSURE }, remark)
+    fn remark(&self) -> String {
+        match (self.limit, self.exit(), self.scenario.expected()) {
+            (Some(limit), ..) => format!(
+                "incomplete: the search {limit} after {}, and a worse outcome may remain",
+                count(self.states as usize, "state")
+            ),
+            (None, Exit::Clean, Verdict::Ok) => "every schedule".to_owned(),
+            (None, Exit::Clean, _) => "as expected".to_owned(),
+            (None, _, expected) => format!("expected {expected}"),
         }
-        (Exit::Clean, _) if expected == Verdict::Ok => (GOOD, "every schedule".to_owned()),
-        (Exit::Clean, _) => (GOOD, "as expected".to_owned()),
-        _ => (BAD, format!("expected {expected}")),
-    };
-    let verdict = paint(style, format_args!("{:8}", verdict_name(verdict)));
-    writeln!(out, "{verdict}  {}  {}", scenario.path().display(), paint(FAINT, format_args!("({remark})")))
-}
+    }
 
-/// List every distinct outcome of a scenario
-#[derive(Args)]
-#[command(after_help = "Example:\n  clinch outcomes scenarios/initialization/once.toml")]
-pub struct Outcomes {
-    #[command(flatten)]
-    scenario: ScenarioArgs,
-    /// How to print the result
-    #[arg(long, default_value = "text", value_parser = formats(&["text", "json"]))]
-    format: Format,
-    #[command(flatten)]
-    search: SearchArgs,
-}
-
-impl Outcomes {
-    pub fn run(self, out: &mut Out) -> Result<Exit, Failure> {
-        #[derive(serde::Serialize)]
-        struct Listing<'a> {
-            #[serde(flatten)]
-            summary: serde_json::Value,
-            outcomes: &'a [search::Run],
-        }
-
-        let (scenario, options) = (self.scenario.open()?, self.search.options());
-        let found = with_progress(&scenario, &options, || scenario.outcomes(&options));
-        if self.format == Format::Json {
-            let summary = summary_json(&scenario, found.verdict(), found.limit, found.states);
-            console::json(out, &Listing { summary, outcomes: &found.runs })?;
-        } else {
-            headline(out, &scenario, found.verdict(), found.limit, found.states)?;
-            for (number, run) in (1..).zip(&found.runs) {
-                let title = paint(STRONG, format_args!("{number} of {}: {}", found.runs.len(), run.outcome.verdict));
-                writeln!(out, "\n  {title}  {}", paint(FAINT, format_args!("--schedule {}", run.schedule)))?;
-                text::threads(out, &run.outcome)?;
-            }
-        }
-        Ok(exit_for(&scenario, found.verdict(), found.limit))
+    pub fn headline(&self, out: &mut impl Write) -> io::Result<()> {
+        let style = match self.exit() {
+            Exit::Clean => GOOD,
+            Exit::Inconclusive => UNSURE,
+            _ => BAD,
+        };
+        let (verdict, remark) = (
+            paint(style, format_args!("{:8}", verdict_name(self.verdict))),
+            paint(FAINT, format_args!("({})", self.remark())),
+        );
+        writeln!(out, "{verdict}  {}  {remark}", self.scenario.path().display())
     }
 }

@@ -96,6 +96,7 @@ pub enum Format {
     Junit,
     Sarif,
     Csv,
+    Svg,
 }
 
 /// The `--format` option of a command that has these formats.

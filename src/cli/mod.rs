@@ -2,10 +2,12 @@
 
 mod check;
 mod classes;
+mod compare;
 mod confirm;
 mod console;
 mod journey;
 mod link;
+mod outcomes;
 mod run;
 mod scan;
 mod search;
@@ -45,10 +47,11 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Check(check::Check),
-    Outcomes(check::Outcomes),
+    Outcomes(outcomes::Outcomes),
     Run(run::Run),
     Replay(run::Replay),
     Confirm(confirm::Confirm),
+    Compare(compare::Compare),
     Scan(scan::Scan),
     Link(link::Link),
     Journey(journey::Journey),
@@ -77,6 +80,7 @@ fn run(command: Command, out: &mut Out) -> Result<Exit, Failure> {
         Command::Run(command) => command.run(out),
         Command::Replay(command) => command.run(out),
         Command::Confirm(command) => command.run(out),
+        Command::Compare(command) => command.run(out),
         Command::Scan(command) => command.run(out),
         Command::Link(command) => command.run(out),
         Command::Journey(command) => command.run(out),

@@ -9,6 +9,7 @@ use super::console::{self, Exit, Failure, Format, Out, formats};
 use super::search::ScenarioArgs;
 use crate::error::{Error, Result};
 use crate::live::Runtime;
+use crate::report::html::{self, Section};
 use crate::report::style::{BAD, FAINT, GOOD, STRONG, count, paint};
 use crate::report::text;
 use crate::rules::{Outcome, Verdict};
@@ -87,7 +88,7 @@ pub struct Replay {
     #[arg(long)]
     schedule: String,
     /// How to print the result
-    #[arg(long, default_value = "text", value_parser = formats(&["text", "json"]))]
+    #[arg(long, default_value = "text", value_parser = formats(&["text", "json", "html"]))]
     format: Format,
 }
 
@@ -95,11 +96,16 @@ impl Replay {
     pub fn run(self, out: &mut Out) -> Result<Exit, Failure> {
         let scenario = self.scenario.open()?;
         let run = replayed(&scenario, &self.schedule)?;
+        let (verdict, is_expected) = (run.outcome.verdict, run.outcome.verdict == scenario.expected());
         match self.format {
             Format::Json => console::json(out, &run)?,
+            Format::Html => html::scenarios(
+                out,
+                &[Section::new(&scenario, verdict.to_string(), "one schedule".to_owned(), is_expected, Some(&run))],
+            )?,
             _ => tell(out, &scenario, &run)?,
         }
-        Ok(Exit::found_if(run.outcome.verdict != scenario.expected()))
+        Ok(Exit::found_if(!is_expected))
     }
 }
 

@@ -15,7 +15,7 @@ use crate::error::{Error, Result};
 use crate::files::write_whole;
 use crate::jvm::Workspace;
 use crate::jvm::race::{Reproducer, class_path_file};
-use crate::report::{findings, sarif};
+use crate::report::{findings, html, sarif};
 use crate::scan::{self, Finding};
 
 /// Find the initialization deadlocks in real classes, without running them
@@ -43,7 +43,7 @@ pub struct Scan {
     #[arg(long, value_name = "DIR")]
     keep: Option<PathBuf>,
     /// How to print the result
-    #[arg(long, default_value = "text", value_parser = formats(&["text", "json", "sarif"]))]
+    #[arg(long, default_value = "text", value_parser = formats(&["text", "json", "sarif", "html"]))]
     format: Format,
 }
 
@@ -81,6 +81,7 @@ impl Scan {
                 });
                 console::json(out, &result)?;
             }
+            Format::Html => html::scan(out, &scan, classes.len(), has_jdk)?,
             Format::Sarif => console::json(out, &sarif::log(scan.findings.iter().map(sarif::of_finding)))?,
             _ => {
                 scan.findings.iter().try_for_each(|finding| findings::finding(out, finding))?;

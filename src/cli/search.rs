@@ -2,6 +2,7 @@
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
@@ -12,7 +13,7 @@ use super::console::Exit;
 use crate::error::Result;
 use crate::rules::Verdict;
 use crate::scenario::Scenario;
-use crate::search::{Limit, Options};
+use crate::search::{Options, Progress};
 
 #[derive(Args)]
 #[command(next_help_heading = "Search")]
@@ -54,7 +55,7 @@ impl SearchArgs {
     }
 }
 
-pub fn on_interrupt(progress: std::sync::Arc<crate::search::Progress>) {
+pub fn on_interrupt(progress: Arc<Progress>) {
     // Where no handler can be set, the signal ends the process as usual.
     let _ = ctrlc::set_handler(move || {
         if progress.is_interrupted() {
@@ -87,15 +88,9 @@ pub fn with_progress<T>(scenario: &Scenario, options: &Options, search: impl FnO
 }
 
 /// A search that was cut short can still show that the verdict is worse than expected.
-pub fn exit_for(scenario: &Scenario, verdict: Option<Verdict>, limit: Option<Limit>) -> Exit {
-    match limit {
-        Some(_) if verdict <= Some(scenario.expected()) => Exit::Inconclusive,
-        _ => Exit::found_if(verdict != Some(scenario.expected())),
-    }
-}
-
-pub fn verdict_name(verdict: Option<Verdict>) -> String {
-    verdict.map_or_else(|| "unknown".to_owned(), |verdict| verdict.to_string())
+pub fn exit_for(scenario: &Scenario, verdict: Option<Verdict>, is_complete: bool) -> Exit {
+    let expected = Some(scenario.expected());
+    if !is_complete && verdict <= expected { Exit::Inconclusive } else { Exit::found_if(verdict != expected) }
 }
 
 /// A scenario file, and the JDK that its real classes see.

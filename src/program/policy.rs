@@ -2,6 +2,7 @@
 
 /// What `loadClass` locks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Locking {
     /// One lock that all such loaders share.
     Global,
@@ -34,6 +35,11 @@ impl Locking {
         ("name", Self::Name),
         ("none", Self::None),
     ];
+
+    /// Its name in [`Self::ALL`].
+    pub fn name(self) -> &'static str {
+        Self::ALL.iter().find(|(_, policy)| *policy == self).expect("every policy is listed").0
+    }
 
     pub(crate) fn guard(self, class_name: &str) -> Option<Guard> {
         match self {

@@ -2,9 +2,12 @@
 
 pub mod findings;
 pub mod fix;
+pub mod html;
 pub mod journey;
+pub mod junit;
 pub mod linkage;
 pub mod phrase;
+pub mod policies;
 pub mod sarif;
 pub mod story;
 pub mod style;

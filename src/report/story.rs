@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::fix::Shape;
 use super::{phrase, style};
 use crate::program::{Cell, CellId, Owner, Place, Program, SiteId, ThreadId, Throwable};
-use crate::rules::{Action, Activity, Event, Frame, Observer, Stage, State, Status, Thread, word};
+use crate::rules::{Action, Activity, Event, Frame, Observer, Op, Stage, State, Status, Thread, word};
 use crate::scenario::Scenario;
 use crate::search::Run;
 
@@ -71,6 +71,9 @@ impl Story {
             beats: Vec::new(),
             throws: FxHashMap::default(),
             published: vec![false; program.cells.len()],
+            arrived: vec![0; program.threads.len()],
+            tenures: FxHashMap::default(),
+            waits: Vec::new(),
         };
         let state = run.schedule.replay(program, &mut teller).expect("a run's own schedule replays");
         let cycle = state.wait_cycle(program).unwrap_or_default();
@@ -91,7 +94,7 @@ impl Story {
             [] => Shape::of_failure(&state).or(is_duplicate.then_some(Shape::DuplicateDefinition)),
             _ => Some(Shape::of_deadlock(program, &state, &cycle)),
         };
-        let mut beats = with_waits(program, &state, teller.beats);
+        let mut beats = teller.into_beats(&state);
         mark_what_matters(program, &state, &cycle, &awaited, &mut beats);
         Self { cycle, fates, beats, shape }
     }
@@ -109,10 +112,58 @@ struct Teller<'a> {
     /// Where the throwable that each thread is unwinding began.
     throws: FxHashMap<ThreadId, Throw>,
     published: Vec<bool>,
+    /// When each thread came to its pending operation, and when each lock was last taken and released, in beats.
+    arrived: Vec<usize>,
+    tenures: FxHashMap<CellId, (usize, usize)>,
+    /// The waits that have ended, each with the beat that it comes after.
+    waits: Vec<(usize, Beat)>,
 }
 
 impl Observer for Teller<'_> {
     fn observe(&mut self, thread: &Thread, event: Event) {
+        if let Event::Did(op, Ok(old)) = event {
+            self.note_lock(thread, op, old);
+        }
+        self.tell(thread, event);
+        self.arrived[thread.id.index()] = self.beats.len();
+    }
+}
+
+impl Teller<'_> {
+    fn note_lock(&mut self, thread: &Thread, op: Op, old: u32) {
+        let now = self.beats.len();
+        match op.action {
+            Action::Release(_) => self.tenures.entry(op.cell).or_default().1 = now + 1,
+            Action::Acquire => {
+                if self.tenures.get(&op.cell).is_some_and(|&(_, released)| released > self.arrived[thread.id.index()]) {
+                    self.waits.push(self.wait(thread, op.cell));
+                }
+                self.tenures.extend((old == word::FREE).then_some((op.cell, (now, 0))));
+            }
+            _ => {}
+        }
+    }
+
+    /// A wait begins when the thread has come to the lock, and its holder has taken it.
+    fn wait(&self, thread: &Thread, cell: CellId) -> (usize, Beat) {
+        let time =
+            self.arrived[thread.id.index()].saturating_sub(1).max(self.tenures.get(&cell).map_or(0, |tenure| tenure.0));
+        let site = thread.stack.iter().rev().take(DEEPEST).find_map(|frame| phrase::site(self.program, frame));
+        let text = format!("waits for {}", phrase::lock(self.program, cell));
+        (time, Beat { thread: thread.id, text, site, effect: Effect::Waits(cell), matters: true })
+    }
+
+    /// All the beats in order, with the waits that never end.
+    fn into_beats(mut self, state: &State) -> Vec<Beat> {
+        let blocked = state.threads.iter().filter(|thread| thread.status() == Status::Blocked);
+        self.waits
+            .extend(blocked.filter_map(|thread| Some(self.wait(thread, thread.pending?.cell))).collect::<Vec<_>>());
+        let mut timed: Vec<_> = self.beats.into_iter().enumerate().chain(self.waits).collect();
+        timed.sort_by_key(|&(time, _)| time);
+        timed.into_iter().map(|(_, beat)| beat).collect()
+    }
+
+    fn tell(&mut self, thread: &Thread, event: Event) {
         let program = self.program;
         let (text, effect) = match event {
             Event::Instruction => {
@@ -160,9 +211,7 @@ impl Observer for Teller<'_> {
         let site = thread.stack.iter().rev().take(DEEPEST).find_map(|frame| phrase::site(program, frame));
         self.beats.push(Beat { thread: thread.id, text, site, effect, matters: true });
     }
-}
 
-impl Teller<'_> {
     fn effect(&mut self, thread: &Thread, event: &Event) -> Effect {
         let Event::Did(op, _) = event else {
             self.throws.remove(&thread.id);
@@ -233,27 +282,6 @@ fn stack_lines(scenario: &Scenario, frames: &[Frame]) -> Vec<StackLine> {
     lines
 }
 
-/// Adds each blocked thread's last wait, at the first moment when it is true.
-fn with_waits(program: &Program, state: &State, beats: Vec<Beat>) -> Vec<Beat> {
-    let (mut last_of_thread, mut last_taken) = (vec![0; program.threads.len()], FxHashMap::default());
-    for (time, beat) in beats.iter().enumerate() {
-        last_of_thread[beat.thread.index()] = time;
-        if let Effect::Takes(cell) = beat.effect {
-            last_taken.insert(cell, time);
-        }
-    }
-    let waits = state.threads.iter().filter(|thread| thread.status() == Status::Blocked).filter_map(|thread| {
-        let cell = thread.pending?.cell;
-        let time = last_of_thread[thread.id.index()].max(last_taken.get(&cell).copied().unwrap_or(0));
-        let site = thread.stack.iter().rev().find_map(|frame| phrase::site(program, frame));
-        let text = format!("waits for {}", phrase::lock(program, cell));
-        Some((time, Beat { thread: thread.id, text, site, effect: Effect::Waits(cell), matters: true }))
-    });
-    let mut timed: Vec<_> = beats.into_iter().enumerate().chain(waits).collect();
-    timed.sort_by_key(|&(time, _)| time);
-    timed.into_iter().map(|(_, beat)| beat).collect()
-}
-
 /// Keeps the locks that somebody ends up waiting for and, of a deadlock, only its own threads and their starts.
 fn mark_what_matters(
     program: &Program,
@@ -264,11 +292,11 @@ fn mark_what_matters(
 ) {
     let mut is_cast = vec![cycle.is_empty(); program.threads.len()];
     cycle.iter().for_each(|id| is_cast[id.index()] = true);
-    let mut kept = FxHashSet::default();
+    let (mut kept, mut seen) = (FxHashSet::default(), FxHashSet::default());
     for beat in beats.iter_mut().rev() {
         let is_initialization = |cell: CellId| matches!(program[cell], Cell::Initialization(_));
         let is_over = |cell: CellId| state.cells[cell.index()] == word::DONE;
-        let is_told_whole = cycle.is_empty();
+        let (is_told_whole, is_last) = (cycle.is_empty(), seen.insert(beat.thread));
         beat.matters = is_cast[beat.thread.index()]
             && match beat.effect {
                 Effect::Takes(cell) | Effect::Releases(cell) if is_initialization(cell) => {
@@ -277,7 +305,8 @@ fn mark_what_matters(
                 // Only the taking that lasts: the last one.
                 Effect::Takes(cell) => awaited.contains(&cell) && kept.insert(cell),
                 Effect::Releases(_) | Effect::Routine => false,
-                Effect::Step | Effect::Waits(_) | Effect::Other => true,
+                Effect::Waits(cell) => is_last || (is_told_whole && is_initialization(cell)),
+                Effect::Step | Effect::Other => true,
             };
     }
 }

@@ -66,3 +66,20 @@ pub fn wrap(text: &str, indent: &str) -> String {
     }
     wrapped
 }
+
+/// "850 µs", "1.25 ms", "12 s".
+pub fn duration(microseconds: u64) -> String {
+    let (value, unit) = match microseconds {
+        ..1_000 => (microseconds as f64, "µs"),
+        1_000..1_000_000 => (microseconds as f64 / 1e3, "ms"),
+        _ => (microseconds as f64 / 1e6, "s"),
+    };
+    let scale = if value < 10.0 {
+        100.0
+    } else if value < 100.0 {
+        10.0
+    } else {
+        1.0
+    };
+    format!("{} {unit}", (value * scale).round() / scale)
+}

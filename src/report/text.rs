@@ -9,7 +9,7 @@ use crate::rules::{Outcome, Status};
 use crate::scenario::Scenario;
 use crate::search::Run;
 
-/// Past these sizes, a part of the report shows its two ends. JSON and HTML have all of it.
+/// Past these sizes, a part of the report shows its two ends.
 const MOST_FATES: usize = 8;
 const MOST_FRAMES: usize = 14;
 const MOST_BEATS: usize = 60;

@@ -26,6 +26,12 @@ pub enum Reach {
     Reflection,
 }
 
+impl Reach {
+    pub fn name(self) -> &'static str {
+        if self == Self::Public { "public" } else { "reflection" }
+    }
+}
+
 #[derive(Serialize)]
 pub struct Finding {
     /// Depends only on the named classes in it, so it survives a rebuild and moved lines.
@@ -123,9 +129,7 @@ impl Finding {
             Shape::InitializerAwaitsThread => "thread",
             _ => "cycle",
         };
-        let id = crate::baseline::id(
-            &[&[kind, if reach == Reach::Public { "public" } else { "reflection" }, outermost], &names[..]].concat(),
-        );
+        let id = crate::baseline::id(&[&[kind, reach.name(), outermost], &names[..]].concat());
         let source = scanner
             .path
             .find(&internal_name(&cycles[0][0]))

@@ -75,7 +75,7 @@ pub struct RealClass {
     pub verify_error: Option<Throwable>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct ThreadDecl {
     pub name: Word,
     pub count: Option<u32>,

@@ -7,14 +7,15 @@ mod read;
 mod real;
 mod source;
 mod step;
+mod variation;
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(crate) use keys::schema;
-pub(crate) use lower::Variation;
+pub(crate) use keys::{MOST_THREADS, schema};
 pub(crate) use source::{Mistakes, Source, nearest};
+pub(crate) use variation::Variation;
 
 use crate::error::{Error, Result};
 use crate::program::Program;
@@ -30,6 +31,7 @@ pub struct Scenario {
     description: String,
     expected: Verdict,
     jdk_home: Option<PathBuf>,
+    pub(crate) variation: Variation,
 }
 
 impl Scenario {
@@ -46,7 +48,7 @@ impl Scenario {
         if read.map_err(|error| Error::in_file(path, error))? as u64 > LARGEST_FILE {
             return Err(Error::in_file(path, format_args!("a scenario can have at most {} MiB", LARGEST_FILE >> 20)));
         }
-        Self::build(Arc::new(Source::new(path.to_owned(), &text)), jdk_home, &Variation::default())
+        Self::build(Arc::new(Source::new(path.to_owned(), &text)), jdk_home, Variation::default())
     }
 
     /// Reads a scenario from its text. A `classpath` in it is relative to the working directory.
@@ -56,18 +58,19 @@ impl Scenario {
 
     /// As `parse`, with the JDK that real classes see.
     pub(crate) fn parse_with_jdk(name: &str, text: &str, jdk_home: Option<&Path>) -> Result<Self> {
-        Self::build(Arc::new(Source::new(name.into(), text)), jdk_home, &Variation::default())
+        Self::build(Arc::new(Source::new(name.into(), text)), jdk_home, Variation::default())
     }
 
-    pub(crate) fn vary(&self, variation: &Variation) -> Result<Self> {
+    pub(crate) fn vary(&self, variation: Variation) -> Result<Self> {
         Self::build(self.source.clone(), self.jdk_home.as_deref(), variation)
     }
 
-    fn build(source: Arc<Source>, jdk_home: Option<&Path>, variation: &Variation) -> Result<Self> {
+    fn build(source: Arc<Source>, jdk_home: Option<&Path>, variation: Variation) -> Result<Self> {
         let mut mistakes = Mistakes::new(source.clone());
-        let Some(document) = read::read(&source.text, &mut mistakes) else { return Err(mistakes.into()) };
+        let Some(mut document) = read::read(&source.text, &mut mistakes) else { return Err(mistakes.into()) };
+        variation.apply(&mut document);
         let paths = real::class_paths(&document, &source.path, jdk_home, &mut mistakes)?;
-        let mut lower = || lower::lower(&document, variation, &real::RealClasses::new(&paths), &mut mistakes);
+        let mut lower = || lower::lower(&document, &real::RealClasses::new(&paths), &mut mistakes);
         let program = Arc::new(if paths.is_empty() { lower() } else { crate::interpret::with_deep_stack(lower) });
         paths.iter().try_for_each(|(_, path)| path.check_intact())?;
         if !mistakes.is_empty() {
@@ -80,6 +83,7 @@ impl Scenario {
             description: document.description,
             expected,
             jdk_home: jdk_home.map(Path::to_owned),
+            variation,
         })
     }
 

@@ -2,7 +2,7 @@
 
 mod budget;
 mod check;
-mod driver;
+pub(crate) mod driver;
 mod explore;
 mod forecast;
 mod probe;
@@ -72,6 +72,17 @@ impl Outcomes {
 fn verdict(worst: Option<&Run>, limit: Option<Limit>) -> Option<Verdict> {
     let seen = worst.map_or(Verdict::Ok, |run| run.outcome.verdict);
     (seen != Verdict::Ok || limit.is_none()).then_some(seen)
+}
+
+pub(crate) fn verdict_name(verdict: Option<Verdict>) -> String {
+    verdict.map_or_else(|| "unknown".to_owned(), |verdict| verdict.to_string())
+}
+
+pub(crate) fn serialize_verdict<S: serde::Serializer>(
+    verdict: &Option<Verdict>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&verdict_name(*verdict))
 }
 
 impl Scenario {

@@ -232,7 +232,7 @@ impl Lowerer<'_, '_> {
 
     /// The threads that real code hands work to.
     fn lower_workers(&mut self, workers: &[ThreadDecl]) {
-        for (worker, body) in workers.iter().zip(self.declare_threads(workers, None)) {
+        for (worker, body) in workers.iter().zip(self.declare_threads(workers)) {
             self.lower_steps(body, &worker.steps);
         }
     }

@@ -37,7 +37,7 @@ pub fn package_of(name: &str) -> &str {
 }
 
 impl Lowerer<'_, '_> {
-    pub(super) fn declare_loaders(&mut self, document: &Document, policy: Option<Locking>) {
+    pub(super) fn declare_loaders(&mut self, document: &Document) {
         for name in ["bootstrap", if document.jdk == 8 { "ext" } else { "platform" }, "app"] {
             let parent = self.program.loaders.len().checked_sub(1).map(LoaderId::new);
             let id = self.add_loader(&name.into());
@@ -63,7 +63,7 @@ impl Lowerer<'_, '_> {
                 }
                 original
             });
-            self.configure(id, original.unwrap_or(decl), policy);
+            self.configure(id, original.unwrap_or(decl));
         }
         self.refuse_parent_loops(&custom);
         for &(id, decl) in &custom {
@@ -89,7 +89,7 @@ impl Lowerer<'_, '_> {
         id
     }
 
-    fn configure(&mut self, id: LoaderId, decl: &LoaderDecl, policy: Option<Locking>) {
+    fn configure(&mut self, id: LoaderId, decl: &LoaderDecl) {
         let mut imports = FxHashMap::default();
         for (pattern, peer) in &decl.imports {
             let stem = pattern.text.strip_suffix(".*").unwrap_or(&pattern.text);
@@ -106,9 +106,8 @@ impl Lowerer<'_, '_> {
         let parent = self.loader_or_app(decl.parent.as_ref());
         let loader = &mut self.program[id];
         loader.parent = Some(parent);
-        loader.parallel_capable = policy.map_or(decl.parallel_capable, Locking::registers);
-        loader.locking =
-            policy.or(decl.lock).unwrap_or(if decl.parallel_capable { Locking::Name } else { Locking::Loader });
+        loader.parallel_capable = decl.parallel_capable;
+        loader.locking = decl.lock.unwrap_or(if decl.parallel_capable { Locking::Name } else { Locking::Loader });
         loader.find_loaded = !decl.forgets_find_loaded;
     }
 

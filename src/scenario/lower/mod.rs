@@ -15,29 +15,19 @@ use super::keys::MOST_THREADS;
 use super::real::RealClasses;
 use super::source::Mistakes;
 use crate::program::{
-    BindingId, BodyId, Cell, CellId, ClassId, ConstraintId, LoaderId, Locking, Name, Owner, Program, ThreadDef,
-    ThreadId,
+    BindingId, BodyId, Cell, CellId, ClassId, ConstraintId, LoaderId, Name, Owner, Program, ThreadDef, ThreadId,
 };
 
-/// Changes to a scenario as it is written.
-#[derive(Clone, Debug, Default)]
-pub struct Variation {
-    /// The policy of every custom loader.
-    pub locking: Option<Locking>,
-    /// The `count` of every thread that has one.
-    pub count: Option<u32>,
-}
-
-pub fn lower(document: &Document, variation: &Variation, real: &RealClasses<'_>, mistakes: &mut Mistakes) -> Program {
+pub fn lower(document: &Document, real: &RealClasses<'_>, mistakes: &mut Mistakes) -> Program {
     let mut lowerer = Lowerer {
         program: Program { jdk: document.jdk, ..Program::default() },
         mistakes,
         real,
         tables: Tables::default(),
     };
-    lowerer.declare_loaders(document, variation.locking);
+    lowerer.declare_loaders(document);
     lowerer.declare_classes(document);
-    let threads = lowerer.declare_threads(&document.threads, variation.count);
+    let threads = lowerer.declare_threads(&document.threads);
     lowerer.declare_roots(document);
     for class in (0..lowerer.program.classes.len()).map(ClassId::new) {
         lowerer.lower_declared(class);
@@ -88,12 +78,12 @@ impl Lowerer<'_, '_> {
     }
 
     /// Returns the body of each declaration, which its threads share.
-    fn declare_threads(&mut self, threads: &[ThreadDecl], count: Option<u32>) -> Vec<BodyId> {
+    fn declare_threads(&mut self, threads: &[ThreadDecl]) -> Vec<BodyId> {
         let declare = |thread: &ThreadDecl| {
             let first = self.program.threads.len();
             let body = self.add_body(Owner::Thread(ThreadId::new(first)));
             let loader = self.loader_or_app(thread.loader.as_ref());
-            let mut count = thread.count.map(|written| count.unwrap_or(written));
+            let mut count = thread.count;
             if first + count.unwrap_or(1) as usize > MOST_THREADS as usize {
                 self.mistakes.add(&thread.name.span, format!("a scenario can have at most {MOST_THREADS} threads"));
                 count = None;

@@ -64,7 +64,8 @@ impl Generator<'_> {
         self.threads = if self.one_in(if self.profile == Profile::Cycles { 2 } else { 5 }) { 3 } else { 2 };
         self.loaders = (0..loaders).map(|i| format!("l{i}")).chain(["app".to_owned()]).collect();
         self.classes = (b'A'..).take(classes).map(|letter| ((letter as char).to_string(), self.one_in(6))).collect();
-        let home = |_| if self.profile == Profile::Everything && self.one_in(2) { "app".to_owned() } else { self.loader() };
+        let home =
+            |_| if self.profile == Profile::Everything && self.one_in(2) { "app".to_owned() } else { self.loader() };
         let homes: Vec<_> = (0..classes).map(home).collect();
         tables.loaders = (0..loaders).map(|index| self.loader_table(index, &homes)).collect();
         for (index, home) in homes.iter().enumerate() {

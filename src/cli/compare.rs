@@ -1,0 +1,57 @@
+//! `compare`.
+
+use std::io::Write;
+
+use clap::Args;
+use serde_json::json;
+
+use super::console::{self, Exit, Failure, Format, Out, formats};
+use super::search::{ScenarioArgs, SearchArgs, exit_for, with_progress};
+use crate::report::{html, policies};
+use crate::scenario::MOST_THREADS;
+
+/// Decide and time a scenario under each locking policy
+#[derive(Args)]
+#[command(after_help = "Examples:
+  clinch compare scenarios/locking/peer-loaders-serial.toml
+  clinch compare scenarios/studies/start-up.toml --threads 1,2,4,8,16 --format csv")]
+pub struct Compare {
+    #[command(flatten)]
+    scenario: ScenarioArgs,
+    /// Sweep the number of threads: the `count` of each thread that has one, or else the first N threads
+    #[arg(long, value_name = "N,N,...", value_delimiter = ',', value_parser = clap::value_parser!(u32).range(1..=i64::from(MOST_THREADS)))]
+    threads: Vec<u32>,
+    /// How many seeded schedules to time
+    #[arg(long, value_name = "N", default_value_t = 25, value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    repeat: u32,
+    /// How to print the result. svg is the chart of start-up times
+    #[arg(long, default_value = "text", value_parser = formats(&["text", "json", "csv", "html", "svg"]))]
+    format: Format,
+    #[command(flatten)]
+    search: SearchArgs,
+}
+
+impl Compare {
+    pub fn run(self, out: &mut Out) -> Result<Exit, Failure> {
+        let (written, options) = (self.scenario.open()?, self.search.options());
+        let swept: Result<Vec<_>, _> = self.threads.iter().map(|&count| written.with_threads(count)).collect();
+        let (mut assessments, mut exit) = (Vec::new(), Exit::Clean);
+        for scenario in Some(swept?).filter(|swept| !swept.is_empty()).unwrap_or_else(|| vec![written.clone()]) {
+            let found = with_progress(&scenario, &options, || scenario.compare(&options, self.repeat))?;
+            // Other policies are expected to fail. What the scenario expects is of itself, as it is written.
+            exit = exit.max(exit_for(&scenario, found[0].verdict, found[0].complete));
+            exit = exit.max(if found.iter().all(|it| it.complete) { Exit::Clean } else { Exit::Inconclusive });
+            assessments.extend(found);
+        }
+        match self.format {
+            Format::Json => {
+                console::json(out, &json!({ "scenario": written.path().to_string_lossy(), "policies": assessments }))?
+            }
+            Format::Csv => policies::csv(out, &assessments)?,
+            Format::Html => html::comparison(out, &written, &assessments)?,
+            Format::Svg => writeln!(out, "{}", html::Chart::of_startup(&assessments))?,
+            _ => policies::table(out, &assessments, self.repeat)?,
+        }
+        Ok(exit)
+    }
+}

@@ -1,0 +1,53 @@
+//! `outcomes`.
+
+use std::io::Write;
+
+use clap::Args;
+
+use super::check::Standing;
+use super::console::{self, Exit, Failure, Format, Out, formats};
+use super::search::{ScenarioArgs, SearchArgs, with_progress};
+use crate::report::style::{FAINT, STRONG, paint};
+use crate::report::text;
+use crate::search;
+
+/// List every distinct outcome of a scenario
+#[derive(Args)]
+#[command(after_help = "Example:\n  clinch outcomes scenarios/initialization/once.toml")]
+pub struct Outcomes {
+    #[command(flatten)]
+    scenario: ScenarioArgs,
+    /// How to print the result
+    #[arg(long, default_value = "text", value_parser = formats(&["text", "json"]))]
+    format: Format,
+    #[command(flatten)]
+    search: SearchArgs,
+}
+
+impl Outcomes {
+    pub fn run(self, out: &mut Out) -> Result<Exit, Failure> {
+        #[derive(serde::Serialize)]
+        struct Listing<'a> {
+            #[serde(flatten)]
+            summary: serde_json::Value,
+            outcomes: &'a [search::Run],
+        }
+
+        let (scenario, options) = (self.scenario.open()?, self.search.options());
+        let found = with_progress(&scenario, &options, || scenario.outcomes(&options));
+        let standing =
+            Standing { scenario: &scenario, verdict: found.verdict(), limit: found.limit, states: found.states };
+        if self.format == Format::Json {
+            let summary = standing.json();
+            console::json(out, &Listing { summary, outcomes: &found.runs })?;
+        } else {
+            standing.headline(out)?;
+            for (number, run) in (1..).zip(&found.runs) {
+                let title = paint(STRONG, format_args!("{number} of {}: {}", found.runs.len(), run.outcome.verdict));
+                writeln!(out, "\n  {title}  {}", paint(FAINT, format_args!("--schedule {}", run.schedule)))?;
+                text::threads(out, &run.outcome)?;
+            }
+        }
+        Ok(standing.exit())
+    }
+}

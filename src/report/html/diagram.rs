@@ -1,0 +1,152 @@
+//! Boxes and arrows: a cycle, or the tree of loaders.
+
+use askama::Template;
+use unicode_width::UnicodeWidthStr;
+
+use crate::program::{LoaderId, Program};
+use crate::report::phrase;
+use crate::report::story::{Beat, Effect, Story};
+
+const MOST_IN_CYCLE: usize = 8;
+const MOST_LOADERS: usize = 16;
+const LONGEST_LABEL: usize = 44;
+/// About the width of a character, and the height of a row of boxes, in pixels.
+const CHARACTER: usize = 8;
+const ROW: usize = 58;
+
+#[derive(Template)]
+#[template(path = "diagram.svg")]
+pub struct Diagram {
+    title: &'static str,
+    width: usize,
+    height: usize,
+    nodes: Vec<Node>,
+    arrows: Vec<Arrow>,
+}
+
+struct Node {
+    x: usize,
+    y: usize,
+    width: usize,
+    label: String,
+    note: String,
+}
+
+struct Arrow {
+    path: String,
+    class: &'static str,
+}
+
+/// The end of a name says the most.
+pub fn shortened(label: &str, longest: usize) -> String {
+    let excess = label.chars().count().saturating_sub(longest);
+    if excess == 0 { label.to_owned() } else { format!("…{}", label.chars().skip(excess + 1).collect::<String>()) }
+}
+
+impl Diagram {
+    /// A column of boxes, each with its depth, label and note.
+    fn column(title: &'static str, rows: impl Iterator<Item = (usize, String, String)>) -> Self {
+        let node = |(row, (depth, label, note)): (usize, (usize, String, String))| {
+            let (label, note) = (shortened(&label, LONGEST_LABEL), shortened(&note, 60));
+            Node {
+                x: 40 + 28 * depth,
+                y: 6 + ROW * row,
+                width: 24 + (CHARACTER * label.width()).max(7 * note.width()),
+                label,
+                note,
+            }
+        };
+        let nodes: Vec<_> = rows.enumerate().map(node).collect();
+        let width = nodes.iter().map(|node| node.x + node.width).max().unwrap_or(0) + 70;
+        Self { title, width, height: ROW * nodes.len(), nodes, arrows: Vec::new() }
+    }
+
+    /// Each box leads to the next, and the last back to the first.
+    fn cycle(title: &'static str, mut rows: Vec<(String, String)>) -> Self {
+        if rows.len() > MOST_IN_CYCLE {
+            let more = (format!("{} more", rows.len() - MOST_IN_CYCLE + 1), "each waiting for the next".to_owned());
+            rows.splice(MOST_IN_CYCLE - 1.., [more]);
+        }
+        let mut diagram = Self::column(title, rows.into_iter().map(|(label, note)| (0, label, note)));
+        let down = diagram.nodes.windows(2).map(|pair| format!("M64 {}V{}", pair[0].y + 40, pair[1].y));
+        let back = diagram.nodes.last().map(|last| format!("M40 {}H12V20H40", last.y + 28));
+        diagram.arrows = down.chain(back).map(|path| Arrow { path, class: "waits" }).collect();
+        diagram
+    }
+
+    pub fn of_waits(program: &Program, story: &Story) -> Self {
+        let row = |(place, &thread)| {
+            let last_wait = |beat: &Beat| {
+                if let Effect::Waits(cell) = beat.effect { (beat.thread == thread).then_some(cell) } else { None }
+            };
+            let awaited = story.beats.iter().rev().take_while(|_| place < MOST_IN_CYCLE).find_map(last_wait);
+            (
+                program[thread].name.to_string(),
+                awaited.map_or_else(String::new, |cell| format!("waits for {}", phrase::lock(program, cell))),
+            )
+        };
+        Self::cycle("The threads that wait for each other", story.cycle.iter().enumerate().map(row).collect())
+    }
+
+    pub fn of_classes(cycle: &[String]) -> Self {
+        let row = |name: &String| {
+            name.rsplit_once('.')
+                .map_or((name.clone(), String::new()), |(package, name)| (name.to_owned(), package.to_owned()))
+        };
+        Self::cycle("The classes that need each other", cycle.iter().map(row).collect())
+    }
+
+    /// Solid arrows lead to a parent, and dashed ones to a peer.
+    pub fn of_loaders(program: &Program) -> Self {
+        let (mut order, mut stack) = (Vec::new(), vec![(0, LoaderId::BOOTSTRAP)]);
+        while let Some((depth, id)) = stack.pop().filter(|_| order.len() < MOST_LOADERS) {
+            order.push((depth, id));
+            stack.extend(
+                (0..program.loaders.len())
+                    .rev()
+                    .map(LoaderId::new)
+                    .filter(|&child| program[child].parent == Some(id))
+                    .map(|child| (depth + 1, child)),
+            );
+        }
+        let row = |&(depth, id): &(usize, LoaderId)| {
+            let kind = if program[id].parallel_capable { "parallel-capable" } else { "serial" };
+            (
+                depth,
+                program[id].name.to_string(),
+                if id.is_builtin() {
+                    "built in".to_owned()
+                } else {
+                    format!("{kind}, lock: {}", program[id].locking.name())
+                },
+            )
+        };
+        let more = (program.loaders.len() > order.len())
+            .then(|| (3, format!("{} more", program.loaders.len() - order.len()), String::new()));
+        let mut diagram = Self::column("The loaders", order.iter().map(row).chain(more));
+        let node = |id: LoaderId| order.iter().position(|&(_, other)| other == id).map(|row| &diagram.nodes[row]);
+        let mut arrows = Vec::new();
+        for (&(_, id), from) in order.iter().zip(&diagram.nodes) {
+            let to_parent = program[id]
+                .parent
+                .and_then(node)
+                .map(|to| format!("M{} {}H{}V{}", from.x, from.y + 20, to.x + 12, to.y + 40));
+            arrows.extend(to_parent.map(|path| Arrow { path, class: "parent" }));
+            for to in program[id].peers.iter().take(MOST_LOADERS).filter_map(|&peer| node(peer)) {
+                let (bend, shift) =
+                    (diagram.width - if from.y < to.y { 40 } else { 4 }, if from.y < to.y { 28 } else { 12 });
+                let (start, end) = (from.y + shift, to.y + 40 - shift);
+                arrows.push(Arrow {
+                    path: format!(
+                        "M{} {start}C{bend} {start} {bend} {end} {} {end}",
+                        from.x + from.width,
+                        to.x + to.width
+                    ),
+                    class: "peer",
+                });
+            }
+        }
+        diagram.arrows = arrows;
+        diagram
+    }
+}

@@ -1,0 +1,144 @@
+//! A lane per thread, with what it holds and awaits over time.
+
+use indexmap::IndexSet;
+
+use super::diagram::shortened;
+use crate::program::{Cell, CellId, Program, ThreadId};
+use crate::report::phrase;
+use crate::report::story::{self, Beat, Effect, Story};
+use crate::report::text::abridged;
+use crate::scenario::Scenario;
+
+const MOST_LANES: usize = 12;
+const MOST_STEPS: usize = 400;
+/// Locks nested deeper than this share the last row of their lane.
+const MOST_ROWS: usize = 6;
+const ROW: usize = 22;
+
+pub struct Lanes {
+    pub steps: Vec<Step>,
+    pub lanes: Vec<Lane>,
+    /// The width of a step, and the size of the whole, in pixels.
+    pub step_width: usize,
+    pub width: usize,
+    pub height: usize,
+    pub threads_left_out: usize,
+}
+
+pub struct Step {
+    pub thread: String,
+    pub text: String,
+    pub place: String,
+    /// Where its dot is, if it is a thread's.
+    pub y: Option<usize>,
+}
+
+pub struct Lane {
+    pub name: String,
+    pub y: usize,
+    pub height: usize,
+    pub bars: Vec<Bar>,
+}
+
+/// A lock that is held, or awaited, from one step up to another.
+pub struct Bar {
+    pub from: usize,
+    pub to: usize,
+    pub row: usize,
+    pub kind: &'static str,
+    pub lock: String,
+    pub label: String,
+}
+
+/// The built-in loaders' locks and definitions would hide the rest.
+fn is_routine(program: &Program, beat: &Beat) -> bool {
+    match beat.effect {
+        Effect::Takes(cell) | Effect::Releases(cell) | Effect::Waits(cell) => {
+            !beat.matters && matches!(program[cell], Cell::NameLock(id) if program[id].loader.is_builtin())
+        }
+        effect => effect == Effect::Routine,
+    }
+}
+
+impl Lanes {
+    pub fn new(scenario: &Scenario, story: &Story) -> Self {
+        let program = &**scenario.program();
+        let by_interest: IndexSet<_> =
+            story.fates.iter().map(|fate| fate.thread).chain(story.beats.iter().map(|beat| beat.thread)).collect();
+        let mut threads: Vec<ThreadId> = by_interest.iter().take(MOST_LANES).copied().collect();
+        threads.sort_unstable();
+        let mut beats: Vec<_> =
+            story.beats.iter().filter(|beat| threads.contains(&beat.thread) && !is_routine(program, beat)).collect();
+        if beats.len() > MOST_STEPS {
+            beats.retain(|beat| beat.matters);
+        }
+        let shown: Vec<_> = abridged(&beats, MOST_STEPS).collect();
+        let step_width = (960 / shown.len().max(1)).clamp(26, 110);
+        let (mut lanes, mut height) = (Vec::new(), 0);
+        for &thread in &threads {
+            let bars = bars(program, &shown, thread, step_width);
+            let rows = bars.iter().map(|bar| bar.row + 1).max().unwrap_or(0);
+            lanes.push(Lane { name: program[thread].name.to_string(), y: height, height: 34 + ROW * rows, bars });
+            height += 34 + ROW * rows;
+        }
+        let step = |beat: &Result<&&Beat, usize>| match *beat {
+            Ok(beat) => Step {
+                thread: program[beat.thread].name.to_string(),
+                text: beat.text.clone(),
+                place: beat.site.map_or_else(String::new, |site| story::place(scenario, site)),
+                y: threads.binary_search(&beat.thread).ok().map(|lane| lanes[lane].y + 14),
+            },
+            Err(more) => Step {
+                thread: String::new(),
+                text: format!("{more} steps are left out"),
+                place: String::new(),
+                y: None,
+            },
+        };
+        let steps: Vec<_> = shown.iter().map(step).collect();
+        Self {
+            width: step_width * (steps.len() + 2),
+            steps,
+            lanes,
+            step_width,
+            height,
+            threads_left_out: by_interest.len() - threads.len(),
+        }
+    }
+}
+
+fn bars(program: &Program, shown: &[Result<&&Beat, usize>], thread: ThreadId, step_width: usize) -> Vec<Bar> {
+    let (mut bars, mut open): (Vec<Bar>, Vec<(CellId, usize)>) = (Vec::new(), Vec::new());
+    for (time, beat) in shown
+        .iter()
+        .enumerate()
+        .filter_map(|(time, beat)| Some((time, beat.ok().filter(|beat| beat.thread == thread)?)))
+    {
+        // A wait lasts until the thread does anything else.
+        let ends =
+            |&mut (cell, bar): &mut (CellId, usize)| bars[bar].kind == "waits" || beat.effect == Effect::Releases(cell);
+        open.extract_if(.., ends).collect::<Vec<_>>().into_iter().for_each(|(_, bar)| bars[bar].to = time);
+        if let Effect::Takes(cell) | Effect::Waits(cell) = beat.effect {
+            let kind = match (beat.effect, &program[cell]) {
+                (Effect::Waits(_), _) => "waits",
+                (_, Cell::Initialization(_)) => "initializes",
+                _ => "holds",
+            };
+            bars.push(Bar {
+                from: time,
+                to: shown.len() + 1,
+                row: open.len().min(MOST_ROWS - 1),
+                kind,
+                lock: phrase::lock(program, cell),
+                label: String::new(),
+            });
+            open.push((cell, bars.len() - 1));
+        }
+    }
+    for bar in &mut bars {
+        let text = format!("{} {}", if bar.kind == "waits" { "waits for" } else { "holds" }, bar.lock);
+        let room = ((bar.to - bar.from) * step_width / 7).saturating_sub(1);
+        bar.label = if room < 4 { String::new() } else { shortened(&text, room) };
+    }
+    bars
+}
