@@ -216,6 +216,11 @@ impl Program {
         (0..self.threads.len()).map(ThreadId::new)
     }
 
+    /// Whether the first thread to run a body is the only one.
+    pub fn is_alone(&self, thread: ThreadId) -> bool {
+        self.threads.get(thread.index() + 1).is_none_or(|next| next.body != self[thread].body)
+    }
+
     pub fn add_cell(&mut self, cell: Cell) -> CellId {
         self.cells.push(cell);
         CellId::new(self.cells.len() - 1)

@@ -24,7 +24,11 @@ pub fn check(program: &Program, options: &Options) -> Check {
         worst,
         random: fastrand::Rng::with_seed(options.seed),
     };
-    let ended = if options.reduce { checker.decide() } else { checker.explore(None, Goal::Verdict, false, 1.0) };
+    let ended = if options.reduce {
+        checker.decide()
+    } else {
+        checker.explore(None, &(start.clone(), Schedule::new(program)), Goal::Verdict, false, 1.0)
+    };
     let worst = checker.worst.found.map(|(verdict, schedule)| {
         let schedule = shrink::shrink(program, &start, schedule, verdict);
         let state = schedule.replay(program, &mut ()).expect("a schedule that was recorded replays");
@@ -76,13 +80,18 @@ struct Checker<'a> {
 impl Checker<'_> {
     fn decide(&mut self) -> Result<(), Stop> {
         let graph = CallGraph::new(self.program);
-        let forecast = Forecast::new(self.program, &graph, self.start, Focus { goal: Goal::Verdict, trusting: false });
+        let focus = Focus { goal: Goal::Verdict, trusting: false };
+        let forecast = Forecast::new(self.program, &graph, self.start, focus);
         self.worst.bound = forecast.bound();
         self.worst.is_decided()?;
         let first = if self.budget.options.probe { FIRST_PROBES } else { 0 };
         self.probe(&graph, &forecast, 0..first, PROBING, usize::MAX)?;
-        let searched = match self.search(&graph, &forecast, true) {
-            Err(Stop::Betrayed) => self.search(&graph, &forecast, false),
+        // Much that looks racy from the start is settled by the time that threads can first race.
+        let opening = Explorer { program: self.program, graph: Some(&graph), focus, time_share: SEARCHING }
+            .opening(self.start)?;
+        let remaining = Forecast::new(self.program, &graph, &opening.0, focus);
+        let searched = match self.search(&graph, &opening, &remaining, true) {
+            Err(Stop::Betrayed) => self.search(&graph, &opening, &remaining, false),
             searched => searched,
         };
         if let Err(Stop::Limit(limit)) = searched
@@ -99,20 +108,33 @@ impl Checker<'_> {
     /// Take a shortest run to any deadlock. No other cycle has closed on the way, so the activities
     /// of the others can run one after another, as a search that is not aimed at them runs them.
     /// Likewise no assertion fails before the first that does, so a search for that one can trust the rest.
-    fn search(&mut self, graph: &CallGraph, forecast: &Forecast, may_trust: bool) -> Result<(), Stop> {
+    fn search(
+        &mut self,
+        graph: &CallGraph,
+        from: &(State, Schedule),
+        forecast: &Forecast,
+        may_trust: bool,
+    ) -> Result<(), Stop> {
         let trusting = may_trust && forecast.racy.len() > 1;
         for &field in forecast.racy.iter().filter(|_| trusting) {
-            self.explore(Some(graph), Goal::Assertion(field), trusting, SEARCHING)?;
+            self.explore(Some(graph), from, Goal::Assertion(field), trusting, SEARCHING)?;
         }
         for cycle in &forecast.cycles {
-            self.explore(Some(graph), Goal::Cycle(cycle), trusting, SEARCHING)?;
+            self.explore(Some(graph), from, Goal::Cycle(cycle), trusting, SEARCHING)?;
         }
-        self.explore(Some(graph), Goal::Failure, trusting, SEARCHING)
+        self.explore(Some(graph), from, Goal::Failure, trusting, SEARCHING)
     }
 
-    fn explore(&mut self, graph: Option<&CallGraph>, goal: Goal, trusting: bool, time_share: f64) -> Result<(), Stop> {
+    fn explore(
+        &mut self,
+        graph: Option<&CallGraph>,
+        from: &(State, Schedule),
+        goal: Goal,
+        trusting: bool,
+        time_share: f64,
+    ) -> Result<(), Stop> {
         let explorer = Explorer { program: self.program, graph, focus: Focus { goal, trusting }, time_share };
-        explorer.explore(self.start, &mut self.budget, &mut self.worst)
+        explorer.explore(from, &mut self.budget, &mut self.worst)
     }
 
     /// Each attempt aims at every cycle in turn, and then tries a random schedule.
@@ -137,7 +159,7 @@ impl Checker<'_> {
                 probe::at_cycle(&mut driver, cycle, forecast.approaches(cycle), attempt, &mut self.random);
             } else {
                 let counts = |state: &State, thread, op| !reduction.is_eager(program, graph, state, thread, op);
-                length = probe::at_random(&mut driver, counts, length, &mut self.random);
+                length = probe::at_random(&mut driver, counts, (attempt % 4 != 0).then_some(length), &mut self.random);
             }
             steps = steps.saturating_sub(driver.steps);
             self.worst.accept(&driver.state, || driver.schedule)?;

@@ -44,7 +44,13 @@ struct Branch {
 }
 
 impl Explorer<'_> {
-    pub fn explore(&self, start: &State, budget: &mut Budget, sink: &mut impl Sink) -> Result<(), Stop> {
+    /// Explores from a state, to which the schedule leads.
+    pub fn explore(
+        &self,
+        (start, opening): &(State, Schedule),
+        budget: &mut Budget,
+        sink: &mut impl Sink,
+    ) -> Result<(), Stop> {
         let program = self.program;
         let mut visited = Visited::new(start.clone(), self.focus.goal == Goal::Outcomes);
         let mut stack: Vec<Branch> = Vec::new();
@@ -55,7 +61,7 @@ impl Explorer<'_> {
             let Driver { state, schedule: steps, .. } = driver;
             if choices.as_ref().is_some_and(Vec::is_empty) {
                 let parts = || stack.iter().map(|branch| &branch.steps).chain([&steps]);
-                sink.accept(&state, || parts().fold(Schedule::new(program), Schedule::then))?;
+                sink.accept(&state, || parts().fold(opening.clone(), Schedule::then))?;
             }
             if let Some(choices) = choices {
                 let bytes = stack.last().map_or(0, |below| below.bytes) + size_of_state(&state);
@@ -72,6 +78,13 @@ impl Explorer<'_> {
             driver = Driver::new(program, branch.state.clone());
             self.watching(|observer| driver.step(thread, observer, |_, _| true))?;
         }
+    }
+
+    /// Takes the steps that come before the first choice.
+    pub fn opening(&self, start: &State) -> Result<(State, Schedule), Stop> {
+        let mut driver = Driver::new(self.program, start.clone());
+        self.advance(&mut driver, &mut Visited::new(start.clone(), false), Verdict::Ok)?;
+        Ok((driver.state, driver.schedule))
     }
 
     /// Takes every step that needs no choice. Returns the threads to choose among, last first, or

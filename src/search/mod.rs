@@ -99,7 +99,7 @@ impl Scenario {
         let (mut budget, mut all) =
             (budget::Budget::new(options), Distinct { program, found: BTreeMap::new(), bytes: 0 });
         let ended = Explorer { program, graph: graph.as_ref(), focus, time_share: 1.0 }.explore(
-            &State::new(program),
+            &(State::new(program), Schedule::new(program)),
             &mut budget,
             &mut all,
         );

@@ -44,15 +44,16 @@ pub fn at_cycle(
 
 /// PCT (Burckhardt et al., 2010): the enabled thread of highest priority runs, and at a few random
 /// points it drops to the lowest. Only the operations that `counts` are such points, and there
-/// are about `length` of them. Returns how many there were.
+/// are about `length` of them. Without a length, threads take turns at every such point, which
+/// finds two that pass one test before either acts on it. Returns how many there were.
 pub fn at_random(
     driver: &mut Driver,
     counts: impl Fn(&State, ThreadId, Op) -> bool,
-    length: usize,
+    length: Option<usize>,
     random: &mut Rng,
 ) -> usize {
     let mut priorities: Vec<i64> = driver.program.threads.iter().map(|_| random.i64(0..i64::MAX)).collect();
-    let mut drops: Vec<usize> = (0..random.usize(1..=4)).map(|_| random.usize(..=length)).collect();
+    let mut drops: Vec<usize> = (0..random.usize(1..=4)).filter_map(|_| Some(random.usize(..=length?))).collect();
     let mut ready: BinaryHeap<_> = driver.program.thread_ids().map(|id| (priorities[id.index()], id)).collect();
     let mut counted = 0;
     while let Some((_, thread)) = ready.pop() {
@@ -64,6 +65,9 @@ pub fn at_random(
                 continue;
             }
             counted += 1;
+            if length.is_none() {
+                priorities[thread.index()] = -(counted as i64);
+            }
         }
         let moved = driver.step(thread, &mut (), |_, _| true).then_some(thread);
         ready.extend(driver.woken.drain(..).chain(moved).map(|id| (priorities[id.index()], id)));

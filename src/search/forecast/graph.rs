@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::digraph::{Digraph, NONE};
-use crate::program::{BodyId, CellId, ClassId, Instr, Locking, Owner, Program, Reading, SiteId, ThreadId};
+use crate::program::{BodyId, CellId, ClassId, Instr, Locking, Owner, Program, Reading, SiteId};
 use crate::rules::Activity;
 
 pub struct CallGraph {
@@ -22,6 +22,8 @@ pub struct CallGraph {
     pub collects: bool,
     /// The nodes that touch each cell.
     pub sharers: Digraph,
+    /// The node and instruction of the one edge that leads to a node, if that is a plain call.
+    pub sole_caller: Vec<Option<(u32, u32)>>,
     index: Vec<u32>,
     offsets: [usize; 7],
 }
@@ -90,6 +92,7 @@ impl CallGraph {
             is_joined: Vec::new(),
             collects: program.loaders.iter().any(|loader| loader.root.is_some()),
             sharers: Digraph::new(0, std::iter::empty()),
+            sole_caller: Vec::new(),
             index: vec![NONE; total],
             offsets,
         };
@@ -263,12 +266,9 @@ impl CallGraph {
                 }
             }
         }
-        let is_alone = |thread: ThreadId| {
-            program.threads.get(thread.index() + 1).is_none_or(|next| next.body != program[thread].body)
-        };
         let once = |starts: &Vec<(&Owner, SiteId)>| match starts[..] {
             [] | [(Owner::Clinit(_), _)] => true,
-            [(&Owner::Thread(thread), _)] => is_alone(thread),
+            [(&Owner::Thread(thread), _)] => program.is_alone(thread),
             _ => false,
         };
         let tidy = |(starts, joins): (&Vec<(&Owner, SiteId)>, &Vec<(&Owner, SiteId)>)| {
@@ -284,9 +284,14 @@ impl CallGraph {
         let all = (0..count as u32).flat_map(|from| self.edges_of(from).iter().map(move |edge| (from, edge)));
         let calls =
             Digraph::new(count, all.clone().filter(|(_, edge)| edge.is_call()).map(|(from, edge)| (from, edge.to)));
+        let (mut sole_caller, mut is_called) = (vec![None; count], vec![false; count]);
+        for (from, edge) in all.clone() {
+            let is_first = !std::mem::replace(&mut is_called[edge.to as usize], true);
+            sole_caller[edge.to as usize] = (is_first && edge.kind == EdgeKind::Call).then_some((from, edge.at));
+        }
         let failures = all.filter(|(_, edge)| edge.kind == EdgeKind::Call).map(|(from, edge)| (edge.to, from));
         let failures = Digraph::new(count, failures);
-        self.component = calls.components();
+        (self.component, self.sole_caller) = (calls.components(), sole_caller);
         for (id, node) in
             self.nodes.iter_mut().enumerate().filter(|(_, node)| matches!(node.activity, Activity::Define(_)))
         {

@@ -5,10 +5,15 @@
 //! one inside sees what it had written at some call into the cycle, and either may see what any
 //! other code writes.
 
+use smallvec::SmallVec;
+
 use super::future::Future;
-use super::graph::Access;
-use crate::program::{Cell, CellId, ClassId, Reading};
+use super::graph::{Access, CallGraph};
+use crate::program::{Cell, CellId, ClassId, Owner, Reading, ThreadId};
 use crate::rules::Activity;
+
+/// A write that is nested deeper in an initializer counts as any other code's.
+const DEEPEST_WRITE: usize = 16;
 
 #[derive(Default)]
 pub struct Statics {
@@ -21,7 +26,7 @@ pub struct Statics {
 pub struct Assertion {
     pub node: u32,
     pub field: CellId,
-    /// Whether it can also hold.
+    /// Whether that depends on the schedule.
     pub varies: bool,
 }
 
@@ -32,6 +37,9 @@ pub fn statics(future: &Future, output_matters: bool) -> Statics {
         let live = accesses.iter().filter(|access| future.remains(access.node, Some(access.at)));
         let field = Field::new(future, accesses[0].field, live.clone());
         let mut is_racy = false;
+        // What one thread alone reads and writes can make it fail, but under every schedule alike.
+        let mut owners = live.clone().map(|access| sole_thread(future, access.node));
+        let is_private = owners.next().flatten().is_some_and(|first| owners.all(|owner| owner == Some(first)));
         for (access, reading) in live.filter_map(|access| Some((access, access.kind.ok()?))) {
             let (first, others) = field.values(future, access);
             let (all_equal, has) = (others.iter().all(|&value| value == first), |value| {
@@ -42,15 +50,29 @@ pub fn statics(future: &Future, output_matters: bool) -> Statics {
                 Reading::Assert { value, .. } => {
                     let varies = !all_equal && has(value);
                     if varies || !reading.accepts(first) {
-                        statics.assertions.push(Assertion { node: access.node, field: access.field, varies });
+                        statics.assertions.push(Assertion {
+                            node: access.node,
+                            field: access.field,
+                            varies: varies && !is_private,
+                        });
                     }
                     is_racy |= varies;
                 }
             }
         }
-        statics.racy.extend(is_racy.then_some(accesses[0].field));
+        statics.racy.extend((is_racy && !is_private).then_some(accesses[0].field));
     }
     statics
+}
+
+/// The thread whose own steps a body is, if no other shares them.
+fn sole_thread(future: &Future, node: u32) -> Option<ThreadId> {
+    let Activity::Body(body) = future.activity(node) else { return None };
+    if let Owner::Thread(thread) = future.program[body].owner {
+        future.program.is_alone(thread).then_some(thread)
+    } else {
+        None
+    }
 }
 
 struct Field {
@@ -58,7 +80,7 @@ struct Field {
     clinit: Option<u32>,
     cycle: Option<u32>,
     current: i32,
-    /// The writes that stand directly in `<clinit>`, in order.
+    /// The writes that `<clinit>` is sure to make, once each and in order, with its instruction that makes them.
     own_writes: Vec<(u32, i32)>,
     /// What other code writes, sorted.
     other_writes: Vec<i32>,
@@ -75,8 +97,13 @@ impl Field {
         let clinit = future.program[class].clinit.and_then(|body| graph.node(Activity::Body(body)));
         let (mut own_writes, mut other_writes) = (Vec::new(), Vec::new());
         for (access, value) in accesses.filter_map(|access| Some((access, access.kind.err()?))) {
-            if Some(access.node) == clinit { own_writes.push((access.at, value)) } else { other_writes.push(value) }
+            match clinit.and_then(|clinit| place_within(future.graph, clinit, access)) {
+                Some(place) => own_writes.push((place, value)),
+                None => other_writes.push(value),
+            }
         }
+        own_writes.sort_unstable();
+        let own_writes: Vec<_> = own_writes.into_iter().map(|(place, value)| (place[0], value)).collect();
         let reentry = if own_writes.is_empty() { 0 } else { reentry(future, class, clinit) };
         let late = own_writes.iter().filter(|write| write.0 >= reentry).map(|write| write.1);
         let mut late_writes: Vec<_> = late.chain(other_writes.iter().copied()).collect();
@@ -108,6 +135,21 @@ impl Field {
         let before = &self.own_writes[..self.own_writes.partition_point(|write| write.0 < at)];
         (before.last().map_or(self.current, |write| write.1), others)
     }
+}
+
+/// The instructions that lead from `clinit` to an access, if it is in a block or a method that nothing else runs.
+fn place_within(graph: &CallGraph, clinit: u32, access: &Access) -> Option<SmallVec<[u32; 4]>> {
+    let mut place = SmallVec::new();
+    for (node, at) in
+        std::iter::successors(Some((access.node, access.at)), |&(node, _)| graph.sole_caller[node as usize])
+            .take(DEEPEST_WRITE)
+    {
+        place.insert(0, at);
+        if node == clinit || !matches!(graph.nodes[node as usize].activity, Activity::Body(_)) {
+            return (node == clinit).then_some(place);
+        }
+    }
+    None
 }
 
 fn reentry(future: &Future, class: ClassId, clinit: Option<u32>) -> u32 {

@@ -90,7 +90,13 @@ impl Mix {
         }
         self.random.shuffle(&mut clinit);
         clinit.push(vec![format!("put {name}.ready = 1")]);
-        self.classes.push(json!({ "name": name, "born": born, "fields": ["ready"], "clinit": clinit.concat() }));
+        let mut class = json!({ "name": name, "born": born, "fields": ["ready"] });
+        if self.random.u8(..8) == 0 {
+            class["methods"] = json!({ "publish": clinit.pop() });
+            clinit.push(vec![format!("call {name}.publish")]);
+        }
+        class["clinit"] = json!(clinit.concat());
+        self.classes.push(class);
         self.classes.last_mut().unwrap()
     }
 

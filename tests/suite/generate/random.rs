@@ -141,7 +141,9 @@ impl Generator<'_> {
         let length = self.below(if self.profile == Profile::Loaders { 2 } else { 3 });
         let mut clinit = self.steps(length, self.classes.len());
         if self.profile != Profile::Loaders && self.one_in(2) {
-            clinit.insert(if self.one_in(3) { 0 } else { clinit.len() }, format!("put {name}.f{name} = 1"));
+            let put = if self.one_in(4) { format!("call {name}.set") } else { format!("put {name}.f{name} = 1") };
+            let at = self.below(clinit.len() + 1);
+            clinit.insert(clinit.len() - at, put);
         }
         // Which thread prints this shows who won the race.
         if self.one_in(2) {
@@ -149,7 +151,8 @@ impl Generator<'_> {
         }
         table["clinit"] = json!(clinit);
         let length = 1 + self.below(2);
-        table["methods"] = json!({ format!("m{name}"): self.steps(length, index) });
+        table["methods"] =
+            json!({ format!("m{name}"): self.steps(length, index), "set": [format!("put {name}.f{name} = 1")] });
         if !is_plain && self.one_in(6) {
             table["verifier_loads"] = json!([self.pick(&self.classes.clone()).0]);
         }

@@ -21,6 +21,7 @@ function stepThrough(trace) {
     all("output")[0].textContent = `step ${at + 1} of ${steps.length}`;
     steps.forEach((step, index) => step.setAttribute("aria-current", String(index === at)));
     all(".moving")[0].setAttribute("transform", `translate(${x})`);
+    all(".later")[0].toggleAttribute("hidden", at === steps.length - 1);
     track.scrollLeft = x - track.clientWidth / 2;
     all(".steps")[0].scrollTop = steps[at].offsetTop - 110;
     all(".now")[0].replaceChildren(...lanes.map((lane) => {
