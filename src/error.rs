@@ -5,7 +5,7 @@ use std::path::Path;
 
 use annotate_snippets::{Level, Renderer};
 
-use crate::scenario::Mistakes;
+use crate::diagnostic::Mistakes;
 
 /// Input that clinch cannot use, and why.
 #[derive(Debug)]

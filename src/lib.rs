@@ -19,6 +19,10 @@
 //!
 //! Start at [`Scenario`]. [`Runtime`] runs one live on tokio.
 
+#[cfg(doctest)]
+#[doc = include_str!("../docs/commands.md")]
+struct Documentation;
+
 // These three are public only for the binary and the tests, and are no part of the API.
 #[doc(hidden)]
 #[allow(missing_docs)]
@@ -34,8 +38,10 @@ mod baseline;
 mod classfile;
 mod classpath;
 mod compare;
+mod diagnostic;
 mod digraph;
 mod error;
+mod explain;
 mod files;
 mod interpret;
 mod jvm;

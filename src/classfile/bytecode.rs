@@ -10,7 +10,7 @@ macro_rules! opcodes {
 pub mod op {
     opcodes! {
         NOP = 0, ACONST_NULL = 1, ICONST_M1 = 2, ICONST_5 = 8, BIPUSH = 16, SIPUSH = 17, LDC = 18, LDC_W = 19, LDC2_W = 20,
-        ILOAD = 21, LLOAD = 22, DLOAD = 24, ALOAD = 25, IALOAD = 46, AALOAD = 50, SALOAD = 53,
+        ILOAD = 21, LLOAD = 22, DLOAD = 24, ALOAD = 25, IALOAD = 46, SALOAD = 53,
         ISTORE = 54, LSTORE = 55, DSTORE = 57, ASTORE = 58, IASTORE = 79, AASTORE = 83, SASTORE = 86,
         POP = 87, POP2 = 88, DUP = 89, DUP_X1 = 90, DUP_X2 = 91, DUP2 = 92, DUP2_X1 = 93, DUP2_X2 = 94, SWAP = 95, IINC = 132,
         IADD = 96, ISUB = 100, IMUL = 104, IDIV = 108, IREM = 112, INEG = 116, ISHL = 120, ISHR = 122, IUSHR = 124,

@@ -14,8 +14,11 @@ pub const LARGEST_ENTRY: u32 = 64 << 20;
 pub const CLASS_FOLDERS: [&[u8]; 2] = [b"BOOT-INF/classes/", b"WEB-INF/classes/"];
 const LOCAL_HEADER: &[u8] = b"PK\x03\x04";
 
-/// The name and place of each file. The places are in `source`.
-pub fn directory(bytes: &[u8], source: u32) -> Result<Vec<(Box<[u8]>, Location)>, String> {
+/// A file's name and place.
+type File = (Box<[u8]>, Location);
+
+/// The places are in `source`.
+pub fn directory(bytes: &[u8], source: u32) -> Result<Vec<File>, String> {
     let has_header = |bytes: &[u8]| bytes.windows(LOCAL_HEADER.len()).any(|window| window == LOCAL_HEADER);
     let archive = ZipArchive::new(std::io::Cursor::new(bytes)).map_err(|error| {
         match has_header(&bytes[..bytes.len().min(1 << 16)]) {

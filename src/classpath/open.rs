@@ -176,7 +176,7 @@ impl Opener {
                 path.hidden.push(Hidden { name: vacant.into_key(), location, by })
             }
             (indexmap::map::Entry::Vacant(vacant), None) => {
-                drop(vacant.insert(Entry { location, parsed: OnceLock::new() }))
+                vacant.insert(Entry { location, parsed: OnceLock::new() });
             }
         }
     }

@@ -7,13 +7,14 @@ use std::time::{Duration, Instant};
 
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
+use rustc_hash::FxHashSet;
 
 use super::console::note;
 use super::search::JdkArg;
 use crate::baseline;
 use crate::classpath::{ClassPath, ClassRef, Inputs, Jdk};
 use crate::error::{Error, Result};
-use crate::report::style::count;
+use crate::explain::words::count;
 
 #[derive(Args)]
 pub struct ClassArgs {
@@ -78,7 +79,7 @@ fn is_within(class: &str, filter: &str) -> bool {
 
 pub struct Baseline<'a> {
     kind: &'static str,
-    known: rustc_hash::FxHashSet<String>,
+    known: FxHashSet<String>,
     write_to: Option<&'a PathBuf>,
 }
 
@@ -90,9 +91,9 @@ impl Baseline<'_> {
             baseline::write(path, self.kind, results.drain(..).map(|result| entry(&result)).collect())?;
             note(format_args!("wrote {} to {}", count(before, "line"), path.display()));
         } else if !self.known.is_empty() {
-            let ids: Vec<_> = results.iter().map(|result| entry(result).0).collect();
+            let ids: FxHashSet<_> = results.iter().map(|result| entry(result).0).collect();
             results.retain(|result| !self.known.contains(&entry(result).0));
-            ids.iter().for_each(|id| drop(self.known.remove(id)));
+            self.known.retain(|id| !ids.contains(id));
             if !self.known.is_empty() {
                 note(format_args!(
                     "note: the baseline has {} that nothing matches any more",

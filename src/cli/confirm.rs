@@ -14,10 +14,11 @@ use super::run::replayed;
 use super::search::{JdkArg, SearchArgs};
 use crate::classpath::Jdk;
 use crate::error::{Error, Result};
+use crate::explain::words::count;
 use crate::files::write_whole;
 use crate::jvm::Workspace;
 use crate::jvm::stage::{self, Performance, Script};
-use crate::report::style::{BAD, FAINT, GOOD, count, paint};
+use crate::report::style::{BAD, FAINT, GOOD, paint};
 use crate::report::text;
 use crate::rules::Verdict;
 use crate::scenario::Scenario;
@@ -60,7 +61,8 @@ pub struct Confirm {
 impl Confirm {
     pub fn run(self, out: &mut Out) -> Result<Exit, Failure> {
         let (files, options) = (scenario_files(&self.paths)?, self.search.options());
-        let workspace = Workspace::new(&Jdk::require(self.jdk.home.as_deref())?, options.progress.clone())?;
+        let jdk = Jdk::require(self.jdk.home.as_deref())?;
+        let workspace = Workspace::new(&jdk, options.progress.clone())?;
         let (mut exit, progress) = (Exit::Clean, Progress::new("confirming", files.len()));
         let mut numbered = files.iter().enumerate().map(|(index, file)| {
             (if files.len() == 1 { "Scenario".to_owned() } else { format!("Scenario{}", index + 1) }, file)
@@ -98,7 +100,7 @@ impl Confirm {
             let limit = options.max_time.max(Duration::from_secs(60)).saturating_mul(scripts.len() as u32);
             let performances = stage::perform(&workspace, &scripts, limit)?;
             for ((_, script), performance) in scripts.iter().zip(&performances) {
-                exit = exit.max(self.report(out, script, performance)?);
+                exit = exit.max(self.report(out, script, performance, jdk.jre_lib().is_some())?);
                 progress.advance();
             }
             out.flush()?;
@@ -136,6 +138,7 @@ impl Confirm {
         out: &mut Out,
         script: &Script,
         Performance { misses, surprises }: &Performance,
+        is_8: bool,
     ) -> io::Result<Exit> {
         let (scenario, worst) = (&script.scenario, script.forced().next());
         let (verdict, confirmed) =
@@ -176,6 +179,9 @@ impl Confirm {
                         "  which needs a switch between threads inside the VM, where no Java code can force one"
                     )?,
                 }
+            }
+            if !confirmed && is_8 != (scenario.program().jdk == 8) {
+                writeln!(out, "  JDK 8 has rules of its own, and the scenario has `jdk = {}`", scenario.program().jdk)?;
             }
             surprises
                 .iter()

@@ -10,11 +10,12 @@ use super::console::{self, Exit, Failure, Format, Out, formats};
 use super::run::replayed;
 use super::search::JdkArg;
 use crate::classpath::{ClassPath, Inputs, Jdk};
+use crate::diagnostic::nearest;
 use crate::error::{Error, Result};
 use crate::report::journey;
 use crate::report::style::{FAINT, STRONG, pad, paint, widest};
 use crate::rules::{Thread, Verdict};
-use crate::scenario::{Scenario, nearest};
+use crate::scenario::Scenario;
 
 /// Follow one class: which loaders are asked, who defines it from where, and each phase after that
 #[derive(Args)]

@@ -8,8 +8,8 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::error::Result;
+use crate::explain::phrase;
 use crate::program::Locking;
-use crate::report::phrase;
 use crate::rules::{State, Verdict};
 use crate::scenario::{Scenario, Variation};
 use crate::search::Options;

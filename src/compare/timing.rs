@@ -37,7 +37,8 @@ pub fn simulate(program: &Program, start: &State, seed: u64) -> Timing {
                 Event::Began(Activity::Define(class)) => program[class].cost,
                 Event::Worked(cost) => cost,
                 Event::Did(op, _) if op.action == Action::Acquire && is_lock_object(program, op.cell) => {
-                    return drop(locks.insert(op.cell));
+                    locks.insert(op.cell);
+                    0
                 }
                 _ => return,
             };

@@ -125,7 +125,9 @@ fn plans(program: &Program, openings: usize) -> Vec<Plan> {
         });
         let order = || [first, openings - 1 - first].map(ThreadId::new).into_iter().chain(program.thread_ids());
         while !state.is_final(program) {
-            order().for_each(|thread| drop(run_to_gate(program, &mut state, thread, 0)));
+            for thread in order() {
+                run_to_gate(program, &mut state, thread, 0);
+            }
         }
         if Verdict::of(program, &state) == Verdict::Deadlock && !plans.contains(&(first, gates)) {
             plans.push((first, gates));

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use tracing::{Instrument, Level, info_span};
 
 use crate::error::{Error, Result};
+use crate::explain::phrase;
 use crate::program::{LoaderId, Program};
-use crate::report::phrase;
 use crate::rules::{Event, Outcome, Thread};
 use crate::scenario::Scenario;
 use crate::search::Run;

@@ -2,8 +2,9 @@
 
 use std::io::{Result, Write};
 
-use super::style::{BAD, FAINT, GOOD, STRONG, UNSURE, count, list, paint, wrap};
+use super::style::{BAD, FAINT, GOOD, STRONG, UNSURE, paint, wrap};
 use super::text::abridged;
+use crate::explain::words::{count, list};
 use crate::scan::{Finding, Reach, Scan};
 
 const MOST_FRAMES: usize = 12;

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::phrase;
+use crate::explain::phrase;
 use crate::program::{BindingId, Cell, ClassId, Owner, Program};
 use crate::rules::{Action, Activity, Event, Frame, Thread, describe_keeper, word};
 

@@ -2,7 +2,8 @@
 
 use std::io::{Result, Write};
 
-use super::style::{BAD, FAINT, GOOD, UNSURE, count, list, paint};
+use super::style::{BAD, FAINT, GOOD, UNSURE, paint};
+use crate::explain::words::{count, list};
 use crate::interpret::Frame;
 use crate::link::{Cause, Phase, Problem, Shadowing};
 

@@ -2,8 +2,9 @@
 
 use std::io::{Result, Write};
 
-use super::style::{STRONG, duration, pad, paint, widest};
+use super::style::{STRONG, pad, paint, widest};
 use crate::compare::{Assessment, Spread};
+use crate::explain::words::duration;
 use crate::search::verdict_name;
 
 pub const HEADINGS: [&str; 10] = [

@@ -2,8 +2,9 @@
 
 use std::io::{Result, Write};
 
-use super::story::{Beat, Effect, Fate, Story};
-use super::style::{BAD, FAINT, STRONG, count, pad, paint, shell_word, widest, wrap};
+use super::style::{BAD, FAINT, STRONG, pad, paint, shell_word, widest, wrap};
+use crate::explain::story::{Beat, Effect, Fate, Story};
+use crate::explain::words::count;
 use crate::program::{Program, ThreadId};
 use crate::rules::{Outcome, Status};
 use crate::scenario::Scenario;

@@ -22,7 +22,7 @@ use crate::classfile::{CLINIT, binary_name};
 use crate::classpath::{ClassPath, ClassRef};
 use crate::interpret::{Interpreter, Monitor, What, with_deep_stack};
 use crate::program::Cell;
-use crate::rules::Verdict;
+use crate::rules::{Stage, Verdict};
 use crate::scenario::Scenario;
 use crate::search::Options;
 
@@ -128,7 +128,11 @@ impl<'a> Scanner<'a> {
     fn held(&self, decided: &Decided) -> Vec<String> {
         let (program, state) = (decided.scenario.program(), &decided.state);
         let mut cycle = state.wait_cycle(program).unwrap_or_default();
-        let first = (0..cycle.len()).min_by_key(|&place| cycle[place]).unwrap_or(0);
+        // A superclass comes before its subclass.
+        let awaits_supertype = |thread| {
+            state.thread(thread).stack.iter().rev().nth(1).is_some_and(|frame| frame.stage == Stage::Supertype)
+        };
+        let first = (0..cycle.len()).min_by_key(|&place| (awaits_supertype(cycle[place]), cycle[place])).unwrap_or(0);
         cycle.rotate_left(first);
         let awaited: Vec<_> = cycle.iter().filter_map(|&thread| Some(state.thread(thread).pending?.cell)).collect();
         let held = cycle.iter().flat_map(|&thread| {

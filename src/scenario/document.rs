@@ -1,7 +1,7 @@
 //! What a scenario file says, before any name is looked up.
 
-use super::source::Span;
 use super::step::Step;
+use crate::diagnostic::Span;
 use crate::program::{Locking, Name, Throwable};
 use crate::rules::Verdict;
 

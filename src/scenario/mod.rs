@@ -5,7 +5,6 @@ mod keys;
 mod lower;
 mod read;
 mod real;
-mod source;
 mod step;
 mod variation;
 
@@ -14,9 +13,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(crate) use keys::{MOST_THREADS, schema};
-pub(crate) use source::{Mistakes, Source, nearest};
 pub(crate) use variation::Variation;
 
+use crate::diagnostic::{Mistakes, Source};
 use crate::error::{Error, Result};
 use crate::program::Program;
 use crate::rules::Verdict;

@@ -6,8 +6,8 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::document::{ClassDecl, Document, LoaderDecl, ThreadDecl, Word};
 use super::keys::{self, Key, Shape};
-use super::source::{Mistakes, Span};
 use super::step::{self, Step};
+use crate::diagnostic::{Mistakes, Span};
 use crate::program::Locking;
 use crate::rules::Verdict;
 

@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexSet;
 
 use super::document::{ClassDecl, Document, LoaderDecl, RealClass, ThreadDecl, Word};
-use super::source::Mistakes;
 use super::step::{ClassUse, Kind, Member, MemberUse, Monitor, Step};
 use crate::classfile::{CLINIT, Constant, INIT, binary_name, descriptor, flags, internal_name, text};
 use crate::classpath::{ClassPath, ClassRef, Declared, Inputs, Jdk};
+use crate::diagnostic::Mistakes;
 use crate::error::Result;
 use crate::interpret::{self, Behaviour, Event, Frame, Interpreter, Move, moves};
 use crate::link::Linker;
@@ -143,7 +143,7 @@ impl<'p> RealClasses<'p> {
             return Vec::new();
         };
         let mut loads = IndexSet::new();
-        let failure = view.linker.verify_noting(class, |name| drop(loads.insert(name.to_vec())));
+        let failure = view.linker.verify_noting(class, |name| loads.extend([name.to_vec()]));
         decl.verifier_loads = loads.iter().map(|name| word(name)).collect();
         decl.overrides = view.overrides(class);
         // If a class that the verifier needs is missing, the scenario's own loaders will say so.

@@ -1,7 +1,7 @@
 //! The step language: one line of text to a [`Step`].
 
 use super::document::Word;
-use super::source::{Mistakes, Span};
+use crate::diagnostic::{Mistakes, Span};
 use crate::program::{Place, Throwable};
 
 /// Each verb, and how it is written.

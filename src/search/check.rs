@@ -29,9 +29,8 @@ pub fn check(program: &Program, options: &Options) -> Check {
     } else {
         checker.explore(None, &(start.clone(), Schedule::new(program)), Goal::Verdict, false, 1.0)
     };
-    let worst = checker.worst.found.map(|(verdict, schedule)| {
-        let schedule = shrink::shrink(program, &start, schedule, verdict);
-        let state = schedule.replay(program, &mut ()).expect("a schedule that was recorded replays");
+    let worst = checker.worst.found.map(|(_, schedule)| {
+        let (schedule, state) = shrink::shrink(program, &start, schedule);
         Run { outcome: Outcome::of(program, &state), schedule }
     });
     let limit = if let Err(Stop::Limit(limit)) = ended { Some(limit) } else { None };

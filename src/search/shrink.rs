@@ -6,45 +6,55 @@
 
 use super::driver::Driver;
 use crate::program::{Program, ThreadId};
-use crate::rules::{Op, State, Verdict};
+use crate::rules::{Action, Op, State, Verdict};
 use crate::schedule::Schedule;
 
-/// Shrinking makes this many attempts, and more only until it has spent this many operations.
-const ATTEMPTS: usize = 24;
-const STEPS: usize = 300_000;
+/// Shrinking ends after this many attempts in a row that fail, or this many in all.
+const PATIENCE: usize = 10;
+const MOST_ATTEMPTS: usize = 200;
 
 #[derive(Clone, Copy)]
 struct Turn {
     thread: ThreadId,
     /// The operation to stop at, and how often to pass it first. With none, the thread runs until it cannot.
     until: Option<(Op, usize)>,
+    starts: bool,
 }
 
-pub fn shrink(program: &Program, start: &State, schedule: Schedule, verdict: Verdict) -> Schedule {
-    let (mut plan, mut best) = (plan(program, start, &schedule), schedule);
-    let (mut attempts, mut steps) = (0, 0);
-    let mut size = plan.len();
-    while size > 0 {
-        let (before, mut end) = (plan.len(), plan.len());
-        while end > 0 {
-            if attempts >= ATTEMPTS && steps >= STEPS {
-                return best;
-            }
-            let from = end.saturating_sub(size);
-            let driver = follow(program, start, plan[..from].iter().chain(&plan[end..]));
-            (attempts, steps) = (attempts + 1, steps + driver.steps + start.cells.len() / 64);
-            if Verdict::of(program, &driver.state) == verdict {
-                plan.drain(from..end);
-                best = driver.schedule;
-            }
-            end = from;
+/// Returns the shorter schedule, and the state that it ends in.
+pub fn shrink(program: &Program, start: &State, schedule: Schedule) -> (Schedule, State) {
+    let (mut plan, end) = plan(program, start, &schedule);
+    let (verdict, cycle) = (Verdict::of(program, &end), end.wait_cycle(program));
+    let mut best = (schedule, end);
+    let mut attempt = |plan: &mut Vec<Turn>, shorter: Vec<Turn>| {
+        let driver = follow(program, start, &shorter);
+        let succeeds = Verdict::of(program, &driver.state) == verdict;
+        if succeeds {
+            (*plan, best) = (shorter, (driver.schedule, driver.state));
         }
-        size = if size == 1 && plan.len() < before { 1 } else { (size / 2).min(plan.len().div_ceil(2)) };
+        succeeds
+    };
+    // A deadlock seldom needs more than its own threads, and those that start them.
+    let mut is_needed: Vec<_> = program.threads.iter().map(|_| cycle.is_none()).collect();
+    cycle.iter().flatten().for_each(|thread| is_needed[thread.index()] = true);
+    let own: Vec<_> = plan.iter().copied().filter(|turn| is_needed[turn.thread.index()] || turn.starts).collect();
+    if own.len() < plan.len() {
+        attempt(&mut plan, own);
+    }
+    let (mut size, mut end, mut failures) = (plan.len(), plan.len(), 0);
+    for _ in 0..MOST_ATTEMPTS {
+        if size == 0 || failures == PATIENCE {
+            break;
+        }
+        let from = end.saturating_sub(size);
+        let shorter = [&plan[..from], &plan[end..]].concat();
+        failures = if attempt(&mut plan, shorter) { 0 } else { failures + 1 };
+        (size, end) = if from > 0 { (size, from) } else { ((size / 2).min(plan.len().div_ceil(2)), plan.len()) };
     }
     best
 }
 
-fn plan(program: &Program, start: &State, schedule: &Schedule) -> Vec<Turn> {
+fn plan(program: &Program, start: &State, schedule: &Schedule) -> (Vec<Turn>, State) {
     let mut state = start.clone();
     let turn = |&(thread, count): &(ThreadId, u32)| {
         let step = |_| {
@@ -54,14 +64,14 @@ fn plan(program: &Program, start: &State, schedule: &Schedule) -> Vec<Turn> {
         };
         let done: Vec<_> = (0..count).map(step).collect();
         let until = state.thread(thread).pending.map(|op| (op, done.iter().filter(|&&done| done == Some(op)).count()));
-        Turn { thread, until }
+        Turn { thread, until, starts: done.iter().flatten().any(|op| op.action == Action::Start) }
     };
-    schedule.runs.iter().map(turn).collect()
+    (schedule.runs.iter().map(turn).collect(), state)
 }
 
-fn follow<'a, 'p>(program: &'a Program, start: &State, plan: impl Iterator<Item = &'p Turn>) -> Driver<'a> {
+fn follow<'a>(program: &'a Program, start: &State, plan: &[Turn]) -> Driver<'a> {
     let mut driver = Driver::new(program, start.clone());
-    for &Turn { thread, mut until } in plan {
+    for &Turn { thread, mut until, .. } in plan {
         driver.run([thread], &mut (), |_, _, op| match &mut until {
             Some((stop, passes)) if *stop == op => passes.checked_sub(1).map(|fewer| *passes = fewer).is_some(),
             _ => true,

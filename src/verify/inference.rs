@@ -23,7 +23,7 @@ impl Known {
         self.subroutines
             .iter_mut()
             .filter(|(_, used)| !used.contains(&local))
-            .for_each(|(_, used)| drop(Rc::make_mut(used).insert(local)));
+            .for_each(|(_, used)| Rc::make_mut(used).extend([local]));
     }
 }
 

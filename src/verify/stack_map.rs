@@ -38,7 +38,7 @@ impl<L: Loader> Method<'_, '_, L> {
             let mut stack = Vec::new();
             match kind {
                 64..128 | 247 => self.read_types(&mut data, 1, &mut stack)?,
-                248..251 => {
+                248..=250 => {
                     let chop = |end: usize, _| {
                         end.checked_sub(if locals[..end].last() == Some(&Type::SecondHalf) { 2 } else { 1 })
                     };

@@ -1,10 +1,19 @@
 //! The tests that drive clinch from outside, in one binary so that it links once.
 
+mod assemble;
+mod commands;
 mod conformance;
+mod docs;
+mod fuzz;
 mod generate;
 mod hotspot;
 mod java;
+mod linking;
+mod mistakes;
+mod pages;
 mod properties;
 mod scale;
+mod scanning;
+mod sources;
 mod support;
 mod verifier;

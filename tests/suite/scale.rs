@@ -76,8 +76,8 @@ fn a_search_cut_short_is_never_ok() {
 fn random_schedules_find_a_bug_that_a_cut_search_missed() {
     let scenario = Scenario::parse(&mix(3, 60, 8, Some(FAULTS[0])).toml()).unwrap();
     let mut options = Options::default();
-    (options.probe, options.max_states) = (false, 1);
+    (options.probe, options.max_memory) = (false, 0);
     let check = scenario.check(&options);
     assert_eq!(check.verdict(), Some(Verdict::Deadlock));
-    assert_eq!(check.states, 1);
+    assert_eq!(check.states, 2);
 }

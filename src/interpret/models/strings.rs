@@ -23,8 +23,14 @@ impl Interpreter<'_> {
             (b"I" | b"S" | b"B", Value::Int(number), _) => this.new_string(&number.to_string()),
             (_, Value::Str(_), _) => atom,
             (b"Ljava/lang/StringBuilder;" | b"Ljava/lang/CharSequence;", _, Some(&Data::Cell(content))) => content,
-            _ => Value::NonNull,
+            _ => this.own_text(atom).unwrap_or(Value::NonNull),
         })
+    }
+
+    /// Calls the `toString` of an object whose class has one of its own.
+    fn own_text(&mut self, object: Value) -> Option<Value> {
+        let method = self.path.class_method(self.object(object)?.class?, b"toString", b"()Ljava/lang/String;");
+        self.call_declared(method.filter(|method| !self.path.is_in_jdk(method.class))?, &[object]).ok()
     }
 
     fn append(&mut self, start: Value, end: Value) -> Value {
@@ -149,9 +155,9 @@ impl Interpreter<'_> {
             (b"toUpperCase", _) => text.to_uppercase(),
             (b"replace", _) => text.replace(&needle(1)?, &needle(2)?),
             (b"split", 1) => {
-                let separator = match needle(1)?.as_bytes() {
-                    &[b'\\', literal] if literal.is_ascii_punctuation() => literal,
-                    &[literal @ (b',' | b':' | b';' | b' ' | b'-' | b'_' | b'/')] => literal,
+                let separator = match *needle(1)?.as_bytes() {
+                    [b'\\', literal] if literal.is_ascii_punctuation() => literal,
+                    [literal @ (b',' | b':' | b';' | b' ' | b'-' | b'_' | b'/')] => literal,
                     _ => return None,
                 };
                 let parts: Vec<_> = text

@@ -4,7 +4,6 @@ use smallvec::SmallVec;
 
 use super::Call;
 use crate::classfile::INIT;
-use crate::interpret::behaviour::Held;
 use crate::interpret::heap::Data;
 use crate::interpret::value::Value;
 use crate::interpret::{Interpreter, Returned, What};
@@ -113,7 +112,7 @@ impl Interpreter<'_> {
         let outer = (
             std::mem::take(&mut self.now.log),
             std::mem::take(&mut self.now.frames),
-            std::mem::replace(&mut self.now.held, Held::default()),
+            std::mem::take(&mut self.now.held),
         );
         self.now.worker = Some(worker);
         let result = self.apply(function, arguments).unwrap_or(Value::Unknown);

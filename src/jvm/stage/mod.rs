@@ -12,8 +12,8 @@ use serde_json::{Value, json};
 
 use super::{WATCHED, Workspace, fill};
 use crate::error::{Error, Result};
+use crate::explain::story;
 use crate::program::ThreadDef;
-use crate::report::story;
 use crate::rules::{Outcome, ThreadOutcome};
 use crate::scenario::Scenario;
 use crate::search::Run;

@@ -4,10 +4,10 @@ use super::names::{Names, identifier};
 use super::plan::Plan;
 use super::statements::{Unsupported, Writer};
 use super::{Script, encode};
+use crate::explain::phrase;
 use crate::jvm::{comment, literal, literals};
 use crate::program::hierarchy::Hierarchy;
 use crate::program::{BindingId, BodyId, Cell, ClassId, Instr, LoaderId, Owner, Trigger};
-use crate::report::phrase;
 
 /// The longest string that is written as one literal. A class file allows 65,535 bytes.
 const LONGEST_LITERAL: usize = 20_000;

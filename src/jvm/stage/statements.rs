@@ -2,12 +2,12 @@
 
 use super::names::Names;
 use super::plan::begins_statement;
+use crate::explain::phrase;
 use crate::jvm::{comment, literal};
 use crate::program::{
     BindingId, BodyId, Cell, CellId, ClassId, Instr, LoaderId, Owner, Piece, Program, Reading, SiteId, Throwable,
     Trigger,
 };
-use crate::report::phrase;
 
 /// A step that Java cannot express, and why.
 pub type Unsupported = (SiteId, &'static str);
@@ -30,7 +30,7 @@ struct Step {
     named: Option<ClassId>,
     earlier: String,
     binding: Option<BindingId>,
-    constrained: Vec<BindingId>,
+    is_constrained: bool,
     holes: Vec<String>,
     /// Its class cannot be resolved, so the rest never runs.
     is_dead: bool,
@@ -112,12 +112,15 @@ impl<'a> Writer<'a> {
             &Instr::Constrain(_) if !matches!(next, Some(Instr::Constrain(_) | Instr::Link(_))) => {
                 return Err((site, "a method handle would load the classes of its signature"));
             }
-            &Instr::Constrain(constraint) => return Ok(step.constrained.push(program[constraint].sides[0])),
+            Instr::Constrain(_) => {
+                step.is_constrained = true;
+                return Ok(());
+            }
             Instr::Link(_) if matches!(next, Some(Instr::Initialize(..))) => return Ok(()),
             // Only java.lang.Object is never resolved, and there is nothing to do for it.
             Instr::Link(_) | Instr::Initialize(..) if step.binding.is_none() => return Ok(()),
             Instr::Link(_) => format!("link({});", step.class),
-            Instr::Initialize(_, Trigger::Field(_) | Trigger::Handle) if !step.constrained.is_empty() => {
+            Instr::Initialize(_, Trigger::Field(_) | Trigger::Handle) if step.is_constrained => {
                 return Err((site, "only a call can have a signature here"));
             }
             Instr::Initialize(_, Trigger::New) if step.named.is_some() => format!("new {}();", named(step)?),
@@ -125,7 +128,7 @@ impl<'a> Writer<'a> {
             Instr::Initialize(declarer, Trigger::Field(name)) => {
                 format!("use({}.{});", named(step)?, names.member(*declarer, name))
             }
-            &Instr::Initialize(_, ref trigger) => match next {
+            Instr::Initialize(_, trigger) => match next {
                 Some(&Instr::Call(method)) if *trigger == Trigger::Handle && self.parameters.contains_key(&method) => {
                     return Err((site, "a method handle would load the classes of its signature"));
                 }

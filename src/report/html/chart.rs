@@ -4,7 +4,7 @@ use askama::Template;
 use indexmap::IndexMap;
 
 use crate::compare::Assessment;
-use crate::report::style::duration;
+use crate::explain::words::duration;
 use crate::rules::Verdict;
 
 /// Told apart with any colour vision (Okabe and Ito), and by their dashes as well, since lines often coincide.

@@ -3,9 +3,9 @@
 use askama::Template;
 use unicode_width::UnicodeWidthStr;
 
+use crate::explain::phrase;
+use crate::explain::story::{Beat, Effect, Story};
 use crate::program::{LoaderId, Program};
-use crate::report::phrase;
-use crate::report::story::{Beat, Effect, Story};
 
 const MOST_IN_CYCLE: usize = 8;
 const MOST_LOADERS: usize = 16;

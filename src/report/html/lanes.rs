@@ -3,9 +3,9 @@
 use indexmap::IndexSet;
 
 use super::diagram::shortened;
+use crate::explain::phrase;
+use crate::explain::story::{self, Beat, Effect, Story};
 use crate::program::{Cell, CellId, Program, ThreadId};
-use crate::report::phrase;
-use crate::report::story::{self, Beat, Effect, Story};
 use crate::report::text::abridged;
 use crate::scenario::Scenario;
 

@@ -12,10 +12,11 @@ pub use chart::Chart;
 use diagram::Diagram;
 use lanes::Lanes;
 
-use super::story::{Fate, Story};
 use super::text::abridged;
 use super::{findings, policies};
 use crate::compare::Assessment;
+use crate::explain::story::{Fate, Story};
+use crate::explain::words;
 use crate::rules::ThreadOutcome;
 use crate::scan::{Finding, Scan};
 use crate::scenario::Scenario;
@@ -125,6 +126,6 @@ pub fn scan(out: &mut impl Write, scan: &Scan, classes: usize, has_jdk: bool) ->
         caveats: Vec<String>,
     }
     let findings = scan.findings.iter().map(|finding| (finding, Diagram::of_classes(&finding.cycles[0]))).collect();
-    Page { classes: super::style::count(classes, "class"), findings, caveats: findings::caveats(scan, has_jdk) }
+    Page { classes: words::count(classes, "class"), findings, caveats: findings::caveats(scan, has_jdk) }
         .write_into(out)
 }

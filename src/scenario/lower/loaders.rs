@@ -3,9 +3,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Lowerer;
+use crate::diagnostic::Span;
 use crate::program::{Binding, BindingId, Cell, ClassId, Guard, Loader, LoaderId, Locking, Name};
 use crate::scenario::document::{Document, LoaderDecl, Word};
-use crate::scenario::source::Span;
 use crate::scenario::step::Kind;
 
 /// How many pairs of a loader and a name a scenario may need.

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use super::document::{ClassDecl, Document, ThreadDecl};
 use super::keys::MOST_THREADS;
 use super::real::RealClasses;
-use super::source::Mistakes;
+use crate::diagnostic::Mistakes;
 use crate::program::{
     BindingId, BodyId, Cell, CellId, ClassId, ConstraintId, LoaderId, Name, Owner, Program, ThreadDef, ThreadId,
 };

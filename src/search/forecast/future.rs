@@ -121,8 +121,8 @@ impl<'a> Future<'a> {
         self.graph.nodes[node as usize].holds.filter(|_| locks)
     }
 
-    /// Which nodes can end by throwing, given the bodies in which an assertion can fail.
-    pub fn failing(&self, assertions: impl Iterator<Item = u32>) -> Vec<bool> {
+    /// Which nodes can end by throwing, given those in which an assertion or a second definition can.
+    pub fn failing(&self, seeds: impl Iterator<Item = u32>) -> Vec<bool> {
         let throws = self.nodes().filter(|&node| self.remains(node, self.graph.nodes[node as usize].throws));
         let failed = (0..self.len() as u32).filter(|&node| match self.activity(node) {
             Activity::Initialize(class) => self.state.cells[self.program[class].initialization.index()] == word::FAILED,
@@ -133,6 +133,6 @@ impl<'a> Future<'a> {
             frames.map(|frame| self.graph.node(frame.activity).unwrap_or(thread.id.0))
         });
         let callers = self.callers(|edge| matches!(edge.kind, EdgeKind::Call | EdgeKind::Peek));
-        callers.reach(throws.chain(failed).chain(unwinding).chain(assertions))
+        callers.reach(throws.chain(failed).chain(unwinding).chain(seeds))
     }
 }

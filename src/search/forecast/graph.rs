@@ -40,6 +40,8 @@ pub struct Node {
     pub racy: Option<u32>,
     pub prints: Option<u32>,
     pub spins: bool,
+    /// A definition that two threads could both get to, unless something else keeps them apart.
+    pub is_unguarded: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -181,8 +183,8 @@ impl CallGraph {
                 let (class, loader) = (&program[id], &program[program[id].loader]);
                 (node.holds, node.touches) = (program.vm_lock(class.loader), Some(program[class.binding].dictionary));
                 // Only a lookup under a lock keeps a name from being defined twice.
-                let may_repeat = loader.locking == Locking::None || !loader.find_loaded;
-                node.racy = when(may_repeat || !program[class.binding].constraints.is_empty());
+                node.is_unguarded = loader.locking == Locking::None;
+                node.racy = when(!loader.find_loaded || !program[class.binding].constraints.is_empty());
                 node.throws = node.racy.or(when(class.parse_error.is_some() || class.hierarchy_error.is_some()));
                 self.resolve_supertypes(program, id);
             }
@@ -255,7 +257,8 @@ impl CallGraph {
 
     /// Fills `tidy` and `is_joined`, and returns which threads might be started twice.
     fn classify_threads(&mut self, program: &Program) -> Vec<bool> {
-        let mut starts: Vec<Vec<(&Owner, SiteId)>> = vec![Vec::new(); program.threads.len()];
+        type Sites<'a> = Vec<(&'a Owner, SiteId)>;
+        let mut starts: Vec<Sites> = vec![Vec::new(); program.threads.len()];
         let mut joins = starts.clone();
         for body in &program.bodies {
             for (instr, site) in &body.code {
@@ -266,12 +269,12 @@ impl CallGraph {
                 }
             }
         }
-        let once = |starts: &Vec<(&Owner, SiteId)>| match starts[..] {
+        let once = |starts: &Sites| match starts[..] {
             [] | [(Owner::Clinit(_), _)] => true,
             [(&Owner::Thread(thread), _)] => program.is_alone(thread),
             _ => false,
         };
-        let tidy = |(starts, joins): (&Vec<(&Owner, SiteId)>, &Vec<(&Owner, SiteId)>)| {
+        let tidy = |(starts, joins): (&Sites, &Sites)| {
             once(starts) && starts.iter().all(|start| joins.iter().all(|join| join.0 == start.0 && join.1 > start.1))
         };
         self.tidy = starts.iter().zip(&joins).map(tidy).collect();
@@ -300,7 +303,10 @@ impl CallGraph {
                 node.throws = Some(0);
             }
         }
-        self.fallible = failures.reach((0..count as u32).filter(|&node| self.nodes[node as usize].throws.is_some()));
+        self.fallible = failures.reach(
+            (0..count as u32)
+                .filter(|&node| self.nodes[node as usize].throws.is_some() || self.nodes[node as usize].is_unguarded),
+        );
         let cells = (0..).zip(&self.nodes).flat_map(|(id, node)| node.cells().map(move |cell| (cell.0, id)));
         self.sharers = Digraph::new(program.cells.len(), cells);
     }
@@ -308,7 +314,17 @@ impl CallGraph {
 
 impl Node {
     fn new(activity: Activity) -> Self {
-        Self { activity, holds: None, touches: None, edges: 0..0, throws: None, racy: None, prints: None, spins: false }
+        Self {
+            activity,
+            holds: None,
+            touches: None,
+            edges: 0..0,
+            throws: None,
+            racy: None,
+            prints: None,
+            spins: false,
+            is_unguarded: false,
+        }
     }
 
     pub fn cells(&self) -> impl Iterator<Item = CellId> + Clone + use<> {

@@ -12,6 +12,7 @@ use super::future::Future;
 use super::graph::{Edge, EdgeKind};
 use crate::digraph::{Digraph, NONE};
 use crate::program::{Cell, CellId};
+use crate::rules::word;
 
 /// The locks that a thread is sure to hold while it is inside a node, that node's own included.
 #[derive(Clone, Copy, PartialEq)]
@@ -51,6 +52,21 @@ pub struct Locks {
     pub contended: Vec<bool>,
     /// Sets of locks, each sorted. Every deadlock lies within one.
     pub cycles: Vec<Vec<CellId>>,
+}
+
+impl Locks {
+    /// A `loadClass` without a lock is still safe if all its callers hold one. Once the class is defined,
+    /// that no longer shows what has gone before.
+    pub fn can_define_twice(&self, future: &Future, id: u32) -> bool {
+        let node = &future.graph.nodes[id as usize];
+        let is_exclusive = || {
+            future.graph.sole_caller[id as usize]
+                .and_then(|(caller, _)| self.held[caller as usize])
+                .is_some_and(Held::is_any)
+        };
+        node.is_unguarded
+            && (node.touches.is_some_and(|name| future.state.cells[name.index()] != word::FREE) || !is_exclusive())
+    }
 }
 
 /// Leaves out the edges whose index `taken` refuses.

@@ -42,6 +42,8 @@ pub struct Forecast<'a> {
     future: future::Future<'a>,
     goal: Goal<'a>,
     failing: Vec<bool>,
+    /// The definitions that can be made twice.
+    duplicates: Vec<u32>,
     assertions: Vec<statics::Assertion>,
     contended: Vec<bool>,
     /// The lock cycles that bear on the goal.
@@ -57,9 +59,11 @@ impl<'a> Forecast<'a> {
         let statics::Statics { mut racy, assertions } = statics::statics(&future, goal == Goal::Outcomes);
         let matters = |field: CellId| !trusting || goal == Goal::Assertion(field);
         racy.retain(|&field| matters(field));
-        let failing = future.failing(assertions.iter().filter(|it| !it.varies || matters(it.field)).map(|it| it.node));
-
         let mut locks = locks::locks(&future, |_| true);
+        let duplicates: Vec<_> = future.nodes().filter(|&node| locks.can_define_twice(&future, node)).collect();
+        let failed_assertions = assertions.iter().filter(|it| !it.varies || matters(it.field)).map(|it| it.node);
+        let failing = future.failing(failed_assertions.chain(duplicates.iter().copied()));
+
         let bearing = |cycles: &mut Vec<Vec<CellId>>| match goal {
             Goal::Outcomes | Goal::Verdict => {}
             Goal::Cycle(wanted) => cycles.retain(|cycle| cycle.iter().any(|lock| wanted.binary_search(lock).is_ok())),
@@ -72,7 +76,7 @@ impl<'a> Forecast<'a> {
             locks = early;
             bearing(&mut locks.cycles);
         }
-        Self { future, goal, failing, assertions, contended: locks.contended, cycles: locks.cycles, racy }
+        Self { future, goal, failing, duplicates, assertions, contended: locks.contended, cycles: locks.cycles, racy }
     }
 
     /// No outcome from here is worse than this, deadlocks outside the goal aside.

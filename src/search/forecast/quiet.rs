@@ -98,7 +98,8 @@ impl Forecast<'_> {
     fn loud_seeds(&self, groups: &mut Partition) -> Vec<u32> {
         let (future, graph) = (&self.future, self.future.graph);
         let holders = self.cycles.iter().flatten().flat_map(|lock| graph.sharers.successors(lock.0));
-        let mut seeds: Vec<u32> = holders.copied().filter(|&node| future.holds(node).is_some()).collect();
+        let mut seeds: Vec<u32> =
+            holders.filter(|&&node| future.holds(node).is_some()).chain(&self.duplicates).copied().collect();
         for accesses in graph
             .accesses
             .chunk_by(|a, b| a.field == b.field)

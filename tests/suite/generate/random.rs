@@ -122,7 +122,8 @@ impl Generator<'_> {
         // Now and then a supertype comes later, or is of the wrong kind, or is final.
         let is_wild = !is_plain && self.one_in(12);
         let mut interfaces = Vec::new();
-        for (other, other_is_interface) in self.classes[..if is_wild { self.classes.len() } else { index }].to_vec() {
+        for place in 0..if is_wild { self.classes.len() } else { index } {
+            let (other, other_is_interface) = self.classes[place].clone();
             match (
                 other_is_interface != (is_wild && self.one_in(8)),
                 self.one_in(if self.profile == Profile::Loaders { 2 } else { 3 }),

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fix::Shape;
-use super::{phrase, style};
+use super::{phrase, words};
 use crate::program::{Cell, CellId, Owner, Place, Program, SiteId, ThreadId, Throwable};
 use crate::rules::{Action, Activity, Event, Frame, Observer, Op, Stage, State, Status, Thread, word};
 use crate::scenario::Scenario;
@@ -83,7 +83,7 @@ impl Story {
         let awaited = state
             .threads
             .iter()
-            .filter(|thread| thread.status() == Status::Blocked)
+            .filter(|thread| thread.status() == Status::Blocked && (cycle.is_empty() || in_cycle.contains(&thread.id)))
             .filter_map(|thread| thread.pending);
         let awaited: FxHashSet<_> = awaited.map(|op| op.cell).collect();
         let fate = |&id: &ThreadId| teller.fate(scenario, &state, id, &awaited);
@@ -237,7 +237,7 @@ impl Teller<'_> {
             _ => format!("holds {}", phrase::lock(program, cell)),
         });
         let held: Vec<_> = held.collect();
-        let held = if held.is_empty() { String::new() } else { format!("{}, and ", style::list(&held, 3)) };
+        let held = if held.is_empty() { String::new() } else { format!("{}, and ", words::list(&held, 3)) };
         let (what, frames) = match (thread.status(), thread.pending, state.waits_for(program, id)) {
             (Status::Blocked, Some(op), Some(other)) => {
                 let other = &program[other].name;

@@ -1,0 +1,7 @@
+package deadlocks;
+
+public enum Level {
+    LOW;
+
+    static final int RANK = SwitchMap.ofMode();
+}

@@ -1,0 +1,3 @@
+package deadlocks;
+
+public enum Mode { FAST }

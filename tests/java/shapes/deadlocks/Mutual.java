@@ -1,0 +1,85 @@
+package deadlocks;
+
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
+import java.security.AccessController;
+import java.security.PrivilegedAction;
+import java.util.Arrays;
+import java.util.function.Supplier;
+
+/** Unrelated classes need each other. Each class with a nested Other is one finding. */
+public class Mutual {
+    public static class Constructor {
+        public static final Object VALUE = new Helper();
+        static class Helper { Object value = Other.VALUE; }
+        public static class Other { public static final Object VALUE = Constructor.VALUE; }
+    }
+
+    public static class Privileged {
+        @SuppressWarnings("removal")
+        public static final Object VALUE = AccessController.doPrivileged(new PrivilegedAction<Object>() {
+            public Object run() { return Other.VALUE; }
+        });
+        public static class Other { public static final Object VALUE = Privileged.VALUE; }
+    }
+
+    public static class Lambda {
+        public static final Object VALUE = force(() -> load("deadlocks.Mutual$Lambda$".concat("Other")));
+        static Object force(Supplier<Object> supplier) { return supplier.get(); }
+        static Object load(String name) {
+            try {
+                return Class.forName(name);
+            } catch (ClassNotFoundException e) {
+                throw new IllegalStateException(e);
+            }
+        }
+        public static class Other { public static final Object VALUE = Lambda.VALUE; }
+    }
+
+    public static class Streamed {
+        public static final Object VALUE = Arrays.asList("a", "b").stream().map(Other::parse).toArray();
+        public static class Other {
+            public static final Object VALUE = Streamed.VALUE;
+            static Object parse(String text) { return text; }
+        }
+    }
+
+    /** The way there leads through a method of the JDK that has no model. */
+    public static class Callback {
+        public static final Object VALUE = java.util.Objects.toString(new Callback());
+        @Override public String toString() { return String.valueOf(Other.VALUE); }
+        public static class Other { public static final Object VALUE = Callback.VALUE; }
+    }
+
+    public static class Handle {
+        static {
+            try {
+                MethodHandles.lookup().findStatic(Other.class, "run", MethodType.methodType(void.class)).invokeExact();
+            } catch (Throwable e) {
+                throw new IllegalStateException(e);
+            }
+        }
+        public static class Other {
+            public static final Object VALUE = new Handle();
+            public static void run() {}
+        }
+    }
+
+    public static class Three {
+        public static final Object VALUE = Other.VALUE;
+        public static class Other { public static final Object VALUE = Third.VALUE; }
+        public static class Third { public static final Object VALUE = Three.VALUE; }
+    }
+
+    /** What Scala makes of two objects that name each other. */
+    public static final class Object$ {
+        public static Object$ MODULE$;
+        static { new Object$(); }
+        private Object$() { MODULE$ = this; String.valueOf(Other.MODULE$); }
+        public static final class Other {
+            public static Other MODULE$;
+            static { new Other(); }
+            private Other() { MODULE$ = this; String.valueOf(Object$.MODULE$); }
+        }
+    }
+}

@@ -1,0 +1,92 @@
+package deadlocks;
+
+import java.util.HashMap;
+import java.util.Map;
+
+/** A superclass's initializer needs a subclass. Each outer class here is one finding. */
+public class Subclasses {
+    public static class New {
+        public static final New UNIT = new Sub();
+        public static class Sub extends New {}
+    }
+
+    public static class StaticCall {
+        public static final StaticCall UNIT = Sub.make();
+        public static class Sub extends StaticCall {
+            public static Sub make() { return null; }
+        }
+    }
+
+    public static class Intermediate {
+        public static final Intermediate UNIT = new Leaf();
+        public static class Middle extends Intermediate {}
+        private static class Leaf extends Middle {}
+    }
+
+    public static class Virtual {
+        interface Factory { Virtual create(); }
+        static final Map<String, Factory> FACTORIES = new HashMap<>();
+        static {
+            FACTORIES.put("used", new Factory() { public Virtual create() { return new Used(); } });
+            FACTORIES.put("unused", Unused::new);
+        }
+        public static final Virtual UNIT = FACTORIES.get("used").create();
+        public static class Used extends Virtual {}
+        public static class Unused extends Virtual {}
+    }
+
+    public static class ForName {
+        public static final Object UNIT = make("Impl");
+        static Object make(String suffix) {
+            try {
+                return Class.forName(ForName.class.getName() + "$" + suffix).getDeclaredConstructor().newInstance();
+            } catch (ReflectiveOperationException e) {
+                return null;
+            }
+        }
+        public static class Impl extends ForName {}
+    }
+
+    public static class Fallback {
+        public static Object unit;
+        static {
+            try {
+                unit = Class.forName("not.on.the.ClassPath");
+            } catch (ClassNotFoundException e) {
+                unit = new Plain();
+            }
+        }
+        public static class Plain extends Fallback {}
+    }
+
+    public static class Service {
+        static { for (Service service : java.util.ServiceLoader.load(Service.class)) service.toString(); }
+        public static class Provider extends Service {}
+    }
+
+    public interface DefaultMethod {
+        DefaultMethod STANDARD = new Impl();
+        default void run() {}
+        class Impl implements DefaultMethod {}
+    }
+
+    /** The subclass is hidden, but a factory in another class creates it first. */
+    public static class Hidden {
+        public static final Hidden EMPTY = new Regular();
+        static class Regular extends Hidden {}
+        public static class Factory {
+            public static Object of(String element) { return new Regular(); }
+        }
+    }
+
+    /** What Kotlin makes of a sealed class whose companion names an object of it. */
+    public abstract static class Sealed {
+        public static final Companion Companion = new Companion();
+        private static final Sealed FIRST = Idle.INSTANCE;
+        private Sealed() {}
+        public static final class Companion {}
+        public static final class Idle extends Sealed {
+            public static final Idle INSTANCE = new Idle();
+        }
+    }
+}

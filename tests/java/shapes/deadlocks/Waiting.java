@@ -1,0 +1,51 @@
+package deadlocks;
+
+import java.util.concurrent.*;
+import java.util.stream.IntStream;
+
+/** Monitors, and work that is handed to another thread. Each outer class here is one finding. */
+public class Waiting {
+    public static class Synchronized {
+        public static synchronized Object connect() { return new Driver(); }
+        public static synchronized void register() {}
+        public static class Driver { static { register(); } }
+    }
+
+    public static class LockObject {
+        private static final Object LOCK = new Object();
+        public static Object connect() { synchronized (LOCK) { return new Driver(); } }
+        static void register() { synchronized (LOCK) {} }
+        public static class Driver { static { register(); } }
+    }
+
+    public static class Joined {
+        static {
+            Thread thread = new Thread(() -> {});
+            thread.start();
+            try {
+                thread.join();
+            } catch (InterruptedException e) {
+                throw new IllegalStateException(e);
+            }
+        }
+    }
+
+    public static class Submitted {
+        public static Object value;
+        static {
+            try {
+                value = Executors.newSingleThreadExecutor().submit(() -> "value").get();
+            } catch (InterruptedException | ExecutionException e) {
+                throw new IllegalStateException(e);
+            }
+        }
+    }
+
+    public static class Completed {
+        public static final Object VALUE = CompletableFuture.supplyAsync(() -> "value", task -> new Thread(task).start()).join();
+    }
+
+    public static class Parallel {
+        public static final long SUM = IntStream.range(0, 1 << 26).parallel().mapToLong(i -> (long) Math.cbrt(i)).sum();
+    }
+}

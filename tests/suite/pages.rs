@@ -1,0 +1,85 @@
+//! The HTML pages in a real browser. A script that is added to the page uses it as a reader would.
+
+use std::process::Command;
+
+use crate::assemble::{archive, class};
+use crate::support::{clinch, clinch_in, folder};
+
+/// Runs the body of a function in the page, and returns the text that it returns.
+fn browse(page: &str, script: &str) -> String {
+    let probe = format!("<script>document.body.textContent = '[[' + (() => {{ {script} }})() + ']]';</script></body>");
+    let folder = folder(&[("page.html", &page.replace("</body>", &probe))]);
+    let mut chromium = Command::new("chromium");
+    chromium.args([
+        "--headless",
+        "--disable-gpu",
+        "--no-first-run",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--dump-dom",
+    ]);
+    // Chromium's sandbox does not start for root.
+    #[cfg(unix)]
+    chromium.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
+    let output = chromium
+        .arg(format!("--user-data-dir={}", folder.path().join("profile").display()))
+        .arg(folder.path().join("page.html"))
+        .output()
+        .unwrap();
+    let dom = String::from_utf8(output.stdout).unwrap();
+    dom.split_once("<body>[[")
+        .and_then(|(_, rest)| rest.split_once("]]"))
+        .unwrap_or_else(|| panic!("{dom}"))
+        .0
+        .to_owned()
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_reader_steps_through_a_trace() {
+    let page = clinch(&["check", "scenarios/locking/peer-loaders-serial.toml", "--format", "html"]).stdout;
+    let script = "const [first, back, next] = document.querySelectorAll('button');
+        const now = () => [...document.querySelectorAll('output, .now li')].map((it) => it.textContent).join('; ');
+        const seen = [now()];
+        for (const button of [first, next, back]) { button.click(); seen.push(now()); }
+        return seen.join('\\n');";
+    let seen = browse(&page, script);
+    let seen: Vec<_> = seen.lines().collect();
+    assert_eq!(
+        seen[0],
+        "step 6 of 6; t1 holds loader left, waits for loader right; t2 holds loader right, waits for loader left"
+    );
+    assert_eq!([seen[1], seen[3]], ["step 1 of 6; t1 holds nothing; t2 holds nothing"; 2]);
+    assert!(seen[2].starts_with("step 2 of 6") && seen[2].matches("holds loader").count() == 1, "{}", seen[2]);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn names_with_markup_make_no_elements() {
+    let folder = folder(&[("odd.toml", crate::commands::MARKUP)]);
+    let page = clinch_in(folder.path(), &["check", "odd.toml", "--format", "html"]).stdout;
+    let script = "return [document.querySelectorAll('img, i').length, document.querySelector('.now li').textContent.startsWith('\"><img src=x> holds')];";
+    assert_eq!(browse(&page, script), "0,true");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn findings_can_be_filtered() {
+    let classes = [
+        ("Apple", "java/lang/Object", Some("Gala")),
+        ("Gala", "Apple", None),
+        ("Pear", "java/lang/Object", Some("Bosc")),
+        ("Bosc", "Pear", None),
+    ];
+    let files = classes.map(|(name, superclass, uses)| (format!("{name}.class"), class(name, superclass, uses)));
+    let folder = folder(&[]);
+    std::fs::write(
+        folder.path().join("a.jar"),
+        archive(true, &files.each_ref().map(|(name, bytes)| (&**name, &bytes[..]))),
+    )
+    .unwrap();
+    let page = clinch_in(folder.path(), &["scan", "a.jar", "--format", "html"]).stdout;
+    let script = "const input = document.querySelector('input'); input.value = 'bosc'; input.dispatchEvent(new Event('input', { bubbles: true }));
+        return [...document.querySelectorAll('output, details:not([hidden]) summary b')].map((it) => it.textContent);";
+    assert_eq!(browse(&page, script), "1 of 2 shown,Pear");
+}
