@@ -38,7 +38,7 @@ pub fn simulate(program: &Program, start: &State, seed: u64) -> Timing {
                 Event::Worked(cost) => cost,
                 Event::Did(op, _) if op.action == Action::Acquire && is_lock_object(program, op.cell) => {
                     locks.insert(op.cell);
-                    0
+                    return;
                 }
                 _ => return,
             };

@@ -190,7 +190,8 @@ impl<'a> Scanner<'a> {
         if rest.is_empty() {
             return;
         }
-        let doors: Vec<_> = knot.iter().filter_map(|&node| Some((node, self.entrance(node, knot)?))).collect();
+        let mut doors: Vec<_> = knot.iter().filter_map(|&node| Some((node, self.entrance(node, knot)?))).collect();
+        doors.sort_by_key(|door| self.path.name(self.needs.class(door.0)));
         for part in graph::contested(&self.needs.edges, knot, &doors.iter().map(|door| door.0).collect::<Vec<_>>()) {
             let inside: Vec<_> = doors.iter().filter(|door| part.binary_search(&door.0).is_ok()).collect();
             if part.iter().any(|&node| self.is_reported[node as usize])
