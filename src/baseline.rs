@@ -30,7 +30,10 @@ pub fn read(path: &Path, kind: &str) -> Result<FxHashSet<String>> {
             return Err(refuse(number, format!("this is a baseline of `{found}`, not of `{kind}`")));
         }
         ["clinch", _, "baseline", version] => {
-            return Err(refuse(number, format!("this baseline has format {version}, and this clinch reads {VERSION}")));
+            return Err(refuse(
+                number,
+                format!("this baseline has format {}, and this clinch reads {VERSION}", version.escape_debug()),
+            ));
         }
         _ => return Err(refuse(number, format!("not a baseline: one begins with `clinch {kind} baseline {VERSION}`"))),
     }

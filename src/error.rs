@@ -15,6 +15,7 @@ pub struct Error(Kind);
 enum Kind {
     Message(String),
     Mistakes(Mistakes),
+    Interrupted,
 }
 
 /// The result of anything that reads input.
@@ -29,6 +30,14 @@ impl Error {
         Self::new(format_args!("{}: {message}", path.as_ref().display()))
     }
 
+    pub(crate) fn interrupted() -> Self {
+        Self(Kind::Interrupted)
+    }
+
+    pub(crate) fn is_interrupted(&self) -> bool {
+        matches!(self.0, Kind::Interrupted)
+    }
+
     /// The explanation with ANSI colours. `Display` gives it without.
     pub fn styled(&self) -> String {
         self.render(&Renderer::styled())
@@ -40,6 +49,7 @@ impl Error {
                 renderer.render(&[annotate_snippets::Group::with_title(Level::ERROR.secondary_title(message))])
             }
             Kind::Mistakes(mistakes) => mistakes.render(renderer),
+            Kind::Interrupted => "interrupted".to_owned(),
         }
     }
 }
@@ -54,7 +64,7 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match &self.0 {
             Kind::Message(message) => f.write_str(message),
-            Kind::Mistakes(_) => f.write_str(&self.render(&Renderer::plain())),
+            _ => f.write_str(&self.render(&Renderer::plain())),
         }
     }
 }

@@ -70,6 +70,9 @@ impl Confirm {
         while numbered.len() > 0 {
             let (mut scripts, mut sources) = (Vec::new(), vec![stage::stage_source()]);
             for (class, file) in numbered.by_ref().take(BATCH) {
+                if options.progress.is_interrupted() {
+                    return Err(Error::interrupted().into());
+                }
                 match self
                     .script(file, &options)
                     .and_then(|script| script.map(|script| Ok((script.source(&class)?, script))).transpose())
@@ -110,9 +113,6 @@ impl Confirm {
 
     /// None if the search could not say what to force, or to expect.
     fn script(&self, file: &Path, options: &Options) -> Result<Option<Script>> {
-        if options.progress.is_interrupted() {
-            return Err(Error::in_file(file, "interrupted"));
-        }
         let scenario = Scenario::open_with_jdk(file, self.jdk.home.as_deref())?;
         let mut runs =
             Vec::from_iter(self.schedule.as_ref().map(|schedule| replayed(&scenario, schedule)).transpose()?);

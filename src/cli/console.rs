@@ -50,7 +50,7 @@ impl Failure {
             output @ Self::Output(_) => Error::new(output),
         };
         note(error.styled());
-        Exit::BadInput
+        if error.is_interrupted() { Exit::Inconclusive } else { Exit::BadInput }
     }
 }
 

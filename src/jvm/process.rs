@@ -91,7 +91,7 @@ impl Workspace {
         let (mut child, started) = (Group(command.spawn().map_err(failed)?), Instant::now());
         let status = loop {
             match child.0.try_wait().map_err(failed)? {
-                _ if self.progress.is_interrupted() => return Err(Error::new("interrupted")),
+                _ if self.progress.is_interrupted() => return Err(Error::interrupted()),
                 None if started.elapsed() < limit => std::thread::sleep(Duration::from_millis(5)),
                 status => break status,
             }

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::Problem;
 use crate::classfile::{binary_name, package_of};
-use crate::classpath::ClassPath;
+use crate::classpath::{ClassPath, SourceKind};
 use crate::program::Throwable;
 
 #[derive(Serialize)]
@@ -94,7 +94,9 @@ impl<'a> Shadowing<'a> {
     pub fn find(path: &'a ClassPath) -> Vec<Self> {
         let mut pairs: IndexMap<(&str, &str), Vec<String>> = IndexMap::new();
         for hidden in &path.hidden {
-            if let Some((source, by)) = path.difference(hidden).filter(|(source, by)| source.is_target || by.is_target)
+            if let Some((source, by)) = path
+                .difference(hidden)
+                .filter(|(source, by)| source.is_target || (by.is_target && source.kind == SourceKind::Application))
             {
                 pairs.entry((&source.name, &by.name)).or_default().push(binary_name(&hidden.name));
             }

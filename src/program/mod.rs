@@ -117,7 +117,7 @@ pub struct Binding {
     pub dictionary: CellId,
     pub mark: CellId,
     /// The loader constraints on this name, whichever loaders they tie.
-    pub constraints: Vec<ConstraintId>,
+    pub constraints: Arc<[ConstraintId]>,
 }
 
 #[derive(Debug)]

@@ -1,6 +1,9 @@
 //! Loader constraints (JVMS 5.3.4).
 
+use indexmap::IndexSet;
+
 use super::op::{Cells, word::FREE};
+use crate::digraph::Partition;
 use crate::program::{BindingId, Program};
 
 /// Whether the loaders of `tied`, and all that imposed constraints tie them to, can agree on one
@@ -10,20 +13,17 @@ pub fn allow(program: &Program, cells: &impl Cells, tied: &[BindingId], recordin
     if constraints.is_empty() {
         return true;
     }
-    let mut group = tied.to_vec();
-    let mut next = 0;
-    while let Some(&member) = group.get(next) {
-        for constraint in constraints.iter().map(|&id| &program[id]) {
-            if cells.get(constraint.imposed) != FREE && constraint.sides.contains(&member) {
-                let joining = constraint.sides.iter().find(|side| !group.contains(side));
-                group.extend(joining);
-            }
-        }
-        next += 1;
+    let imposed = constraints.iter().map(|&id| &program[id]).filter(|constraint| cells.get(constraint.imposed) != FREE);
+    let (mut bindings, mut groups) = (IndexSet::new(), Partition::new(2 * constraints.len() + 2));
+    for sides in [tied].into_iter().chain(imposed.map(|constraint| &constraint.sides[..])) {
+        let [first, last] = [sides[0], sides[sides.len() - 1]].map(|side| bindings.insert_full(side).0 as u32);
+        groups.join(first, last);
     }
     let is_recorded =
-        |member: &&BindingId| recording.contains(member) || cells.get(program[**member].dictionary) != FREE;
-    let mut classes = group.iter().filter(is_recorded).map(|&member| program[member].yields);
+        |binding: BindingId| recording.contains(&binding) || cells.get(program[binding].dictionary) != FREE;
+    let group =
+        (0..).zip(bindings).filter(|&(place, binding)| groups.find(place) == groups.find(0) && is_recorded(binding));
+    let mut classes = group.map(|(_, binding)| program[binding].yields);
     let first = classes.next();
     classes.all(|class| Some(class) == first)
 }

@@ -69,7 +69,20 @@ impl Scenario {
         let Some(mut document) = read::read(&source.text, &mut mistakes) else { return Err(mistakes.into()) };
         variation.apply(&mut document);
         let paths = real::class_paths(&document, &source.path, jdk_home, &mut mistakes)?;
-        let mut lower = || lower::lower(&document, &real::RealClasses::new(&paths), &mut mistakes);
+        let mut lower = || {
+            let real = real::RealClasses::new(&paths, document.jdk);
+            let program = lower::lower(&document, &real, &mut mistakes);
+            if let Some((name, entry)) =
+                real.lacking().zip(document.loaders.iter().find_map(|loader| loader.classpath.first()))
+            {
+                mistakes.advise(
+                    &entry.span,
+                    format!("real classes need `{name}`, and no JDK was found"),
+                    "pass --jdk HOME, or set JAVA_HOME",
+                );
+            }
+            program
+        };
         let program = Arc::new(if paths.is_empty() { lower() } else { crate::interpret::with_deep_stack(lower) });
         paths.iter().try_for_each(|(_, path)| path.check_intact())?;
         if !mistakes.is_empty() {

@@ -23,7 +23,17 @@ pub fn read(text: &str, mistakes: &mut Mistakes) -> Option<Document> {
         // The later errors of a line follow from its first.
         if last_end.is_none_or(|end| start > end) {
             last_end = Some(text[start..].find('\n').map_or(text.len(), |length| start + length));
-            mistakes.add(&span, format!("invalid TOML: {}", error.message()));
+            let (message, line) =
+                (format!("invalid TOML: {}", error.message()), text[..last_end.unwrap_or(0)].lines().next_back());
+            match line.unwrap_or_default().chars().find(|&c| !c.is_ascii() && (c.is_whitespace() || "‘’“”".contains(c)))
+            {
+                Some(odd) => mistakes.advise(
+                    &span,
+                    message,
+                    format!("this line has U+{:04X}, where TOML needs a plain space or quote", odd as u32),
+                ),
+                None => mistakes.add(&span, message),
+            }
         }
     }
     errors.is_empty().then(|| Reader { text, mistakes }.document(root.get_ref()))

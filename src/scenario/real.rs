@@ -2,14 +2,14 @@
 //!
 //! Each becomes a [`ClassDecl`] when a loader first finds it. From there on it is like a declared class.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
 
 use super::document::{ClassDecl, Document, LoaderDecl, RealClass, ThreadDecl, Word};
 use super::step::{ClassUse, Kind, Member, MemberUse, Monitor, Step};
-use crate::classfile::{CLINIT, Constant, INIT, binary_name, descriptor, flags, internal_name, text};
+use crate::classfile::{CLINIT, Constant, INIT, OBJECT, binary_name, descriptor, flags, internal_name, text};
 use crate::classpath::{ClassPath, ClassRef, Declared, Inputs, Jdk};
 use crate::diagnostic::Mistakes;
 use crate::error::Result;
@@ -43,15 +43,7 @@ pub fn class_paths(
     mistakes: &mut Mistakes,
 ) -> Result<Vec<(Name, ClassPath)>> {
     let loaders: Vec<_> = document.loaders.iter().filter(|loader| !loader.classpath.is_empty()).collect();
-    let Some(first) = loaders.first() else { return Ok(Vec::new()) };
-    let Some(jdk) = Jdk::locate(jdk_home)? else {
-        mistakes.advise(
-            &first.classpath[0].span,
-            "real classes need the classes of a JDK",
-            "pass --jdk HOME, or set JAVA_HOME",
-        );
-        return Ok(Vec::new());
-    };
+    let jdk = if loaders.is_empty() { None } else { Jdk::locate(jdk_home)? };
     let resolve = |entry: &Word| file.with_file_name("").join(&*entry.text);
     let mut readable = Vec::new();
     for loader in &loaders {
@@ -63,12 +55,19 @@ pub fn class_paths(
     }
     let all = readable.concat();
     let open = |(loader, own): (&&LoaderDecl, &Vec<PathBuf>)| {
-        Ok((loader.name.text.clone(), ClassPath::open(&Inputs { jdk: Some(&jdk), targets: own, dependencies: &all })?))
+        Ok((
+            loader.name.text.clone(),
+            ClassPath::open(&Inputs { jdk: jdk.as_ref(), targets: own, dependencies: &all })?,
+        ))
     };
     loaders.iter().zip(&readable).map(open).collect()
 }
 
-pub struct RealClasses<'p>(Vec<View<'p>>);
+pub struct RealClasses<'p> {
+    views: Vec<View<'p>>,
+    /// The first class of the JDK that was asked for in vain, when there is no JDK.
+    lacking: OnceCell<String>,
+}
 
 /// Real classes as one loader sees them.
 struct View<'p> {
@@ -78,57 +77,84 @@ struct View<'p> {
     interpreter: RefCell<Interpreter<'p>>,
 }
 
+fn is_of_jdk(name: &str) -> bool {
+    ["java.", "javax.", "jdk.", "sun."].iter().any(|prefix| name.starts_with(prefix))
+}
+
 fn word(internal: &[u8]) -> Word {
     binary_name(internal).as_str().into()
 }
 
 impl<'p> RealClasses<'p> {
-    pub fn new(paths: &'p [(Name, ClassPath)]) -> Self {
+    pub fn new(paths: &'p [(Name, ClassPath)], jdk: u32) -> Self {
         let view = |(loader, path): &'p (Name, ClassPath)| View {
             loader,
             path,
-            linker: Linker::new(path, path.jdk.unwrap_or_default()),
+            linker: Linker::new(path, jdk),
             interpreter: RefCell::new(Interpreter::new(path)),
         };
-        Self(paths.iter().map(view).collect())
+        Self { views: paths.iter().map(view).collect(), lacking: OnceCell::new() }
+    }
+
+    fn with_jdk(&self) -> Option<&View<'p>> {
+        self.views.first().filter(|view| view.path.jdk.is_some())
+    }
+
+    /// A class of the JDK that real code needed, when there is no JDK to take it from.
+    pub fn lacking(&self) -> Option<String> {
+        let needed = |view: &View| {
+            view.interpreter
+                .borrow()
+                .missing
+                .iter()
+                .filter(|&&name| name != OBJECT)
+                .map(|name| binary_name(name))
+                .find(|name| is_of_jdk(name))
+        };
+        self.lacking
+            .get()
+            .cloned()
+            .or_else(|| self.views.iter().filter(|view| view.path.jdk.is_none()).find_map(needed))
     }
 
     /// The class of that name on the class path of the declared loader `original`.
     fn own(&self, original: &Name, name: &str) -> Option<(&View<'p>, ClassRef)> {
-        let view = self.0.iter().find(|view| view.loader == original)?;
+        let view = self.views.iter().find(|view| view.loader == original)?;
         view.path.find(&internal_name(name)).filter(|&class| view.path.is_own(class)).map(|class| (view, class))
     }
 
     /// What defining the class needs to know, if the loader's `findClass` finds it.
     pub fn header(&self, loader: LoaderId, original: &Name, name: &str) -> Option<ClassDecl> {
-        let Some(first) = self.0.first() else {
-            let &(_, modifiers) = CORE.iter().find(|core| loader == LoaderId::BOOTSTRAP && core.0 == name)?;
-            return Some(ClassDecl {
-                name: name.into(),
-                is_final: modifiers == flags::FINAL,
-                is_interface: modifiers == flags::INTERFACE,
-                ..ClassDecl::default()
-            });
-        };
-        let of_jdk = || {
-            first
-                .path
-                .find(&internal_name(name))
-                .filter(|&class| first.path.is_in_jdk(class) && first.path.loader_of(class) == loader)
-        };
-        let (view, class) = self.own(original, name).or_else(|| Some((first, of_jdk()?)))?;
-        Some(view.header(class))
+        if let Some((view, class)) = self.own(original, name) {
+            return Some(view.header(class));
+        } else if let Some(view) = self.with_jdk() {
+            let class = view.path.find(&internal_name(name));
+            return class
+                .filter(|&class| view.path.is_in_jdk(class) && view.path.loader_of(class) == loader)
+                .map(|class| view.header(class));
+        }
+        let core = CORE.iter().find(|core| core.0 == name);
+        if core.is_none() && is_of_jdk(name) && !self.views.is_empty() {
+            self.lacking.get_or_init(|| name.to_owned());
+        }
+        let &(_, modifiers) = core.filter(|_| loader == LoaderId::BOOTSTRAP)?;
+        Some(ClassDecl {
+            name: name.into(),
+            is_final: modifiers == flags::FINAL,
+            is_interface: modifiers == flags::INTERFACE,
+            ..ClassDecl::default()
+        })
     }
 
     pub fn module_loader(&self, package: &str) -> Option<LoaderId> {
-        match self.0.first() {
+        match self.with_jdk() {
             Some(first) => first.path.module_loader(&internal_name(package)),
             None => (package == "java.lang").then_some(LoaderId::BOOTSTRAP),
         }
     }
 
     pub fn names(&self) -> Vec<String> {
-        self.0
+        self.views
             .iter()
             .flat_map(|view| view.path.targets().into_iter().map(|class| view.path.binary_name(class)))
             .collect()
@@ -145,6 +171,14 @@ impl<'p> RealClasses<'p> {
         let mut loads = IndexSet::new();
         let failure = view.linker.verify_noting(class, |name| loads.extend([name.to_vec()]));
         decl.verifier_loads = loads.iter().map(|name| word(name)).collect();
+        if let Some(name) = loads
+            .last()
+            .filter(|_| view.path.jdk.is_none())
+            .map(|name| binary_name(name))
+            .filter(|name| is_of_jdk(name))
+        {
+            self.lacking.get_or_init(|| name);
+        }
         decl.overrides = view.overrides(class);
         // If a class that the verifier needs is missing, the scenario's own loaders will say so.
         let refusal = failure.filter(|failure| failure.fault.other == Some(class)).map(|failure| failure.fault.error);

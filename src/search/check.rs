@@ -82,6 +82,7 @@ impl Checker<'_> {
         let focus = Focus { goal: Goal::Verdict, trusting: false };
         let forecast = Forecast::new(self.program, &graph, self.start, focus);
         self.worst.bound = forecast.bound();
+        tracing::info!(bound = %self.worst.bound, cycles = forecast.cycles.len(), racy_fields = forecast.racy.len(), "forecast");
         self.worst.is_decided()?;
         let first = if self.budget.options.probe { FIRST_PROBES } else { 0 };
         self.probe(&graph, &forecast, 0..first, PROBING, usize::MAX)?;
@@ -132,6 +133,7 @@ impl Checker<'_> {
         trusting: bool,
         time_share: f64,
     ) -> Result<(), Stop> {
+        tracing::info!(states = self.budget.states, ?goal, "searching");
         let explorer = Explorer { program: self.program, graph, focus: Focus { goal, trusting }, time_share };
         explorer.explore(from, &mut self.budget, &mut self.worst)
     }

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashMap;
 
 use crate::program::{CellId, Program, ThreadId};
-use crate::rules::{Observer, Op, State};
+use crate::rules::{Action, Observer, Op, State, word};
 use crate::schedule::Schedule;
 
 pub struct Driver<'a> {
@@ -13,8 +13,9 @@ pub struct Driver<'a> {
     pub state: State,
     pub schedule: Schedule,
     pub steps: usize,
-    /// Threads that stopped, by the cell whose change may let them go on.
-    stopped: FxHashMap<CellId, Vec<ThreadId>>,
+    /// Threads that cannot move, and those that were told not to, by the cell of their operation.
+    blocked: FxHashMap<CellId, VecDeque<ThreadId>>,
+    paused: FxHashMap<CellId, Vec<ThreadId>>,
     pub woken: VecDeque<ThreadId>,
 }
 
@@ -25,7 +26,8 @@ impl<'a> Driver<'a> {
             state,
             schedule: Schedule::new(program),
             steps: 0,
-            stopped: FxHashMap::default(),
+            blocked: FxHashMap::default(),
+            paused: FxHashMap::default(),
             woken: VecDeque::new(),
         }
     }
@@ -38,18 +40,30 @@ impl<'a> Driver<'a> {
         go: impl FnOnce(&State, Op) -> bool,
     ) -> bool {
         let Some(op) = self.state.thread(thread).pending else { return false };
-        if !op.is_enabled(self.program, thread, &self.state.cells) || !go(&self.state, op) {
-            self.stopped.entry(op.cell).or_default().push(thread);
+        if !op.is_enabled(self.program, thread, &self.state.cells) {
+            self.blocked.entry(op.cell).or_default().push_back(thread);
             return false;
         }
-        let before = self.state.cells[op.cell.index()];
-        self.state.step(self.program, thread, observer);
-        self.schedule.push(thread);
-        self.steps += 1;
-        if self.state.cells[op.cell.index()] != before && !self.stopped.is_empty() {
-            self.woken.extend(self.stopped.remove(&op.cell).into_iter().flatten());
+        let (before, goes) = (self.state.cells[op.cell.index()], go(&self.state, op));
+        if goes {
+            self.state.step(self.program, thread, observer);
+            self.schedule.push(thread);
+            self.steps += 1;
+        } else {
+            self.paused.entry(op.cell).or_default().push(thread);
         }
-        true
+        let after = self.state.cells[op.cell.index()];
+        // A lock that has been taken lets nobody go on.
+        if after != before && op.action != Action::Acquire && !self.paused.is_empty() {
+            self.woken.extend(self.paused.remove(&op.cell).into_iter().flatten());
+        }
+        // A free lock wakes one waiter, so that a crowd costs no more than its size. If that one pauses, it wakes the next.
+        if let Some(waiters) = self.blocked.get_mut(&op.cell)
+            && waiters.front().is_some_and(|&first| self.state.enabled(self.program, first).is_some())
+        {
+            self.woken.extend(waiters.drain(..if after == word::FREE { 1 } else { waiters.len() }));
+        }
+        goes
     }
 
     /// Runs each thread in turn for as long as `go` accepts, until none of them can go on.
@@ -59,7 +73,8 @@ impl<'a> Driver<'a> {
         observer: &mut impl Observer,
         mut go: impl FnMut(&State, ThreadId, Op) -> bool,
     ) {
-        self.stopped.clear();
+        self.blocked.clear();
+        self.paused.clear();
         self.woken.clear();
         self.woken.extend(threads);
         while let Some(thread) = self.woken.pop_front() {

@@ -9,9 +9,9 @@ use crate::program::{Program, ThreadId};
 use crate::rules::{Action, Op, State, Verdict};
 use crate::schedule::Schedule;
 
-/// Shrinking ends after this many attempts in a row that fail, or this many in all.
+/// Shrinking ends after this many attempts in a row that fail, or once it has carried out this many operations.
 const PATIENCE: usize = 10;
-const MOST_ATTEMPTS: usize = 200;
+const MOST_STEPS: usize = 10_000_000;
 
 #[derive(Clone, Copy)]
 struct Turn {
@@ -25,6 +25,7 @@ struct Turn {
 pub fn shrink(program: &Program, start: &State, schedule: Schedule) -> (Schedule, State) {
     let (mut plan, end) = plan(program, start, &schedule);
     let (verdict, cycle) = (Verdict::of(program, &end), end.wait_cycle(program));
+    let length = 1 + schedule.runs.iter().map(|&(_, steps)| steps as usize).sum::<usize>();
     let mut best = (schedule, end);
     let mut attempt = |plan: &mut Vec<Turn>, shorter: Vec<Turn>| {
         let driver = follow(program, start, &shorter);
@@ -42,7 +43,7 @@ pub fn shrink(program: &Program, start: &State, schedule: Schedule) -> (Schedule
         attempt(&mut plan, own);
     }
     let (mut size, mut end, mut failures) = (plan.len(), plan.len(), 0);
-    for _ in 0..MOST_ATTEMPTS {
+    for _ in 0..=MOST_STEPS / length {
         if size == 0 || failures == PATIENCE {
             break;
         }

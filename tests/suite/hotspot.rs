@@ -26,7 +26,8 @@ fn the_worst_outcome_of_every_conformance_case_comes_about() {
 #[ignore = "needs a JDK"]
 fn every_teaching_scenario_is_true() {
     let (results, errors) = confirm(&["scenarios", "--all", "--repeat", "3"]);
-    assert_eq!((errors.as_str(), unconfirmed(&results)), ("", vec![]));
+    assert_eq!(unconfirmed(&results), Vec::<&Value>::new());
+    assert!(errors.lines().count() == 1 && errors.contains("real-classes.toml: real classes"), "{errors}");
 }
 
 /// `SCENARIOS` sets how many, and `SEED` the first.

@@ -87,6 +87,7 @@ fn each_kind_of_bad_input_is_named() {
         ("[[thread]]\nname = 't'\nsteps = []\ncount = 1000000000", "from 1 to 100000"),
         ("[expect]\nverdict = 'fine'", "expected one of"),
         ("[[thread]\n", "invalid TOML"),
+        ("[[class]]\nname\u{a0}= 'C'", "U+00A0"),
     ];
     for (table, why) in tables {
         let shown = error(&format!("{CYCLE}\n{table}"));

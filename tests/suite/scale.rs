@@ -81,3 +81,11 @@ fn random_schedules_find_a_bug_that_a_cut_search_missed() {
     assert_eq!(check.verdict(), Some(Verdict::Deadlock));
     assert_eq!(check.states, 2);
 }
+
+#[test]
+fn a_crowd_behind_one_initializer_is_decided_and_timed() {
+    let text =
+        "class = [{ name = 'C', clinit = ['spin'] }]\nthread = [{ name = 't', count = 20000, steps = ['new C'] }]";
+    let policies = Scenario::parse(text).unwrap().compare(&Options::default(), 1).unwrap();
+    assert!(policies.iter().all(|policy| policy.verdict == Some(Verdict::Hang) && policy.stuck_runs == 1));
+}

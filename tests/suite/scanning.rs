@@ -128,6 +128,12 @@ fn a_baseline_survives_a_rebuild_and_shows_only_what_is_new() {
 
 #[test]
 #[ignore = "needs a JDK"]
+fn the_class_files_of_the_teaching_scenario_deadlock_on_a_jvm() {
+    assert_eq!(findings(&["scenarios/linking/classes", "--confirm"])[0]["confirmed"], true);
+}
+
+#[test]
+#[ignore = "needs a JDK"]
 fn sarif_points_at_the_source() {
     let log = clinch(&["scan", text(&SHAPES), "--include", "deadlocks.Subclasses$New", "--format", "sarif"]).json();
     let place = &log["runs"][0]["results"][0]["locations"][0]["physicalLocation"];

@@ -1,5 +1,7 @@
 //! What can be settled only once the whole program is there.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
 use super::Lowerer;
@@ -95,7 +97,7 @@ fn attach_constraints(program: &mut Program) {
     for (index, constraint) in program.constraints.iter().enumerate() {
         by_name.entry(program[constraint.sides[0]].name.clone()).or_default().push(ConstraintId::new(index));
     }
-    for constraints in by_name.into_values() {
+    for constraints in by_name.into_values().map(Arc::<[_]>::from) {
         let bindings: Vec<_> = constraints.iter().flat_map(|&constraint| program[constraint].sides).collect();
         let classes: Vec<_> = bindings.iter().filter_map(|&binding| program[binding].yields).collect();
         if classes.iter().any(|&class| class != classes[0]) {

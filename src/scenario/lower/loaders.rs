@@ -277,7 +277,7 @@ impl Lowerer<'_, '_> {
             lock,
             dictionary: self.program.add_cell(Cell::Dictionary(id)),
             mark: self.program.add_cell(Cell::Mark(id)),
-            constraints: Vec::new(),
+            constraints: Default::default(),
         };
         self.program.bindings.push(binding);
         self.tables.bindings.insert((loader, name.clone()), id);

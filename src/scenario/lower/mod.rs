@@ -65,6 +65,7 @@ struct Tables {
     activated: Vec<bool>,
     methods: FxHashMap<(ClassId, Name), BodyId>,
     threads: FxHashMap<Name, Vec<ThreadId>>,
+    named_threads: usize,
     cells: FxHashMap<Cell, CellId>,
     constraints: FxHashMap<[BindingId; 2], ConstraintId>,
     /// A hash of the real code that was lowered.

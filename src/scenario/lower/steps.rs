@@ -11,6 +11,9 @@ use crate::program::{
 use crate::scenario::document::Word;
 use crate::scenario::step::{ClassUse, Kind, Member, MemberUse, Monitor, Part, Step};
 
+/// A step that names a thread with a `count` is an instruction for each of them.
+const MOST_NAMED_THREADS: usize = 2_000_000;
+
 /// The instructions of one step, and where it runs.
 struct Emitter {
     /// The class whose code this is.
@@ -171,6 +174,14 @@ impl Lowerer<'_, '_> {
     }
 
     fn threads(&mut self, name: &Word) -> Vec<ThreadId> {
+        self.tables.named_threads += self.tables.threads.get(&name.text).map_or(0, Vec::len);
+        if self.tables.named_threads > MOST_NAMED_THREADS {
+            self.mistakes.add(
+                &name.span,
+                format!("a scenario's steps can start and join at most {MOST_NAMED_THREADS} threads in all"),
+            );
+            return Vec::new();
+        }
         self.tables.threads.get(&name.text).cloned().unwrap_or_else(|| {
             self.mistakes.unknown(&name.span, "thread", &name.text, self.tables.threads.keys().map(|name| &**name));
             Vec::new()

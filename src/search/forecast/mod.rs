@@ -24,7 +24,7 @@ pub struct Focus<'a> {
     pub trusting: bool,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Goal<'a> {
     /// Every outcome, output included.
     Outcomes,
