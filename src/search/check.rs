@@ -14,23 +14,17 @@ const PROBING: f64 = 0.1;
 const SEARCHING: f64 = 0.8;
 const FIRST_PROBES: usize = 6;
 
-pub fn check(program: &Program, options: &Options) -> Check {
-    let start = State::new(program);
+pub fn check(program: &Program, start: &State, options: &Options) -> Check {
     let worst = Worst { program, bound: Verdict::Deadlock, found: None };
-    let mut checker = Checker {
-        program,
-        start: &start,
-        budget: Budget::new(options),
-        worst,
-        random: fastrand::Rng::with_seed(options.seed),
-    };
+    let mut checker =
+        Checker { program, start, budget: Budget::new(options), worst, random: fastrand::Rng::with_seed(options.seed) };
     let ended = if options.reduce {
         checker.decide()
     } else {
         checker.explore(None, &(start.clone(), Schedule::new(program)), Goal::Verdict, false, 1.0)
     };
     let worst = checker.worst.found.map(|(_, schedule)| {
-        let (schedule, state) = shrink::shrink(program, &start, schedule);
+        let (schedule, state) = shrink::shrink(program, start, schedule);
         Run { outcome: Outcome::of(program, &state), schedule }
     });
     let limit = if let Err(Stop::Limit(limit)) = ended { Some(limit) } else { None };

@@ -88,18 +88,29 @@ pub(crate) fn serialize_verdict<S: serde::Serializer>(
 impl Scenario {
     /// Finds the worst verdict of any schedule, and a short schedule that has it.
     pub fn check(&self, options: &Options) -> Check {
-        check::check(self.program(), options)
+        self.check_from(&State::new(self.program()), options)
+    }
+
+    /// For tests: a forecast must hold in any state, and a search from the start meets only a few.
+    #[doc(hidden)]
+    pub fn check_from(&self, start: &State, options: &Options) -> Check {
+        check::check(self.program(), start, options)
     }
 
     /// Lists every distinct outcome.
     pub fn outcomes(&self, options: &Options) -> Outcomes {
+        self.outcomes_from(State::new(self.program()), options)
+    }
+
+    #[doc(hidden)]
+    pub fn outcomes_from(&self, start: State, options: &Options) -> Outcomes {
         let program = &**self.program();
         let graph = options.reduce.then(|| CallGraph::new(program));
         let focus = Focus { goal: Goal::Outcomes, trusting: false };
         let (mut budget, mut all) =
             (budget::Budget::new(options), Distinct { program, found: BTreeMap::new(), bytes: 0 });
         let ended = Explorer { program, graph: graph.as_ref(), focus, time_share: 1.0 }.explore(
-            &(State::new(program), Schedule::new(program)),
+            &(start, Schedule::new(program)),
             &mut budget,
             &mut all,
         );

@@ -20,23 +20,41 @@ fn config(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
-/// Returns false if the unreduced search is too large to finish.
-fn reduced_agrees_with_unreduced(text: &str, max_states: u64) -> bool {
+fn step_at_random(program: &Program, state: &mut State, random: &mut fastrand::Rng, observer: &mut impl Observer) {
+    let thread = ThreadId::new(random.usize(..program.threads.len()));
+    for _ in 0..random.usize(1..6) {
+        state.step(program, thread, observer);
+    }
+}
+
+/// Compares from the start, and from states along one random run. Returns false if the unreduced search is too large.
+fn reduced_agrees_with_unreduced(text: &str, max_states: u64, seed: u64) -> bool {
     let scenario = Scenario::parse(text).unwrap();
+    let (program, mut random) = (&**scenario.program(), fastrand::Rng::with_seed(seed));
+    let mut state = State::new(program);
+    let is_whole = agrees_from(&scenario, &state, max_states, text);
+    while !state.is_final(program) {
+        (0..4).for_each(|_| step_at_random(program, &mut state, &mut random, &mut ()));
+        agrees_from(&scenario, &state, max_states / 100, &format!("midway, with seed {seed}:\n{text}"));
+    }
+    is_whole
+}
+
+fn agrees_from(scenario: &Scenario, start: &State, max_states: u64, text: &str) -> bool {
     let mut plain = Options::default();
     (plain.reduce, plain.max_states) = (false, max_states);
-    let all = scenario.outcomes(&plain);
+    let all = scenario.outcomes_from(start.clone(), &plain);
     if all.limit.is_some() {
         return false;
     }
     let set = |runs: &[clinch::Run]| runs.iter().map(|run| run.outcome.clone()).collect::<BTreeSet<_>>();
-    let reduced = scenario.outcomes(&Options::default());
-    assert_eq!(set(&reduced.runs), set(&all.runs), "{text}");
+    let reduced = scenario.outcomes_from(start.clone(), &Options::default());
+    assert_eq!(set(&reduced.runs), set(&all.runs), "{text}\n{start:?}");
     for probe in [true, false] {
         let mut options = Options::default();
         options.probe = probe;
-        let check = scenario.check(&options);
-        assert_eq!((check.verdict(), check.limit), (all.verdict(), None), "{text}");
+        let check = scenario.check_from(start, &options);
+        assert_eq!((check.verdict(), check.limit), (all.verdict(), None), "{text}\n{start:?}");
         assert!(check.worst.is_none_or(|run| set(&all.runs).contains(&run.outcome)), "{text}");
     }
     true
@@ -144,10 +162,7 @@ proptest! {
         };
         let (mut state, mut random) = (State::new(program), fastrand::Rng::with_seed(seed));
         while !state.is_final(program) {
-            let thread = ThreadId::new(random.usize(..program.threads.len()));
-            for _ in 0..random.usize(1..6) {
-                state.step(program, thread, &mut invariants);
-            }
+            step_at_random(program, &mut state, &mut random, &mut invariants);
         }
         // Only a cycle or an endless loop leaves a thread blocked: a failure wakes its waiters.
         let outcome = Outcome::of(program, &state);
@@ -160,8 +175,8 @@ proptest! {
     #![proptest_config(config(500))]
 
     #[test]
-    fn reduced_search_equals_unreduced(text in scenarios()) {
-        prop_assume!(reduced_agrees_with_unreduced(&text, 20_000));
+    fn reduced_search_equals_unreduced(text in scenarios(), seed: u64) {
+        prop_assume!(reduced_agrees_with_unreduced(&text, 20_000, seed));
     }
 
     #[test]
@@ -190,10 +205,14 @@ proptest! {
 fn long_run_of_reduced_against_unreduced() {
     let wanted = std::env::var("SCENARIOS").map_or(200_000, |count| count.parse().unwrap());
     let (mut compared, mut too_large) = (0, 0);
-    for seed in 0.. {
+    for seed in std::env::var("SEED").map_or(0, |first| first.parse().unwrap()).. {
         let text = random::from_seed(PROFILES[seed % PROFILES.len()], seed as u64);
         if Scenario::parse(&text).is_ok() {
-            *(if reduced_agrees_with_unreduced(&text, 30_000) { &mut compared } else { &mut too_large }) += 1;
+            *(if reduced_agrees_with_unreduced(&text, 30_000, seed as u64) {
+                &mut compared
+            } else {
+                &mut too_large
+            }) += 1;
         }
         if compared == wanted {
             break;
@@ -201,4 +220,13 @@ fn long_run_of_reduced_against_unreduced() {
     }
     println!("{compared} scenarios agree; {too_large} more were too large for the unreduced search");
     assert!(too_large < compared / 2);
+}
+
+/// Rare shapes, in which a forecast made midway could take too much for settled.
+#[test]
+fn reduced_search_equals_unreduced_in_corners() {
+    for file in std::fs::read_dir("tests/corners").unwrap() {
+        let text = std::fs::read_to_string(file.unwrap().path()).unwrap();
+        assert!((0..20).all(|seed| reduced_agrees_with_unreduced(&text, 100_000, seed)));
+    }
 }

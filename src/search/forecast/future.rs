@@ -3,7 +3,7 @@
 use super::graph::{CallGraph, Edge, EdgeKind};
 use crate::digraph::Digraph;
 use crate::program::{CellId, Owner, Program};
-use crate::rules::{Activity, State, Status, word};
+use crate::rules::{Activity, Stage, State, Status, word};
 
 pub struct Future<'a> {
     pub program: &'a Program,
@@ -37,18 +37,25 @@ impl<'a> Future<'a> {
             let at = thread.stack.get(1).map_or(0, |frame| frame.index);
             future.cursor[body] = if future.active[body] { future.cursor[body].min(at) } else { at };
             future.active[body] = true;
+            // An initializer runs once, and so does a method that only such a body calls, at one place.
+            let mut runs_once = false;
             for frame in thread.stack.iter().skip(2) {
                 let Some(node) = graph.node(frame.activity) else { continue };
                 future.active[node as usize] = true;
-                if matches!(frame.activity, Activity::Body(body) if matches!(program[body].owner, Owner::Clinit(_))) {
+                runs_once = matches!(frame.activity, Activity::Body(body) if matches!(program[body].owner, Owner::Clinit(_)) || (runs_once && graph.sole_caller[node as usize].is_some()));
+                if runs_once {
                     future.cursor[node as usize] = frame.index;
+                } else if let (Activity::Initialize(_), Stage::Leave, Some(_)) =
+                    (frame.activity, frame.stage, frame.holds)
+                {
+                    future.cursor[node as usize] = u32::MAX;
                 }
             }
             if thread.status() != Status::Unstarted || state.enabled(program, thread.id).is_some() {
                 stack.push(thread.id.0);
             }
         }
-        future.spent = (0..count).map(|node| !future.active[node] && future.is_done(node)).collect();
+        future.spent = (0..count).map(|node| future.is_done(node)).collect();
         while let Some(node) = stack.pop() {
             if !std::mem::replace(&mut future.live[node as usize], true) {
                 let runs = |edge: &&Edge| edge.is_call() || edge.kind == EdgeKind::Start;
@@ -64,7 +71,9 @@ impl<'a> Future<'a> {
         match node.activity {
             Activity::Run => self.state.threads[id].stack.is_empty(),
             Activity::Initialize(_) => is(node.holds, word::DONE) || is(node.holds, word::FAILED),
+            _ if self.active[id] => false,
             Activity::Link(_) => is(node.touches, word::DONE),
+            Activity::LoadClass(binding) if !self.program[self.program[binding].loader].find_loaded => false,
             // A failure can stick to an entry, even after another attempt has succeeded.
             Activity::Resolve(_) | Activity::LoadClass(_) => is(node.touches, word::DONE) && !self.graph.fallible[id],
             _ => false,

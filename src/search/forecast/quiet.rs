@@ -137,6 +137,8 @@ impl Forecast<'_> {
                             || prints.as_ref().is_some_and(|prints| prints[id as usize])
                     }
                 }
+                // On JDK 8, a thread that came before a supertype failed may yet link the class for all.
+                Activity::Link(_) => future.program.jdk == 8 && self.failing[id as usize],
                 Activity::Define(_) => node.throws.is_some(),
                 _ => false,
             };

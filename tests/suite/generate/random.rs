@@ -104,7 +104,7 @@ impl Generator<'_> {
         if self.one_in(3) {
             table["delegation"] = json!("child-first");
         }
-        if self.one_in(12) {
+        if self.one_in(8) {
             table["find_loaded"] = json!(false);
         }
         for (class, home) in homes.iter().enumerate().filter(|(_, home)| **home != name && *home != "app") {
