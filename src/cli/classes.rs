@@ -52,7 +52,11 @@ impl ClassArgs {
         if classes.is_empty() && !path.has_hidden_targets() {
             return Err(Error::in_file(&self.paths[0], "there is no class here to check"));
         }
-        if !self.include.is_empty() || !self.exclude.is_empty() {
+        if self.is_filtered() {
+            let is_idle = |filter: &&String| !classes.iter().any(|&class| is_within(&path.binary_name(class), filter));
+            if let Some(filter) = self.include.iter().find(is_idle) {
+                return Err(Error::new(format_args!("--include {filter} matches no class")));
+            }
             let matches = |filters: &[String], name: &str| filters.iter().any(|filter| is_within(name, filter));
             classes.retain(|&class| {
                 let name = path.binary_name(class);
@@ -65,10 +69,14 @@ impl ClassArgs {
         Ok((Box::leak(Box::new(path)), classes))
     }
 
+    fn is_filtered(&self) -> bool {
+        !self.include.is_empty() || !self.exclude.is_empty()
+    }
+
     /// Reads the baseline, so that a bad one is refused before the work starts.
     pub fn baseline(&self, kind: &'static str) -> Result<Baseline<'_>> {
         let known = self.baseline.as_ref().map(|path| baseline::read(path, kind)).transpose()?.unwrap_or_default();
-        Ok(Baseline { kind, known, write_to: self.write_baseline.as_ref() })
+        Ok(Baseline { kind, known, is_filtered: self.is_filtered(), write_to: self.write_baseline.as_ref() })
     }
 }
 
@@ -80,6 +88,8 @@ fn is_within(class: &str, filter: &str) -> bool {
 pub struct Baseline<'a> {
     kind: &'static str,
     known: FxHashSet<String>,
+    /// Then a line may stand for a result that was only left out.
+    is_filtered: bool,
     write_to: Option<&'a PathBuf>,
 }
 
@@ -94,11 +104,11 @@ impl Baseline<'_> {
             let ids: FxHashSet<_> = results.iter().map(|result| entry(result).0).collect();
             results.retain(|result| !self.known.contains(&entry(result).0));
             self.known.retain(|id| !ids.contains(id));
-            if !self.known.is_empty() {
-                note(format_args!(
-                    "note: the baseline has {} that nothing matches any more",
-                    count(self.known.len(), "line")
-                ));
+            if !self.known.is_empty() && !self.is_filtered {
+                let mut stale = Vec::from_iter(self.known.iter().map(String::as_str));
+                stale.sort_unstable();
+                let (lines, ids) = (count(stale.len(), "line"), stale.join(" "));
+                note(format_args!("note: the baseline has {lines} that nothing matches any more: {ids}"));
             }
         }
         Ok(before - results.len())

@@ -39,7 +39,10 @@ impl Compare {
         for scenario in Some(swept?).filter(|swept| !swept.is_empty()).unwrap_or_else(|| vec![written.clone()]) {
             let found = with_progress(&scenario, &options, || scenario.compare(&options, self.repeat))?;
             // Other policies are expected to fail. What the scenario expects is of itself, as it is written.
-            exit = exit.max(exit_for(&scenario, found[0].verdict, found[0].complete));
+            // With another number of threads, it may do better.
+            if self.threads.is_empty() || found[0].verdict > Some(scenario.expected()) {
+                exit = exit.max(exit_for(&scenario, found[0].verdict, found[0].complete));
+            }
             exit = exit.max(if found.iter().all(|it| it.complete) { Exit::Clean } else { Exit::Inconclusive });
             assessments.extend(found);
         }

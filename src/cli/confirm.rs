@@ -147,8 +147,8 @@ impl Confirm {
             let misses: Vec<_> =
                 misses.iter().map(|miss| json!({ "model": miss.wanted, "jvm": miss.observed })).collect();
             let result = json!({
-                "scenario": scenario.path().to_string_lossy(), "verdict": verdict, "confirmed": confirmed, "threads": json!(worst)["threads"],
-                "forced": script.forced().count() - misses.len(), "missed": misses, "free_runs": self.repeat, "unexpected": surprises,
+                "scenario": scenario.path().to_string_lossy(), "verdict": verdict, "expected": scenario.expected(), "confirmed": confirmed,
+                "threads": json!(worst)["threads"], "forced": script.forced().count() - misses.len(), "missed": misses, "free_runs": self.repeat, "unexpected": surprises,
             });
             console::json(out, &result)?;
         } else {
@@ -160,11 +160,16 @@ impl Confirm {
             );
             let free =
                 if self.repeat > 0 { format!(", {}", count(self.repeat as usize, "free run")) } else { String::new() };
+            let expected = if verdict == scenario.expected() {
+                String::new()
+            } else {
+                format!(", expected {}", scenario.expected())
+            };
             writeln!(
                 out,
                 "{status}  {verdict}  {}  {}",
                 scenario.path().display(),
-                paint(FAINT, format_args!("({forced}{free})"))
+                paint(FAINT, format_args!("({forced}{free}{expected})"))
             )?;
             worst
                 .filter(|_| confirmed && self.paths == [scenario.path()])

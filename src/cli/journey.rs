@@ -50,6 +50,7 @@ impl Journey {
         let state = schedule.replay(program, &mut |thread: &Thread, event| {
             stops.extend(journey::stop(program, &self.class, thread, &event))
         })?;
+        stops.extend(state.threads.iter().filter_map(|thread| journey::dead_end(program, &self.class, thread)));
         if stops.is_empty() {
             let known: Vec<_> =
                 program.bindings.iter().map(|binding| &*binding.name).filter(|&name| name != self.class).collect();
@@ -70,6 +71,9 @@ impl Journey {
             stops.iter().try_for_each(|stop| {
                 writeln!(out, "  {}  {:10}  {}", paint(FAINT, pad(&stop.thread, width)), stop.phase, stop.text)
             })?;
+            if verdict != Verdict::Ok || verdict != scenario.expected() {
+                writeln!(out, "The run's verdict is {verdict}, and {} is expected.", scenario.expected())?;
+            }
         }
         Ok(Exit::found_if(verdict != scenario.expected()))
     }

@@ -128,5 +128,8 @@ fn read_schedule(path: &str) -> Result<Schedule> {
     }
     let json: serde_json::Value =
         serde_json::from_str(text).map_err(|error| Error::new(format_args!("not the JSON of one run: {error}")))?;
-    json["schedule"].as_str().ok_or_else(|| Error::new("this JSON has no `schedule`"))?.parse()
+    json["outcomes"].get(0).unwrap_or(&json)["schedule"]
+        .as_str()
+        .ok_or_else(|| Error::new("this JSON has no `schedule`"))?
+        .parse()
 }

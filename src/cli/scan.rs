@@ -37,7 +37,7 @@ pub struct Scan {
     #[arg(long)]
     confirm: bool,
     /// Give up confirming one finding after this many seconds
-    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", default_value = "60", requires = "confirm", value_parser = seconds)]
     max_time: Duration,
     /// Write a stand-alone Java reproducer of each finding, DIR/Deadlock_ID.java
     #[arg(long, value_name = "DIR")]

@@ -1,5 +1,7 @@
 //! Words for locks, frames and events.
 
+use crate::diagnostic::nearest;
+use crate::program::hierarchy::Hierarchy;
 use crate::program::{BindingId, Cell, CellId, ClassId, LoaderId, Owner, Program, SiteId, Throwable};
 use crate::rules::{Action, Activity, Event, Frame, Stage, Thread, word};
 
@@ -84,6 +86,8 @@ pub fn event(program: &Program, thread: &Thread, event: &Event) -> Option<String
             (Action::Drop, &Cell::Root(loader)) => format!("drops {}", program[loader].name),
             _ => return None,
         },
+        &Event::Waits(cell) if cell == program[thread.id].status => "waits to be started".to_owned(),
+        &Event::Waits(cell) => format!("waits for {}", lock(program, cell)),
         Event::Printed(line) => format!("prints {:?}", line.0),
         Event::Spun => "spins forever".to_owned(),
         _ => return None,
@@ -103,9 +107,7 @@ pub fn cause(program: &Program, published: &[bool], activity: Activity, thrown: 
     match (activity, thrown) {
         (Activity::Entry(id, _), _) => format!("resolving {} failed here before, and that sticks", program[id].name),
         (Activity::Resolve(id), _) => constraint(id),
-        (Activity::LoadClass(id), _) => {
-            format!("{} cannot find {}", program[program[id].loader].name, program[id].name)
-        }
+        (Activity::LoadClass(id), _) => not_found(program, id),
         (Activity::ResolveSuper(id, _), _) => format!("{} is its own supertype", class(program, id)),
         (Activity::Define(id), Throwable::LinkageError)
             if !published[program[program[id].binding].dictionary.index()] =>
@@ -117,7 +119,7 @@ pub fn cause(program: &Program, published: &[bool], activity: Activity, thrown: 
         (Activity::Define(id), _) if program[id].parse_error.is_some() => {
             format!("the class file of {} is refused", class(program, id))
         }
-        (Activity::Define(id), _) => format!("{} cannot have the supertypes that it names", class(program, id)),
+        (Activity::Define(id), _) => format!("{} {}", class(program, id), wrong_supertype(program, id)),
         (Activity::Link(id), _) => format!("a supertype of {} failed to initialize", class(program, id)),
         (Activity::Initialize(id), _) => format!("{} failed to initialize earlier", class(program, id)),
         (_, Throwable::AssertionError) => "the assertion is false".to_owned(),
@@ -128,5 +130,27 @@ pub fn cause(program: &Program, published: &[bool], activity: Activity, thrown: 
             "a loader constraint is violated: two loaders have different classes for a name".to_owned()
         }
         _ => format!("this step throws {thrown:?}"),
+    }
+}
+
+/// Points to the usual slips: the wrong loader, or a misspelt name.
+fn not_found(program: &Program, id: BindingId) -> String {
+    let (loader, name) = (&program[program[id].loader].name, &*program[id].name);
+    let hint = match program.classes.iter().find(|class| &*class.name == name) {
+        Some(class) => Some(format!(", which {} has", program[class.loader].name)),
+        None => nearest(name, &Vec::from_iter(program.classes.iter().map(|class| &*class.name)))
+            .map(|name| format!(" (did you mean {name}?)")),
+    };
+    format!("{loader} cannot find {name}{}", hint.unwrap_or_default())
+}
+
+fn wrong_supertype(program: &Program, id: ClassId) -> String {
+    let mut interfaces = program[id].interfaces.iter().filter_map(|&binding| program[binding].yields);
+    let superclass = program.superclass(id).map(|superclass| &program[superclass]);
+    match (interfaces.find(|&it| !program[it].is_interface), superclass) {
+        (Some(class), _) => format!("implements {}, which is not an interface", program[class].name),
+        (_, Some(class)) if class.is_interface => format!("extends {}, which is an interface", class.name),
+        (_, Some(class)) if class.is_final => format!("extends {}, which is final", class.name),
+        _ => "cannot have the supertypes that it names".to_owned(),
     }
 }

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
+use indexmap::IndexSet;
 use serde::Serialize;
 
 use super::{WATCHED, Workspace, comment, fill, literal, literals};
@@ -93,7 +94,7 @@ impl Reproducer {
             (None, _) if lines.is_empty() => {
                 format!("the JVM ended early: {}", ended.output.lines().next_back().unwrap_or("it printed nothing"))
             }
-            (None, _) => lines.join("\n"),
+            (None, _) => Vec::from_iter(IndexSet::<&str>::from_iter(lines)).join("\n"),
         };
         Ok(Confirmation { confirmed: deadlock.is_some(), evidence })
     }

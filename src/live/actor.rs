@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::mailbox::Mailbox;
 use crate::program::{CellId, LoaderId, Program, ThreadId};
-use crate::rules::{Activity, Cells, Observer, Reply, State, Thread};
+use crate::rules::{Activity, Cells, Event, Observer, Reply, State, Thread};
 use crate::schedule::Schedule;
 use crate::sync::Mutex;
 
@@ -89,6 +89,7 @@ impl Jvm {
         while let Some(thread) = self.loaders[id.index()].receive().await {
             let op = thread.pending.expect("a thread is sent with an operation");
             let Some(reply) = op.apply(&self.program, thread.id, &mut cells) else {
+                observer.observe(&thread, Event::Waits(op.cell));
                 waiters.entry(op.cell).or_default().push_back(thread);
                 self.stop_one();
                 continue;

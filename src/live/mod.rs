@@ -74,8 +74,8 @@ fn logger(program: Arc<Program>) -> impl FnMut(&Thread, Event) + Send {
             && let Some(phrase) = phrase::event(&program, thread, &event)
         {
             tracing::info!(thread = name, "{phrase}");
-        } else {
-            tracing::trace!(thread = name, "{event:?}");
+        } else if let Event::Did(op, reply) = event {
+            tracing::trace!(thread = name, "{:?} on {:?} gives {reply:?}", op.action, program[op.cell]);
         }
     }
 }

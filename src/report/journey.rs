@@ -91,3 +91,17 @@ pub fn stop(program: &Program, name: &str, thread: &Thread, event: &Event) -> Op
 fn initialized(frame: &Frame) -> Option<ClassId> {
     if let Activity::Initialize(class) = frame.activity { Some(class) } else { None }
 }
+
+/// Where a thread is left for good, if that is on its way through a class called `name`.
+pub fn dead_end(program: &Program, name: &str, thread: &Thread) -> Option<Stop> {
+    let phase = thread.stack.iter().rev().find_map(|frame| match frame.activity {
+        Activity::Resolve(id) | Activity::LoadClass(id) if &*program[id].name == name => Some("load"),
+        Activity::Link(id) if &*program[id].name == name => Some("link"),
+        Activity::Initialize(id) if &*program[id].name == name => Some("initialize"),
+        _ => None,
+    })?;
+    let text = thread
+        .pending
+        .map_or("spins forever".to_owned(), |op| format!("waits forever for {}", phrase::lock(program, op.cell)));
+    Some(Stop { thread: program[thread.id].name.to_string(), phase, text })
+}

@@ -69,13 +69,10 @@ pub fn of_cause(cause: &Cause) -> Entry {
 pub fn of_finding(finding: &Finding) -> Entry {
     let place = |frame: &Frame| location(&frame.class, Some(&frame.method), frame.file.as_deref(), frame.line);
     let flow = |party: &Party| {
-        let steps: Vec<_> = party
-            .stack
-            .iter()
-            .rev()
-            .filter(|frame| frame.line.is_some())
-            .map(|frame| json!({ "location": place(frame) }))
-            .collect();
+        // A thread that waits for a supertype has run no line yet.
+        let has_lines = party.stack.iter().any(|frame| frame.line.is_some());
+        let frames = party.stack.iter().rev().filter(|frame| frame.line.is_some() || !has_lines);
+        let steps: Vec<_> = frames.map(|frame| json!({ "location": place(frame) })).collect();
         (!steps.is_empty())
             .then(|| json!({ "message": { "text": format!("{}: {}", party.call, party.waits) }, "locations": steps }))
     };

@@ -88,6 +88,8 @@ pub struct Line(pub Arc<str>);
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Event {
     Did(Op, Reply),
+    /// The live runtime has put it in the queue of this cell.
+    Waits(CellId),
     Began(Activity),
     /// It has its result, and is about to release what it holds.
     Leaving(Activity),

@@ -42,6 +42,12 @@ impl Scenario {
     /// Reads a scenario file whose real classes see the JDK at `jdk_home`.
     pub fn open_with_jdk(path: impl AsRef<Path>, jdk_home: Option<&Path>) -> Result<Self> {
         let path = path.as_ref();
+        if path.extension().is_some_and(|it| ["jar", "war", "class"].iter().any(|kind| it.eq_ignore_ascii_case(kind))) {
+            return Err(Error::in_file(
+                path,
+                "this is not a scenario; `clinch scan` and `clinch link` read real classes",
+            ));
+        }
         let mut text = String::new();
         let read = std::fs::File::open(path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_string(&mut text));
         if read.map_err(|error| Error::in_file(path, error))? as u64 > LARGEST_FILE {

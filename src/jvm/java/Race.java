@@ -21,7 +21,8 @@ import javax.management.ObjectName;
  * java /*=NAME*/ library.jar:dependency.jar
  * </pre>
  *
- * It runs the library's initializers in a child JVM, and exits with 1 if threads end up waiting for each other.
+ * It runs the library's initializers in a child JVM, and exits with 1 if threads end up waiting for each other, with 0 if they
+ * end, and with 2 if a class is missing or cannot be linked. Unpack a WAR or a fat JAR first, as for java -cp.
  * The only change to the library is a call at the head of an initializer, where a thread pauses as it might by chance.
  */
 public class /*=NAME*/ {
@@ -37,7 +38,7 @@ public class /*=NAME*/ {
 
     static final PrintStream OUT = System.out;
     static final String SELF = "/*=NAME*/";
-    static final int DEADLOCKED = 1, ENDED = 0;
+    static final int ENDED = 0, DEADLOCKED = 1, UNUSABLE = 2;
 
     static final class Plan {
         final int first;
@@ -166,12 +167,14 @@ public class /*=NAME*/ {
             for (String stack : stuck.values()) say(stack);
             return DEADLOCKED;
         }
+        int status = ENDED;
         for (Racer racer : racers) {
             Throwable cause = racer.thrown;
             while (cause != null && cause.getCause() != null) cause = cause.getCause();
             say(racer.getName() + (cause == null ? " ran to its end" : " threw " + String.valueOf(cause).split("\n")[0]));
+            if (cause instanceof ClassNotFoundException || cause instanceof LinkageError) status = UNUSABLE;
         }
-        return ENDED;
+        return status;
     }
 
     /** The stacks of the threads that wait only for each other, if one of CLASSES is among them. */

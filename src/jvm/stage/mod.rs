@@ -55,7 +55,9 @@ impl Script {
         if let Some(real) = program.classes.iter().find_map(|class| class.origin.as_ref()) {
             return Err(Error::in_file(
                 scenario.path(),
-                format_args!("real classes, as from {real}, cannot be given gates; `clinch scan --confirm` runs those"),
+                format_args!(
+                    "`confirm` runs only classes that it writes itself, not those of {real}; `clinch scan --confirm` runs real ones"
+                ),
             ));
         } else if program.bindings.len() > MOST_BINDINGS
             || program.threads.len() > MOST_THREADS
