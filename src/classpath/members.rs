@@ -23,6 +23,10 @@ impl<'a> Declared<'a> {
         self.file.descriptor_of(self.member)
     }
 
+    pub fn is_field(&self) -> bool {
+        !self.descriptor().starts_with(b"(")
+    }
+
     pub fn is(&self, flags: u16) -> bool {
         self.member.is(flags)
     }

@@ -256,7 +256,7 @@ impl<'a> Interpreter<'a> {
             if let Data::Lambda(lambda) = &object.data {
                 return this.call_lambda(&lambda.clone(), &arguments[1..]);
             }
-            let mut methods = object
+            let methods = object
                 .class
                 .into_iter()
                 .flat_map(|class| path.superclasses(class))
@@ -266,7 +266,9 @@ impl<'a> Interpreter<'a> {
                     && !method.is(flags::STATIC)
                     && slots(method.descriptor()).0 <= given.len()
             };
-            methods.find(fits).map_or(Ok(Value::Unknown), |method| this.call_declared(method, arguments))
+            // A `FutureTask` has `get` too, but a thread calls `run`.
+            let method = methods.filter(fits).min_by_key(|method| NAMES.iter().position(|&name| name == method.name()));
+            method.map_or(Ok(Value::Unknown), |method| this.call_declared(method, arguments))
         })
     }
 

@@ -27,7 +27,7 @@ pub use frame::Frame;
 use heap::Object;
 use value::{Value, Values};
 
-use crate::classfile::{binary_name, descriptor, flags, text};
+use crate::classfile::{binary_name, flags, text};
 use crate::classpath::{ClassPath, ClassRef, Declared};
 
 /// Code that lies behind an undecided branch in more frames than this is taken not to run.
@@ -108,17 +108,19 @@ impl<'a> Interpreter<'a> {
         interpreter
     }
 
-    /// What a call of a static method or a constructor does, with unknown arguments. With `then`, that
-    /// method is called on the new object too.
-    pub fn entry(&mut self, method: Declared<'a>, then: Option<Declared<'a>>) -> Behaviour {
+    /// What a use of a static member or a constructor does, with unknown arguments. With `then`, that
+    /// method is called on the object that it gives.
+    pub fn entry(&mut self, member: Declared<'a>, then: Option<Declared<'a>>) -> Behaviour {
         let run = |this: &mut Self| {
-            this.trigger(method.class);
-            let object = (!method.is(flags::STATIC)).then(|| this.allocate(Some(method.class), heap::Data::None));
-            for method in [method].into_iter().chain(then) {
-                let slots = descriptor::parameters(method.descriptor()).map(descriptor::slots).sum();
-                let arguments: Vec<_> = object.into_iter().chain(std::iter::repeat_n(Value::Unknown, slots)).collect();
-                let _ = this.run(method, &arguments);
-            }
+            let object = if member.is_field() {
+                this.get_static(member)
+            } else if member.is(flags::STATIC) {
+                this.call_declared(member, &[]).ok()?
+            } else {
+                let object = this.allocate(Some(member.class), heap::Data::None);
+                this.call_declared(member, &[object]).map(|_| object).ok()?
+            };
+            this.call_declared(then?, &[object]).ok()
         };
         self.activate(None, run).0
     }

@@ -24,7 +24,7 @@ const MOST_GATES: usize = 24;
 pub struct Opening {
     pub call: String,
     pub class: String,
-    /// Each a name followed by a descriptor.
+    /// Each a field's name, or a method's followed by its descriptor.
     pub methods: Vec<String>,
 }
 

@@ -8,9 +8,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Scanner;
 use super::graph::initialized;
 use crate::classfile::bytecode::op;
-use crate::classfile::{CLINIT, INIT, descriptor, flags, text};
+use crate::classfile::{CLINIT, INIT, MemberRef, descriptor, flags, text};
 use crate::classpath::{ClassPath, ClassRef, Declared};
 use crate::interpret::{Behaviour, What};
+use crate::program::hierarchy::Hierarchy;
 
 /// For one hidden class, how many other classes and how many methods are tried as ways to it.
 const MOST_TRIED: usize = 40;
@@ -26,7 +27,7 @@ pub struct Entrance<'a> {
 pub enum Way<'a> {
     /// The call begins by initializing this class.
     Class(ClassRef),
-    /// A static method, or a constructor and perhaps a method of the new object.
+    /// A static method, a constructor or a static field, and perhaps a method of the object that it gives.
     Methods(Vec<Declared<'a>>, Rc<Behaviour>),
 }
 
@@ -79,6 +80,9 @@ fn arity(method: &Declared) -> usize {
 }
 
 fn written(class: &str, method: &Declared) -> String {
+    if method.is_field() {
+        return format!("{class}.{}", text(method.name()));
+    }
     let arguments = if arity(method) == 0 { "()" } else { "(...)" };
     if method.name() == INIT {
         format!("new {class}{arguments}")
@@ -124,8 +128,9 @@ pub fn direct<'a>(path: &ClassPath, class: ClassRef) -> Option<Entrance<'a>> {
 fn has_plain_parameters(method: &Declared) -> bool {
     descriptor::parameters(method.descriptor()).all(|parameter| {
         parameter.starts_with(b"[")
-            || descriptor::class_of(parameter)
-                .is_none_or(|class| class.starts_with(b"java/lang/") || class.starts_with(b"java/util/"))
+            || descriptor::class_of(parameter).is_none_or(|class| {
+                [&b"java/lang/"[..], b"java/util/", b"java/io/"].iter().any(|package| class.starts_with(package))
+            })
     })
 }
 
@@ -149,19 +154,32 @@ pub fn users(
     users
 }
 
-/// Whether a method's code initializes the class, or calls a method of its own class that does.
-fn leads_to(path: &ClassPath, method: &Declared, class: ClassRef, depth: usize) -> bool {
+/// The public methods of a class that `fits` accepts, or that get to such a method by calls within the class.
+pub fn public_ways<'a>(path: &'a ClassPath, class: ClassRef, fits: impl Fn(&Declared) -> bool) -> Vec<Declared<'a>> {
+    let methods: Vec<_> = path.methods(class).collect();
+    let (mut order, mut callers) = (Vec::from_iter(methods.iter().copied().filter(&fits)), FxHashMap::default());
+    for &caller in methods.iter().filter(|_| !order.is_empty()) {
+        for callee in references(&caller).filter(|member| member.class == caller.file.name()) {
+            callers.entry((callee.name, callee.descriptor)).or_insert_with(Vec::new).push(caller);
+        }
+    }
+    let (mut seen, mut next): (FxHashSet<_>, _) = (order.iter().map(|method| method.index).collect(), 0);
+    while let Some(&method) = order.get(next) {
+        let callers = callers.get(&(method.name(), method.descriptor())).into_iter().flatten();
+        order.extend(callers.filter(|caller| seen.insert(caller.index)));
+        next += 1;
+    }
+    order.retain(is_public);
+    order
+}
+
+/// The methods that a method calls, and the statics that it reads.
+pub fn references<'a>(method: &Declared<'a>) -> impl Iterator<Item = MemberRef<'a>> + use<'a> {
     let file = method.file;
-    file.code(method.member).iter().flat_map(|code| code.instructions()).any(|step| match step.opcode {
-        op::NEW => file.class_name(step.index()) == Some(path.name(class)),
-        op::GETSTATIC | op::INVOKEVIRTUAL..=op::INVOKESTATIC => file.member_ref(step.index()).is_some_and(|member| {
-            let callee = (depth > 0 && member.class == file.name())
-                .then(|| path.declared_method(method.class, member.name, member.descriptor));
-            member.class == path.name(class)
-                || callee.flatten().is_some_and(|callee| leads_to(path, &callee, class, depth - 1))
-        }),
-        _ => false,
-    })
+    let steps = file.code(method.member).into_iter().flat_map(|code| code.instructions());
+    steps
+        .filter(|step| matches!(step.opcode, op::GETSTATIC | op::INVOKEVIRTUAL..=op::INVOKEINTERFACE))
+        .filter_map(|step| file.member_ref(step.index()))
 }
 
 impl<'a> Scanner<'a> {
@@ -178,9 +196,18 @@ impl<'a> Scanner<'a> {
             _ if method.name() == INIT => {
                 (written(&name, &constructors.find(|it| it.index == method.index)?), vec![method])
             }
-            _ => constructors
-                .min_by_key(arity)
-                .map(|constructor| (written(&written(&name, &constructor), &method), vec![constructor, method]))?,
+            _ => {
+                // Without a constructor, a singleton or a factory gives the receiver.
+                let gives_one = |it: &Declared, result: &[u8]| {
+                    it.is(flags::STATIC) && is_public(it) && descriptor::class_of(result) == Some(method.file.name())
+                };
+                let singleton = || path.fields(method.class).find(|it| gives_one(it, it.descriptor()));
+                let is_factory =
+                    |it: &Declared| is_callable(it) && gives_one(it, descriptor::parameters(it.descriptor()).result());
+                let factory = || path.methods(method.class).filter(is_factory).min_by_key(arity);
+                let source = constructors.min_by_key(arity).or_else(singleton).or_else(factory)?;
+                (written(&written(&name, &source), &method), vec![source, method])
+            }
         };
         let behaviour = Rc::new(self.interpreter.entry(methods[0], methods.get(1).copied()));
         Some(Entrance { call, way: Way::Methods(methods, behaviour) })
@@ -231,14 +258,17 @@ impl<'a> Scanner<'a> {
         );
         let users = users.into_iter().filter(|&(user, _)| source_name(path, user).is_some());
         let methods = users.flat_map(|(user, used)| {
-            path.methods(user).filter(move |method| is_public(method) && leads_to(path, method, used, 1))
+            public_ways(path, user, |method| references(method).any(|member| member.class == path.name(used)))
         });
         methods.take(MOST_TRIED).find_map(|method| {
             let entrance = self.call_of(method)?;
             let Way::Methods(_, behaviour) = &entrance.way else { return None };
             // With made-up arguments, only what the call is sure to do can be relied on.
-            let is_sure =
-                behaviour.events.iter().any(|event| event.what == What::Initialize(class) && event.doubts == 0);
+            let needs_it = |used| path.superclasses(used).any(|superclass| superclass == class);
+            let is_sure = behaviour
+                .events
+                .iter()
+                .any(|event| matches!(event.what, What::Initialize(used) if event.doubts == 0 && needs_it(used)));
             (is_sure && self.first_touch(&entrance, knot) == Some(door)).then_some(entrance)
         })
     }

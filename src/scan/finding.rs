@@ -165,7 +165,12 @@ fn opening(path: &ClassPath, entrance: &Entrance) -> Opening {
         Way::Methods(methods, _) => Opening {
             call: entrance.call.clone(),
             class: path.binary_name(methods[0].class),
-            methods: methods.iter().map(|method| text(&[method.name(), method.descriptor()].concat())).collect(),
+            methods: methods
+                .iter()
+                .map(|method| {
+                    text(&[method.name(), if method.is_field() { b"" } else { method.descriptor() }].concat())
+                })
+                .collect(),
         },
     }
 }

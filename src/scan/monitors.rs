@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::entrances::{Entrance, Way, is_public};
+use super::entrances::{Entrance, Way, is_public, public_ways, references};
 use super::{Decided, Reach, Scanner};
 use crate::classfile::bytecode::op;
 use crate::classfile::flags;
@@ -51,6 +51,8 @@ impl<'a> Scanner<'a> {
         let (path, goals) = (self.path, lockers.iter().map(|&(node, _)| node).collect::<Vec<_>>());
         let locks = |method: &Declared| {
             method.is(flags::SYNCHRONIZED)
+                || references(method)
+                    .any(|it| it.class.starts_with(b"java/util/concurrent/locks/") && it.name.starts_with(b"lock"))
                 || method
                     .file
                     .code(method.member)
@@ -64,8 +66,10 @@ impl<'a> Scanner<'a> {
             .flat_map(|&(_, trace)| self.interpreter.ledger.frames(trace))
             .map(|place| place.method);
         let mut methods: Vec<Declared> = Vec::new();
-        for method in
-            path.methods(self.interpreter.describe(monitor).0).filter(locks).chain(on_the_way).filter(is_public)
+        for method in public_ways(path, self.interpreter.describe(monitor).0, locks)
+            .into_iter()
+            .take(MOST_METHODS / 2)
+            .chain(on_the_way.filter(is_public))
         {
             if methods.len() < MOST_METHODS && !methods.iter().any(|known| std::ptr::eq(known.member, method.member)) {
                 methods.push(method);

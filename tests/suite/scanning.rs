@@ -19,10 +19,12 @@ static SHAPES: LazyLock<PathBuf> = LazyLock::new(|| {
     classes
 });
 
-const DEADLOCKS: &str = "Level Mutual$Callback Mutual$Constructor Mutual$Handle Mutual$Lambda Mutual$Object Mutual$Privileged \
-    Mutual$Streamed Mutual$Three Subclasses$DefaultMethod Subclasses$Fallback Subclasses$ForName Subclasses$Hidden \
-    Subclasses$Intermediate Subclasses$New Subclasses$Sealed Subclasses$Service Subclasses$StaticCall Subclasses$Virtual \
-    Waiting$Completed Waiting$Joined Waiting$LockObject Waiting$Parallel Waiting$Submitted Waiting$Synchronized";
+const DEADLOCKS: &str = "Level Mutual$Callback Mutual$Collected Mutual$Constructor Mutual$Handle Mutual$Hashed Mutual$Lambda \
+    Mutual$Listed Mutual$Object Mutual$Privileged Mutual$Streamed Mutual$Three Subclasses$Built \
+    Subclasses$DefaultMethod Subclasses$Fallback Subclasses$ForName Subclasses$Hidden \
+    Subclasses$Intermediate Subclasses$New Subclasses$Sealed Subclasses$Service Subclasses$StaticCall \
+    Subclasses$Virtual Waiting$Completed Waiting$Joined Waiting$LockObject Waiting$Parallel \
+    Waiting$Singleton Waiting$Submitted Waiting$Synchronized Waiting$Tasked";
 
 fn findings(args: &[&str]) -> Vec<Value> {
     clinch(&[&["scan", "--format", "json"], args].concat()).json()["findings"].as_array().unwrap().clone()

@@ -113,6 +113,14 @@ impl Interpreter<'_> {
         if class.starts_with(b"util/concurrent/atomic/") || class.starts_with(b"lang/") && class != b"lang/Iterable" {
             return CELLS.iter().any(|cell| class.ends_with(cell.as_bytes())).then(|| self.cell(call));
         }
+        if class == b"util/stream/Collectors" {
+            let functions = call.parameters().filter(|(parameter, _)| parameter.ends_with(b"/Function;"));
+            let mut functions = Vec::from_iter(functions.map(|(_, function)| function));
+            if let Some(Data::Elements(downstream)) = call.of_type(b"/Collector;").and_then(|it| self.data(it)) {
+                functions.extend(downstream.iter().take(MOST_ENTRIES));
+            }
+            return Some(Ok(self.allocate(None, Data::Elements(functions))));
+        }
         let makes_one =
             matches!(class, b"util/Arrays" | b"util/stream/StreamSupport") && is_collection_type(call.result());
         // An abstract collection's methods work through those of its subclass.
@@ -137,6 +145,9 @@ impl Interpreter<'_> {
                 _ if is_collection_type(parameter) || parameter.ends_with(b"Spliterator;") => {
                     entries.extend(self.entries(value))
                 }
+                b"Ljava/util/Comparator;" if call.name != INIT && !entries.is_empty() => {
+                    self.apply(value, &[entries[0].1, entries[entries.len() - 1].1])?;
+                }
                 _ if parameter.starts_with(b"Ljava/util/function/") => {
                     entries.push((Value::Unknown, self.apply(value, &[Value::Unknown])?))
                 }
@@ -145,6 +156,11 @@ impl Interpreter<'_> {
         }
         if call.result() == b"Ljava/util/Map;" && matches!(call.name, b"of" | b"singletonMap") {
             entries = call.arguments.chunks_exact(2).map(|pair| (pair[0], pair[1])).collect();
+        }
+        match call.name {
+            b"entry" => entries = vec![(call.at(0), call.at(1))],
+            b"ofEntries" => entries = entries.into_iter().flat_map(|(_, entry)| self.entries(entry)).collect(),
+            _ => {}
         }
         Ok(match call.name {
             INIT | b"addAll" => {
@@ -173,6 +189,9 @@ impl Interpreter<'_> {
         let is_parallel = matches!(self.data(this), Some(Data::Entries { is_parallel: true, .. }));
         let is_keyed =
             call.descriptor.starts_with(b"(Ljava/lang/Object;") || call.descriptor.starts_with(b"(Ljava/lang/String;");
+        if is_keyed {
+            self.hash(this, call.at(1))?;
+        }
         Ok(match (call.name, count) {
             (b"put" | b"putIfAbsent" | b"setProperty", 2)
             | (b"get" | b"getOrDefault" | b"getProperty" | b"remove" | b"computeIfAbsent", _)
@@ -216,6 +235,9 @@ impl Interpreter<'_> {
             }
             (b"toArray", _) => {
                 let element = self.elements(this);
+                if call.descriptor.starts_with(b"([") && element != Value::Unset {
+                    self.put_element(call.at(1), Value::Unknown, element);
+                }
                 self.allocate(
                     None,
                     if element == Value::Unset {
@@ -225,6 +247,7 @@ impl Interpreter<'_> {
                     },
                 )
             }
+            (b"collect", 1) => return self.collect(this, call.at(1), is_parallel),
             (b"orElse", _) => {
                 let element = self.elements(this);
                 self.values.join(element, call.at(1))
@@ -233,12 +256,49 @@ impl Interpreter<'_> {
         })
     }
 
+    /// A hash table asks its keys for their `hashCode`.
+    fn hash(&mut self, table: Value, key: Value) -> Returned {
+        let (path, class_of) = (self.path, |value| self.object(value)?.class);
+        let hashes = |table| {
+            ["/HashMap", "/HashSet", "LinkedHashMap", "LinkedHashSet", "ConcurrentHashMap"]
+                .iter()
+                .any(|kind| path.name(table).ends_with(kind.as_bytes()))
+        };
+        let method = class_of(key)
+            .filter(|_| class_of(table).is_some_and(hashes))
+            .and_then(|class| path.class_method(class, b"hashCode", b"()I"));
+        method
+            .filter(|method| !path.is_in_jdk(method.class))
+            .map_or(Ok(Value::Unknown), |method| self.call_declared(method, &[key]))
+    }
+
+    /// A collector is the functions that it was given. The result holds the elements, and what those make of them.
+    fn collect(&mut self, stream: Value, collector: Value, is_parallel: bool) -> Returned {
+        let (mut entries, element) = (self.entries(stream), self.elements(stream));
+        let functions =
+            if let Some(Data::Elements(functions)) = self.data(collector) { functions.clone() } else { Vec::new() };
+        for function in functions.into_iter().filter(|_| element != Value::Unset) {
+            let made = self.for_elements(function, &[element], is_parallel)?;
+            entries.push((Value::Unknown, made));
+        }
+        Ok(self.collection(entries, false))
+    }
+
+    /// The function may run any number of times, so none of its writes is certain.
+    fn for_elements(&mut self, function: Value, arguments: &[Value], is_parallel: bool) -> Returned {
+        let floor = std::mem::replace(&mut self.now.floor, self.heap.len() as u32);
+        let made =
+            if is_parallel { Ok(self.in_parallel(function, arguments)) } else { self.apply(function, arguments) };
+        self.now.floor = floor;
+        made
+    }
+
     /// Calls the functions among the arguments on the elements, and returns those or what became of them.
     fn pass_through(&mut self, call: &Call, is_parallel: bool) -> Returned {
         let (mut entries, result) = (self.entries(call.at(0)), call.result());
-        for (parameter, function) in
-            call.parameters().filter(|(parameter, _)| parameter.starts_with(b"Ljava/util/function/"))
-        {
+        for (parameter, function) in call.parameters().filter(|(parameter, _)| {
+            parameter.starts_with(b"Ljava/util/function/") || parameter.ends_with(b"/Comparator;")
+        }) {
             let (key, element) = (
                 self.values.union(entries.iter().map(|entry| entry.0)),
                 self.values.union(entries.iter().map(|entry| entry.1)),
@@ -249,11 +309,7 @@ impl Interpreter<'_> {
             }
             let arguments =
                 if parameter.starts_with(b"Ljava/util/function/Bi") { [key, element] } else { [element, element] };
-            let floor = std::mem::replace(&mut self.now.floor, self.heap.len() as u32);
-            let made =
-                if is_parallel { Ok(self.in_parallel(function, &arguments)) } else { self.apply(function, &arguments) };
-            self.now.floor = floor;
-            match made? {
+            match self.for_elements(function, &arguments, is_parallel)? {
                 made if is_supplier => entries.push((made, made)),
                 made if call.name.starts_with(b"flatMap") => entries = self.entries(made),
                 made if call.name.starts_with(b"map") => entries = vec![(made, made)],

@@ -62,7 +62,9 @@ impl Interpreter<'_> {
             b"lang/Class"
             | b"lang/ClassLoader"
             | b"net/URLClassLoader"
+            | b"lang/Package"
             | b"util/ServiceLoader"
+            | b"util/ServiceLoader$Provider"
             | b"lang/invoke/MethodHandle"
             | b"lang/invoke/MethodHandles$Lookup" => Some(self.reflection(call)),
             _ if name.starts_with(b"lang/reflect/") || name.ends_with(b"misc/Unsafe") => Some(self.reflection(call)),

@@ -9,6 +9,9 @@ use crate::interpret::value::Value;
 use crate::interpret::{Interpreter, Returned};
 use crate::program::hierarchy::Hierarchy;
 
+/// One static of a class is enough to initialize it, so a long list loses little.
+const MOST_FIELDS: usize = 16;
+
 impl<'a> Interpreter<'a> {
     pub(super) fn reflection(&mut self, call: &Call) -> Returned {
         let (first, name) = (call.at(0), call.of_type(b"Ljava/lang/String;").unwrap_or(Value::Unknown));
@@ -43,6 +46,16 @@ impl<'a> Interpreter<'a> {
                 Ok(self.allocate(None, Data::Cell(class)))
             }
             _ if call.class == b"java/util/ServiceLoader" => self.providers(call),
+            // A provider and a package each stand for one value.
+            b"get" | b"type" | b"getName"
+                if call.class.ends_with(b"$Provider") || call.class.ends_with(b"/Package") =>
+            {
+                match self.data(first) {
+                    Some(&Data::Cell(Value::Class(provider))) if call.name == b"get" => self.construct(provider),
+                    Some(&Data::Cell(value)) => Ok(value),
+                    _ => Ok(Value::Unknown),
+                }
+            }
             b"findStatic" | b"findVirtual" | b"findConstructor" | b"findStaticGetter" => {
                 let name = if call.name == b"findConstructor" { self.values.string(INIT) } else { name };
                 self.for_classes(class, |this, class| this.reflect(class, call.name == b"findStaticGetter", name, None))
@@ -54,9 +67,8 @@ impl<'a> Interpreter<'a> {
             _ if matches!(first, Value::Class(_)) => {
                 self.for_classes(first, |this, class| this.class_method(call, class, name))
             }
-            b"invoke" | b"invokeExact" | b"newInstance" | b"get" | b"getInt" | b"getBoolean" => {
-                self.use_reflected(call)
-            }
+            b"invoke" | b"invokeExact" | b"newInstance" | b"get" | b"getInt" | b"getBoolean" => self
+                .for_each_receiver(call.arguments, |this, arguments| this.use_reflected(&Call { arguments, ..*call })),
             _ if call.class == b"java/lang/Class" && matches!(call.name, b"getName" | b"getSimpleName") => {
                 Ok(Value::NonNull)
             }
@@ -132,7 +144,7 @@ impl<'a> Interpreter<'a> {
                 .take(if call.name == b"findFirst" { 1 } else { usize::MAX })
             {
                 made.push(if call.name == b"stream" {
-                    Value::NonNull
+                    self.allocate(None, Data::Cell(Value::Class(provider)))
                 } else {
                     self.construct(provider).unwrap_or(Value::Unset)
                 });
@@ -170,6 +182,17 @@ impl<'a> Interpreter<'a> {
             b"getCanonicalName" => self.new_string(&binary.replace('$', ".")),
             b"getSimpleName" => self.new_string(binary.rsplit(['.', '$']).next().unwrap_or_default()),
             b"getPackageName" => self.new_string(&binary_name(package_of(path.name(class)))),
+            b"getPackage" => {
+                let name = self.new_string(&binary_name(package_of(path.name(class))));
+                self.allocate(None, Data::Cell(name))
+            }
+            b"getFields" | b"getDeclaredFields" if !path.is_in_jdk(class) => {
+                let fields = path.fields(class).filter(|field| call.name != b"getFields" || field.is(flags::PUBLIC));
+                let fields = fields.take(MOST_FIELDS).map(|field| self.allocate(None, Data::Reflected(vec![field])));
+                let fields: Vec<_> = fields.chain([Value::Unknown]).collect();
+                let element = self.values.union(fields);
+                self.new_array(Value::Unknown, element)
+            }
             b"getClassLoader" if !path.is_in_jdk(class) => Value::NonNull,
             b"getSuperclass" if !path.is_interface(class) && path.jdk.is_some() => {
                 path.superclass(class).map_or(Value::Null, Value::Class)
@@ -224,7 +247,7 @@ impl<'a> Interpreter<'a> {
         let Some(Data::Reflected(members)) = self.data(call.at(0)) else { return Ok(Value::Unknown) };
         let (member, is_alone) = (members[0], members.len() == 1);
         let mut arguments = Arguments::from_slice(&call.arguments[1..]);
-        if !member.descriptor().starts_with(b"(") {
+        if member.is_field() {
             return Ok(if member.is(flags::STATIC) {
                 self.get_static(member)
             } else {

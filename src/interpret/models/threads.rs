@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Call;
-use crate::classfile::INIT;
+use crate::classfile::{INIT, MemberRef, RefKind};
 use crate::interpret::heap::Data;
 use crate::interpret::value::Value;
 use crate::interpret::{Interpreter, Returned, What};
@@ -47,6 +47,20 @@ impl Interpreter<'_> {
                 }
                 self.add_worker(first, self.now.worker)
             }
+            // An executor of the program's own may well run the work at once.
+            (b"runAsync" | b"supplyAsync", Some(work)) if let Some(executor) = self.own_executor(call) => {
+                let execute = MemberRef {
+                    kind: RefKind::InterfaceMethod,
+                    class: b"java/util/concurrent/Executor",
+                    name: b"execute",
+                    descriptor: b"(Ljava/lang/Runnable;)V",
+                };
+                let task = self.allocate(
+                    self.path.find(b"java/util/concurrent/FutureTask"),
+                    Data::Task { value: work, workers: SmallVec::new() },
+                );
+                return Some(self.dispatch(execute, None, &[executor, task]).map(|_| task));
+            }
             (b"submit" | b"execute" | b"runAsync" | b"supplyAsync" | b"start" | b"startVirtualThread", Some(work)) => {
                 let (worker, value) = self.hand_over(work, &[]);
                 self.allocate(None, Data::Task { value, workers: worker.into_iter().collect() })
@@ -73,7 +87,13 @@ impl Interpreter<'_> {
             }
             // A later stage waits for the earlier ones.
             _ if class == b"CompletableFuture" && !call.is_static() && call.result().ends_with(b"Future;") => {
-                self.allocate(None, Data::Task { value: Value::Unknown, workers: self.workers_of(first) })
+                let mut workers = self.workers_of(first);
+                if call.name.starts_with(b"then") && call.name.ends_with(b"Async") && self.own_executor(call).is_none()
+                {
+                    let function = call.parameters().find(|(parameter, _)| !parameter.ends_with(b"Stage;"));
+                    workers.extend(function.and_then(|(_, function)| self.hand_over(function, &[Value::Unknown; 2]).0));
+                }
+                self.allocate(None, Data::Task { value: Value::Unknown, workers })
             }
             _ if is_task || is_executor || class == b"Executors" => {
                 if call.result().len() > 1 {
@@ -84,6 +104,12 @@ impl Interpreter<'_> {
             }
             _ => return None,
         }))
+    }
+
+    fn own_executor(&self, call: &Call) -> Option<Value> {
+        let executor = call.of_type(b"/Executor;")?;
+        let object = self.object(executor)?;
+        (matches!(object.data, Data::Lambda(_)) || !self.path.is_in_jdk(object.class?)).then_some(executor)
     }
 
     fn workers_of(&self, tasks: Value) -> SmallVec<[u32; 2]> {

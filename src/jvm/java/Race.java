@@ -26,7 +26,7 @@ import javax.management.ObjectName;
  * The only change to the library is a call at the head of an initializer, where a thread pauses as it might by chance.
  */
 public class /*=NAME*/ {
-    /** For each thread, the class that it initializes, and then any methods of it that it calls. */
+    /** For each thread, the class that it initializes, and then any members of it that it uses. */
     static final String[][] OPENINGS = {
 /*=OPENINGS*/    };
 
@@ -120,6 +120,10 @@ public class /*=NAME*/ {
                 Object receiver = null;
                 for (int i = 1; i < opening.length; i++) {
                     int split = opening[i].indexOf('(');
+                    if (split < 0) {
+                        receiver = type.getField(opening[i]).get(null);
+                        continue;
+                    }
                     String name = opening[i].substring(0, split);
                     Class<?>[] types = MethodType.fromMethodDescriptorString(opening[i].substring(split), ClassLoader.getSystemClassLoader()).parameterArray();
                     Object[] values = new Object[types.length];
@@ -134,7 +138,8 @@ public class /*=NAME*/ {
         static Object sample(Class<?> type) {
             if (type.isArray()) return Array.newInstance(type.getComponentType(), 0);
             if (type.isPrimitive()) return Array.get(Array.newInstance(type, 1), 0);
-            for (Object value : new Object[] {"a", 1, 1L, Object.class, new ArrayList<Object>(), new HashSet<Object>(), new HashMap<Object, Object>()}) {
+            for (Object value : new Object[] {"a", 1, 1L, Object.class, new ArrayList<Object>(), new HashSet<Object>(), new HashMap<Object, Object>(),
+                    new ByteArrayInputStream(new byte[0]), new ByteArrayOutputStream(), new StringReader(""), new StringWriter()}) {
                 if (type.isInstance(value)) return value;
             }
             return null;

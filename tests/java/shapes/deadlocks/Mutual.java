@@ -82,4 +82,26 @@ public class Mutual {
             private Other() { MODULE$ = this; String.valueOf(Object$.MODULE$); }
         }
     }
+
+    public static class Collected {
+        public static final Object VALUE = Arrays.asList("a").stream().collect(java.util.stream.Collectors.toMap(key -> key, key -> new Other()));
+        public static class Other { public static final Object VALUE = Collected.VALUE; }
+    }
+
+    public static class Hashed {
+        public static final Object VALUE = new java.util.HashSet<Object>().add(new Hashed());
+        @Override public int hashCode() { return Other.VALUE == null ? 0 : 1; }
+        public static class Other { public static final Object VALUE = Hashed.VALUE; }
+    }
+
+    public static class Listed {
+        static {
+            try {
+                for (java.lang.reflect.Field field : Other.class.getFields()) field.get(null);
+            } catch (IllegalAccessException e) {
+                throw new IllegalStateException(e);
+            }
+        }
+        public static class Other { public static final Object VALUE = new Listed(); }
+    }
 }

@@ -89,4 +89,17 @@ public class Subclasses {
             public static final Idle INSTANCE = new Idle();
         }
     }
+
+    /** The hidden subclass is also made by a builder, two calls down. */
+    public static class Built {
+        public static final Built EMPTY = new Sub();
+        static class Sub extends Built {}
+        public static class Builder {
+            private Builder() {}
+            public static Builder create() { return new Builder(); }
+            public Object build() { return check(); }
+            private Object check() { return make(); }
+            private Object make() { return new Sub(); }
+        }
+    }
 }

@@ -48,4 +48,26 @@ public class Waiting {
     public static class Parallel {
         public static final long SUM = IntStream.range(0, 1 << 26).parallel().mapToLong(i -> (long) Math.cbrt(i)).sum();
     }
+
+    public static class Tasked {
+        static {
+            FutureTask<Object> task = new FutureTask<>(() -> "value");
+            new Thread(task).start();
+            try {
+                task.get();
+            } catch (InterruptedException | ExecutionException e) {
+                throw new IllegalStateException(e);
+            }
+        }
+    }
+
+    /** The monitor is a singleton's, and a private method takes it. */
+    public static class Singleton {
+        public static final Singleton INSTANCE = new Singleton();
+        private Singleton() {}
+        public Object connect() { return open(); }
+        private synchronized Object open() { return new Driver(); }
+        synchronized void register() {}
+        public static class Driver { static { INSTANCE.register(); } }
+    }
 }

@@ -100,4 +100,8 @@ public class LookAlikes {
         static class Task implements Runnable { public void run() {} }
         static { CompletableFuture.runAsync(new Task()).join(); }
     }
+
+    public static class DirectExecutor {
+        public static final Object VALUE = java.util.concurrent.CompletableFuture.supplyAsync(() -> "value", Runnable::run).join();
+    }
 }
