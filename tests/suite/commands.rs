@@ -183,3 +183,41 @@ fn a_new_user_gets_a_starter_a_schema_completions_and_a_manual() {
         );
     }
 }
+
+#[test]
+fn a_thread_that_waits_forever_shows_in_the_log_and_in_a_journey() {
+    let file = "scenarios/dead-thread/dead-thread.toml";
+    assert!(clinch(&["run", file, "-v"]).stderr.contains("waits for the initialization of DeadThread"));
+    let journey = clinch(&["journey", "DeadThread", file]).stdout;
+    assert!(journey.contains("spins forever") && journey.contains("waits forever for the initialization"), "{journey}");
+}
+
+#[test]
+fn the_json_of_outcomes_replays_its_worst() {
+    let folder = folder(&[("all.json", &clinch(&["outcomes", SERIAL, "--format", "json"]).stdout)]);
+    let schedule = format!("@{}", folder.path().join("all.json").display());
+    assert_eq!(clinch(&["replay", SERIAL, "--schedule", &schedule, "--format", "json"]).json()["verdict"], "deadlock");
+}
+
+#[test]
+fn a_sweep_may_do_better_than_expected() {
+    assert_eq!(clinch(&["compare", SERIAL, "--threads", "1,2"]).code, 0);
+}
+
+#[test]
+fn a_filter_that_matches_nothing_cannot_pass_a_gate() {
+    let output = clinch(&["scan", "scenarios/linking/classes", "--include", "Shape,Shpae"]);
+    assert!(output.code == 2 && output.stderr.contains("--include Shpae matches no class"), "{}", output.stderr);
+}
+
+#[test]
+fn a_missing_class_is_explained_by_the_likely_slip() {
+    let scenario = |step: &str| {
+        format!(
+            "loader = [{{ name = 'p' }}]\nclass = [{{ name = 'Plugin', loader = 'p' }}]\nthread = [{{ name = 't', steps = ['{step}'] }}]"
+        )
+    };
+    let folder = folder(&[("a.toml", &scenario("forname Plugin")), ("b.toml", &scenario("forname Plugn via p"))]);
+    assert!(clinch_in(folder.path(), &["check", "a.toml"]).stdout.contains("cannot find Plugin, which p has"));
+    assert!(clinch_in(folder.path(), &["check", "b.toml"]).stdout.contains("did you mean Plugin?"));
+}
