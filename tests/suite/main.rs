@@ -16,4 +16,5 @@ mod scale;
 mod scanning;
 mod sources;
 mod support;
+mod unloading;
 mod verifier;

@@ -38,13 +38,21 @@
             }
         }
 
+        /** How often it has had to wait for a monitor, if it waits now for one that is held. Otherwise -1. */
+        private long blockings() {
+            ThreadInfo info = getState() == State.BLOCKED ? THREADS.getThreadInfo(getId()) : null;
+            return info != null && info.getLockOwnerId() >= 0 ? info.getBlockedCount() : -1;
+        }
+
         /** Whether it waits, with no time limit, for that many microseconds. Returns at once if it is seen to move. */
         boolean staysStuck(long micros) {
             long end = System.nanoTime() + 1000 * (kernelStatus == null ? Math.max(micros, 50_000) : micros);
-            long used = THREADS.getThreadCpuTime(getId());
+            long used = THREADS.getThreadCpuTime(getId()), blockings = blockings();
             do {
                 if (!hasBegun || !isAlive() || getState() == State.TIMED_WAITING) return false;
-                if (!isAsleep() || THREADS.getThreadCpuTime(getId()) != used) return false;
+                // A thread that waits for a monitor wakes now and then to try it again, and that is no move.
+                boolean hasRun = !isAsleep() || THREADS.getThreadCpuTime(getId()) != used;
+                if (hasRun && (blockings < 0 || blockings() != blockings)) return false;
                 LockSupport.parkNanos(50 * micros);
             } while (System.nanoTime() < end);
             return true;
