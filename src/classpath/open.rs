@@ -269,6 +269,8 @@ impl Opener {
     fn open_image(&mut self, bytes: &Bytes, is_target: bool) -> Option<()> {
         let image = Arc::new(Image::open(bytes)?);
         let (mut sources, mut classes) = (FxHashMap::default(), image.classes()?);
+        // A JVM leaves out an incubator module unless it is asked for.
+        classes.retain(|class| is_target || !class.module.starts_with(b"jdk.incubator."));
         classes.sort_unstable_by_key(|class| class.location.offset);
         self.path.classes.reserve(classes.len());
         for class in classes {
