@@ -27,7 +27,7 @@ fn the_worst_outcome_of_every_conformance_case_comes_about() {
 fn every_teaching_scenario_is_true() {
     let (results, errors) = confirm(&["scenarios", "--all", "--repeat", "3"]);
     assert_eq!(unconfirmed(&results), Vec::<&Value>::new());
-    assert!(errors.lines().count() == 1 && errors.contains("real-classes.toml: real classes"), "{errors}");
+    assert!(errors.lines().count() == 1 && errors.contains("real-classes.toml: `confirm` runs only"), "{errors}");
 }
 
 /// `SCENARIOS` sets how many, and `SEED` the first.
