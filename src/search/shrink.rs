@@ -9,8 +9,9 @@ use crate::program::{Program, ThreadId};
 use crate::rules::{Action, Op, State, Verdict};
 use crate::schedule::Schedule;
 
-/// Shrinking ends after this many attempts in a row that fail, or once it has carried out this many operations.
+/// Shrinking ends after this many attempts, or operations, in a row that gain nothing, or after this many operations in all.
 const PATIENCE: usize = 10;
+const MOST_WASTED: usize = 500_000;
 const MOST_STEPS: usize = 10_000_000;
 
 #[derive(Clone, Copy)]
@@ -44,7 +45,7 @@ pub fn shrink(program: &Program, start: &State, schedule: Schedule) -> (Schedule
     }
     let (mut size, mut end, mut failures) = (plan.len(), plan.len(), 0);
     for _ in 0..=MOST_STEPS / length {
-        if size == 0 || failures == PATIENCE {
+        if size == 0 || failures == PATIENCE || failures * length > MOST_WASTED {
             break;
         }
         let from = end.saturating_sub(size);
