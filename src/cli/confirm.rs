@@ -32,17 +32,17 @@ const BATCH: usize = 40;
 #[command(after_help = "Examples:
   clinch confirm scenarios/locking/peer-loaders-serial.toml
   clinch confirm plugin.toml --keep generated
-  clinch confirm scenarios --all --repeat 20")]
+  clinch confirm scenarios --every-outcome --repeat 20")]
 pub struct Confirm {
     /// Scenario files, or folders to search for *.toml
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Force the outcome of this schedule, or of the one in @FILE
-    #[arg(long, conflicts_with = "all")]
+    #[arg(long, conflicts_with = "every_outcome")]
     schedule: Option<String>,
     /// Force every outcome
     #[arg(long)]
-    all: bool,
+    every_outcome: bool,
     /// Also run it this many times under random delays, and require an outcome that the model has
     #[arg(long, value_name = "N", default_value_t = 0)]
     repeat: u32,
@@ -116,7 +116,7 @@ impl Confirm {
         let scenario = Scenario::open_with_jdk(file, self.jdk.home.as_deref())?;
         let mut runs =
             Vec::from_iter(self.schedule.as_ref().map(|schedule| replayed(&scenario, schedule)).transpose()?);
-        if self.all || self.repeat > 0 {
+        if self.every_outcome || self.repeat > 0 {
             let outcomes = scenario.outcomes(options);
             if outcomes.limit.is_some() {
                 return Ok(None);
@@ -129,7 +129,7 @@ impl Confirm {
             }
             runs.push(check.worst.unwrap_or_else(|| scenario.run_in_turn()));
         }
-        let forced = if self.all { runs.len() } else { 1 };
+        let forced = if self.every_outcome { runs.len() } else { 1 };
         Script::new(scenario, runs, forced, self.repeat).map(Some)
     }
 

@@ -25,7 +25,7 @@ fn the_worst_outcome_of_every_conformance_case_comes_about() {
 #[test]
 #[ignore = "needs a JDK"]
 fn every_teaching_scenario_is_true() {
-    let (results, errors) = confirm(&["scenarios", "--all", "--repeat", "3"]);
+    let (results, errors) = confirm(&["scenarios", "--every-outcome", "--repeat", "3"]);
     assert_eq!(unconfirmed(&results), Vec::<&Value>::new());
     assert!(errors.lines().count() == 1 && errors.contains("real-classes.toml: `confirm` runs only"), "{errors}");
 }
@@ -44,7 +44,7 @@ fn random_scenarios_agree_with_hotspot() {
     let scenarios: Vec<_> =
         texts.map(for_this_jdk).filter(|(_, text)| clinch::Scenario::parse(text).is_ok()).take(wanted).collect();
     let folder = folder(&scenarios.iter().map(|(name, text)| (&**name, &**text)).collect::<Vec<_>>());
-    let (results, errors) = confirm(&[text(folder.path()), "--all", "--repeat", "10"]);
+    let (results, errors) = confirm(&[text(folder.path()), "--every-outcome", "--repeat", "10"]);
     for result in unconfirmed(&results) {
         println!("{}\n{result}\n", std::fs::read_to_string(result["scenario"].as_str().unwrap()).unwrap());
     }
