@@ -272,6 +272,12 @@ impl<'a> Interpreter<'a> {
         })
     }
 
+    /// Calls a method that takes no arguments, if the object's class has one that is not the JDK's.
+    pub(super) fn call_override(&mut self, object: Value, name: &[u8], descriptor: &[u8]) -> Option<Returned> {
+        let method = self.path.class_method(self.object(object)?.class?, name, descriptor)?;
+        (!self.path.is_in_jdk(method.class)).then(|| self.call_declared(method, &[object]))
+    }
+
     /// Calls a method that reflection has chosen. Arguments that are missing are unknown.
     pub(super) fn call_declared(&mut self, method: Declared<'a>, given: &[Value]) -> Returned {
         let mut arguments = Arguments::from_slice(given);

@@ -258,18 +258,11 @@ impl Interpreter<'_> {
 
     /// A hash table asks its keys for their `hashCode`.
     fn hash(&mut self, table: Value, key: Value) -> Returned {
-        let (path, class_of) = (self.path, |value| self.object(value)?.class);
-        let hashes = |table| {
-            ["/HashMap", "/HashSet", "LinkedHashMap", "LinkedHashSet", "ConcurrentHashMap"]
-                .iter()
-                .any(|kind| path.name(table).ends_with(kind.as_bytes()))
-        };
-        let method = class_of(key)
-            .filter(|_| class_of(table).is_some_and(hashes))
-            .and_then(|class| path.class_method(class, b"hashCode", b"()I"));
-        method
-            .filter(|method| !path.is_in_jdk(method.class))
-            .map_or(Ok(Value::Unknown), |method| self.call_declared(method, &[key]))
+        const HASHED: [&str; 5] = ["/HashMap", "/HashSet", "LinkedHashMap", "LinkedHashSet", "ConcurrentHashMap"];
+        let class = self.object(table).and_then(|table| table.class);
+        let hashes =
+            class.is_some_and(|class| HASHED.iter().any(|kind| self.path.name(class).ends_with(kind.as_bytes())));
+        hashes.then(|| self.call_override(key, b"hashCode", b"()I")).flatten().unwrap_or(Ok(Value::Unknown))
     }
 
     /// A collector is the functions that it was given. The result holds the elements, and what those make of them.
@@ -366,14 +359,9 @@ impl Interpreter<'_> {
     fn initial_value(&mut self, local: Value) -> Returned {
         let value = match self.object(local).map(|object| (object.class, &object.data)) {
             Some((_, &Data::Task { value: supplier, .. })) => self.apply(supplier, &[])?,
-            Some((Some(class), _)) => match self
-                .path
-                .class_method(class, b"initialValue", b"()Ljava/lang/Object;")
-                .filter(|method| !self.path.is_in_jdk(method.class))
-            {
-                Some(method) => self.call_declared(method, &[local])?,
-                None => Value::Null,
-            },
+            Some((Some(_), _)) => {
+                self.call_override(local, b"initialValue", b"()Ljava/lang/Object;").unwrap_or(Ok(Value::Null))?
+            }
             _ => Value::Unknown,
         };
         self.set_data(local, Data::Cell(value));

@@ -23,14 +23,11 @@ impl Interpreter<'_> {
             (b"I" | b"S" | b"B", Value::Int(number), _) => this.new_string(&number.to_string()),
             (_, Value::Str(_), _) => atom,
             (b"Ljava/lang/StringBuilder;" | b"Ljava/lang/CharSequence;", _, Some(&Data::Cell(content))) => content,
-            _ => this.own_text(atom).unwrap_or(Value::NonNull),
+            _ => this
+                .call_override(atom, b"toString", b"()Ljava/lang/String;")
+                .and_then(Result::ok)
+                .unwrap_or(Value::NonNull),
         })
-    }
-
-    /// Calls the `toString` of an object whose class has one of its own.
-    fn own_text(&mut self, object: Value) -> Option<Value> {
-        let method = self.path.class_method(self.object(object)?.class?, b"toString", b"()Ljava/lang/String;");
-        self.call_declared(method.filter(|method| !self.path.is_in_jdk(method.class))?, &[object]).ok()
     }
 
     fn append(&mut self, start: Value, end: Value) -> Value {

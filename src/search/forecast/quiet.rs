@@ -124,18 +124,16 @@ impl Forecast<'_> {
             // The first thread to get here runs code, and meets errors, that later ones do not.
             let differs_by_thread = match node.activity {
                 Activity::Initialize(_) => {
-                    {
-                        // Outside a cycle, a class that fails does so for every thread, and only the error's name differs.
-                        let in_cycle = || {
-                            future
-                                .edges(id)
-                                .iter()
-                                .any(|edge| graph.component[edge.to as usize] == graph.component[id as usize])
-                        };
-                        let failure_shows = self.goal == Goal::Outcomes || future.program.jdk == 8 || in_cycle();
-                        (self.failing[id as usize] && failure_shows)
-                            || prints.as_ref().is_some_and(|prints| prints[id as usize])
-                    }
+                    // Outside a cycle, a class that fails does so for every thread, and only the error's name differs.
+                    let in_cycle = || {
+                        future
+                            .edges(id)
+                            .iter()
+                            .any(|edge| graph.component[edge.to as usize] == graph.component[id as usize])
+                    };
+                    let failure_shows = self.goal == Goal::Outcomes || future.program.jdk == 8 || in_cycle();
+                    (self.failing[id as usize] && failure_shows)
+                        || prints.as_ref().is_some_and(|prints| prints[id as usize])
                 }
                 // On JDK 8, a thread that came before a supertype failed may yet link the class for all.
                 Activity::Link(_) => future.program.jdk == 8 && self.failing[id as usize],
