@@ -1,22 +1,23 @@
 //! `check`.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::json;
 
 use super::console::{self, Exit, Failure, Format, Out, formats};
-use super::search::{JdkArg, SearchArgs, exit_for, with_progress};
-use crate::error::{Error, Result};
+use super::input::{JdkArg, scenario_files};
+use super::search::{SearchArgs, with_progress};
+use super::standing::Standing;
+use crate::error::Result;
 use crate::explain::words::count;
 use crate::report::html::{self, Section};
 use crate::report::junit::{self, Case};
-use crate::report::style::{BAD, FAINT, GOOD, STRONG, UNSURE, paint};
+use crate::report::style::{STRONG, paint};
 use crate::report::text;
-use crate::rules::Verdict;
 use crate::scenario::Scenario;
-use crate::search::{Limit, Options, verdict_name};
+use crate::search::{Options, verdict_name};
 
 /// Decide scenarios over all schedules, and explain the worst
 #[derive(Args)]
@@ -138,75 +139,4 @@ fn tally(out: &mut Out, exits: &[Exit]) -> io::Result<()> {
     let counts: Vec<_> =
         counts.iter().filter(|(number, _)| *number > 0).map(|(number, words)| format!("{number} {words}")).collect();
     writeln!(out, "{}: {}", paint(STRONG, count(exits.len(), "scenario")), counts.join(", "))
-}
-
-pub fn scenario_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    Ok(paths.iter().map(|path| files_at(path)).collect::<Result<Vec<_>>>()?.concat())
-}
-
-fn files_at(path: &Path) -> Result<Vec<PathBuf>> {
-    if !path.is_dir() {
-        return Ok(vec![path.to_owned()]);
-    }
-    // Hidden files include the `._name.toml` that macOS leaves beside each file.
-    let is_shown =
-        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
-    let mut files = Vec::new();
-    for entry in walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_shown) {
-        let entry = entry.map_err(|error| Error::in_file(path, error))?;
-        let is_toml = entry.path().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
-        files.extend((is_toml && entry.file_type().is_file()).then(|| entry.into_path()));
-    }
-    if files.is_empty() { Err(Error::in_file(path, "no scenario (*.toml) in this folder")) } else { Ok(files) }
-}
-
-/// How a search ended, beside what its scenario expects.
-pub struct Standing<'a> {
-    pub scenario: &'a Scenario,
-    pub verdict: Option<Verdict>,
-    pub limit: Option<Limit>,
-    pub states: u64,
-}
-
-impl Standing<'_> {
-    pub fn exit(&self) -> Exit {
-        exit_for(self.scenario, self.verdict, self.limit.is_none())
-    }
-
-    pub fn json(&self) -> serde_json::Value {
-        let mut result = json!({
-            "scenario": self.scenario.path().to_string_lossy(),
-            "verdict": verdict_name(self.verdict),
-            "expected": self.scenario.expected(),
-            "complete": self.limit.is_none(),
-            "states": self.states,
-        });
-        self.limit.into_iter().for_each(|limit| result["limit"] = json!(limit));
-        result
-    }
-
-    fn remark(&self) -> String {
-        match (self.limit, self.exit(), self.scenario.expected()) {
-            (Some(limit), ..) => format!(
-                "incomplete: the search {limit} after {}, and a worse outcome may remain",
-                count(self.states as usize, "state")
-            ),
-            (None, Exit::Clean, Verdict::Ok) => "every schedule".to_owned(),
-            (None, Exit::Clean, _) => "as expected".to_owned(),
-            (None, _, expected) => format!("expected {expected}"),
-        }
-    }
-
-    pub fn headline(&self, out: &mut impl Write) -> io::Result<()> {
-        let style = match self.exit() {
-            Exit::Clean => GOOD,
-            Exit::Inconclusive => UNSURE,
-            _ => BAD,
-        };
-        let (verdict, remark) = (
-            paint(style, format_args!("{:8}", verdict_name(self.verdict))),
-            paint(FAINT, format_args!("({})", self.remark())),
-        );
-        writeln!(out, "{verdict}  {}  {remark}", self.scenario.path().display())
-    }
 }

@@ -10,7 +10,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use rustc_hash::FxHashSet;
 
 use super::console::note;
-use super::search::JdkArg;
+use super::input::JdkArg;
 use crate::baseline;
 use crate::classpath::{ClassPath, ClassRef, Inputs, Jdk};
 use crate::error::{Error, Result};

@@ -6,7 +6,9 @@ use clap::Args;
 use serde_json::json;
 
 use super::console::{self, Exit, Failure, Format, Out, formats};
-use super::search::{ScenarioArgs, SearchArgs, exit_for, with_progress};
+use super::input::ScenarioArgs;
+use super::search::{SearchArgs, with_progress};
+use super::standing::exit_for;
 use crate::report::{html, policies};
 use crate::scenario::MOST_THREADS;
 

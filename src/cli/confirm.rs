@@ -7,11 +7,10 @@ use std::time::Duration;
 use clap::Args;
 use serde_json::json;
 
-use super::check::scenario_files;
 use super::classes::Progress;
 use super::console::{self, Exit, Failure, Format, Out, formats};
-use super::run::replayed;
-use super::search::{JdkArg, SearchArgs};
+use super::input::{JdkArg, replayed, scenario_files};
+use super::search::SearchArgs;
 use crate::classpath::Jdk;
 use crate::error::{Error, Result};
 use crate::explain::words::count;
@@ -68,7 +67,7 @@ impl Confirm {
             (if files.len() == 1 { "Scenario".to_owned() } else { format!("Scenario{}", index + 1) }, file)
         });
         while numbered.len() > 0 {
-            let (mut scripts, mut sources) = (Vec::new(), vec![stage::stage_source()]);
+            let (mut scripts, mut sources) = (Vec::new(), stage::stage_sources());
             for (class, file) in numbered.by_ref().take(BATCH) {
                 if options.progress.is_interrupted() {
                     return Err(Error::interrupted().into());

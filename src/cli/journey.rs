@@ -7,8 +7,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::console::{self, Exit, Failure, Format, Out, formats};
-use super::run::replayed;
-use super::search::JdkArg;
+use super::input::{JdkArg, replayed};
 use crate::classpath::{ClassPath, Inputs, Jdk};
 use crate::diagnostic::nearest;
 use crate::error::{Error, Result};

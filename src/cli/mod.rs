@@ -5,6 +5,7 @@ mod classes;
 mod compare;
 mod confirm;
 mod console;
+mod input;
 mod journey;
 mod link;
 mod outcomes;
@@ -12,6 +13,7 @@ mod run;
 mod scan;
 mod search;
 mod setup;
+mod standing;
 
 use std::io::Write;
 use std::process::ExitCode;

@@ -4,9 +4,10 @@ use std::io::Write;
 
 use clap::Args;
 
-use super::check::Standing;
 use super::console::{self, Exit, Failure, Format, Out, formats};
-use super::search::{ScenarioArgs, SearchArgs, with_progress};
+use super::input::ScenarioArgs;
+use super::search::{SearchArgs, with_progress};
+use super::standing::Standing;
 use crate::report::style::{FAINT, STRONG, paint};
 use crate::report::text;
 use crate::search;

@@ -6,8 +6,8 @@ use std::io::{self, Write};
 use clap::Args;
 
 use super::console::{self, Exit, Failure, Format, Out, formats};
-use super::search::ScenarioArgs;
-use crate::error::{Error, Result};
+use super::input::{ScenarioArgs, replayed};
+use crate::error::Result;
 use crate::explain::words::count;
 use crate::live::Runtime;
 use crate::report::html::{self, Section};
@@ -108,28 +108,4 @@ impl Replay {
         }
         Ok(Exit::found_if(!is_expected))
     }
-}
-
-/// Replays the value of a `--schedule` option.
-pub fn replayed(scenario: &Scenario, argument: &str) -> Result<search::Run> {
-    let schedule = match argument.strip_prefix('@') {
-        Some(path) => read_schedule(path).map_err(|error| Error::in_file(path, error))?,
-        None => argument.parse()?,
-    };
-    let outcome = scenario.replay(&schedule).map_err(|error| Error::in_file(scenario.path(), error))?;
-    Ok(search::Run { outcome, schedule })
-}
-
-fn read_schedule(path: &str) -> Result<Schedule> {
-    let text = std::fs::read_to_string(path).map_err(Error::new)?;
-    let text = text.trim_start_matches('\u{feff}').trim();
-    if !text.starts_with('{') {
-        return text.parse();
-    }
-    let json: serde_json::Value =
-        serde_json::from_str(text).map_err(|error| Error::new(format_args!("not the JSON of one run: {error}")))?;
-    json["outcomes"].get(0).unwrap_or(&json)["schedule"]
-        .as_str()
-        .ok_or_else(|| Error::new("this JSON has no `schedule`"))?
-        .parse()
 }

@@ -1,7 +1,6 @@
 //! The options that limit a search, and its progress on a terminal.
 
 use std::io::IsTerminal;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
@@ -9,9 +8,7 @@ use std::time::Duration;
 use clap::Args;
 use indicatif::{HumanCount, ProgressBar};
 
-use super::console::Exit;
 use crate::error::Result;
-use crate::rules::Verdict;
 use crate::scenario::Scenario;
 use crate::search::{Options, Progress};
 
@@ -85,32 +82,4 @@ pub fn with_progress<T>(scenario: &Scenario, options: &Options, search: impl FnO
         drop(done);
         found
     })
-}
-
-/// A search that was cut short can still show that the verdict is worse than expected.
-pub fn exit_for(scenario: &Scenario, verdict: Option<Verdict>, is_complete: bool) -> Exit {
-    let expected = Some(scenario.expected());
-    if !is_complete && verdict <= expected { Exit::Inconclusive } else { Exit::found_if(verdict != expected) }
-}
-
-/// A scenario file, and the JDK that its real classes see.
-#[derive(Args)]
-pub struct ScenarioArgs {
-    /// The scenario
-    pub file: PathBuf,
-    #[command(flatten)]
-    pub jdk: JdkArg,
-}
-
-#[derive(Args)]
-pub struct JdkArg {
-    /// The JDK to use [default: JAVA_HOME, then the java on the path]
-    #[arg(long = "jdk", value_name = "HOME")]
-    pub home: Option<PathBuf>,
-}
-
-impl ScenarioArgs {
-    pub fn open(&self) -> Result<Scenario> {
-        Scenario::open_with_jdk(&self.file, self.jdk.home.as_deref())
-    }
 }

@@ -1,0 +1,76 @@
+//! What the commands that take scenarios read: files, folders and stored schedules.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use crate::error::{Error, Result};
+use crate::scenario::Scenario;
+use crate::schedule::Schedule;
+use crate::search::Run;
+
+/// A scenario file, and the JDK that its real classes see.
+#[derive(Args)]
+pub struct ScenarioArgs {
+    /// The scenario
+    pub file: PathBuf,
+    #[command(flatten)]
+    pub jdk: JdkArg,
+}
+
+#[derive(Args)]
+pub struct JdkArg {
+    /// The JDK to use [default: JAVA_HOME, then the java on the path]
+    #[arg(long = "jdk", value_name = "HOME")]
+    pub home: Option<PathBuf>,
+}
+
+impl ScenarioArgs {
+    pub fn open(&self) -> Result<Scenario> {
+        Scenario::open_with_jdk(&self.file, self.jdk.home.as_deref())
+    }
+}
+
+pub fn scenario_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    Ok(paths.iter().map(|path| files_at(path)).collect::<Result<Vec<_>>>()?.concat())
+}
+
+fn files_at(path: &Path) -> Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    // Hidden files include the `._name.toml` that macOS leaves beside each file.
+    let is_shown =
+        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
+    let mut files = Vec::new();
+    for entry in walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_shown) {
+        let entry = entry.map_err(|error| Error::in_file(path, error))?;
+        let is_toml = entry.path().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
+        files.extend((is_toml && entry.file_type().is_file()).then(|| entry.into_path()));
+    }
+    if files.is_empty() { Err(Error::in_file(path, "no scenario (*.toml) in this folder")) } else { Ok(files) }
+}
+
+/// Replays the value of a `--schedule` option.
+pub fn replayed(scenario: &Scenario, argument: &str) -> Result<Run> {
+    let schedule = match argument.strip_prefix('@') {
+        Some(path) => read_schedule(path).map_err(|error| Error::in_file(path, error))?,
+        None => argument.parse()?,
+    };
+    let outcome = scenario.replay(&schedule).map_err(|error| Error::in_file(scenario.path(), error))?;
+    Ok(Run { outcome, schedule })
+}
+
+fn read_schedule(path: &str) -> Result<Schedule> {
+    let text = std::fs::read_to_string(path).map_err(Error::new)?;
+    let text = text.trim_start_matches('\u{feff}').trim();
+    if !text.starts_with('{') {
+        return text.parse();
+    }
+    let json: serde_json::Value =
+        serde_json::from_str(text).map_err(|error| Error::new(format_args!("not the JSON of one run: {error}")))?;
+    json["outcomes"].get(0).unwrap_or(&json)["schedule"]
+        .as_str()
+        .ok_or_else(|| Error::new("this JSON has no `schedule`"))?
+        .parse()
+}
