@@ -6,7 +6,10 @@ pub mod stage;
 
 pub use process::Workspace;
 
-/// Java that both kinds of program share, as a nested class.
+/// A class's name, and the text of its file.
+pub type JavaSource = (String, String);
+
+/// Java that both kinds of program share.
 const WATCHED: &str = include_str!("java/Watched.java");
 
 /// A Java string literal. Only ASCII is written, so no text can end the literal or depend on an encoding.
@@ -28,15 +31,4 @@ fn literals<T: AsRef<str>>(texts: impl IntoIterator<Item = T>) -> String {
 /// Text for a `//` comment, in which a backslash could begin a Unicode escape.
 fn comment(text: &str) -> String {
     text.replace(|c: char| !c.is_ascii() || c.is_control() || c == '\\', "?")
-}
-
-/// Fills the `/*=NAME*/` holes of a template. What is filled in is never searched for holes.
-fn fill(template: &str, holes: &[(&str, &str)]) -> String {
-    let mut parts = template.split("/*=");
-    let mut filled = parts.next().unwrap_or_default().to_owned();
-    for (name, rest) in parts.filter_map(|part| part.split_once("*/")) {
-        filled += holes.iter().find(|hole| hole.0 == name).expect("a template's holes are all given").1;
-        filled += rest;
-    }
-    filled
 }

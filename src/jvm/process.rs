@@ -7,6 +7,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::JavaSource;
 use crate::classpath::Jdk;
 use crate::error::{Error, Result};
 use crate::search::Progress;
@@ -47,8 +48,8 @@ impl Workspace {
         self.jdk.feature().is_some_and(|feature| feature >= 12)
     }
 
-    /// Compiles sources, each a class's name and its text, into the folder `classes`.
-    pub fn compile(&self, sources: &[(String, String)]) -> Result<()> {
+    /// Compiles into the folder `classes`.
+    pub fn compile(&self, sources: &[JavaSource]) -> Result<()> {
         let files: Vec<_> = sources.iter().map(|(name, _)| format!("{name}.java")).collect();
         files
             .iter()

@@ -6,7 +6,7 @@ use std::time::Duration;
 use indexmap::IndexSet;
 use serde::Serialize;
 
-use super::{WATCHED, Workspace, comment, fill, literal, literals};
+use super::{WATCHED, Workspace, comment, literal, literals};
 use crate::classpath::ClassPath;
 use crate::error::{Error, Result};
 use crate::program::{ClassId, Owner, Program, ThreadId};
@@ -61,7 +61,7 @@ impl Reproducer {
             ("OPENINGS", &openings.iter().map(opening).collect::<String>()),
             ("PLANS", &plans(program, openings.len()).iter().map(plan).collect::<String>()),
             ("CLASSES", &literals(classes.iter().take(500))),
-            ("WATCHED", WATCHED),
+            ("WATCHED", &nested(WATCHED)),
         ];
         Self { source: fill(TEMPLATE, &holes), class }
     }
@@ -98,6 +98,24 @@ impl Reproducer {
         };
         Ok(Confirmation { confirmed: deadlock.is_some(), evidence })
     }
+}
+
+/// Fills the `/*=NAME*/` holes of a template. What is filled in is never searched for holes.
+fn fill(template: &str, holes: &[(&str, &str)]) -> String {
+    let mut parts = template.split("/*=");
+    let mut filled = parts.next().unwrap_or_default().to_owned();
+    for (name, rest) in parts.filter_map(|part| part.split_once("*/")) {
+        filled += holes.iter().find(|hole| hole.0 == name).expect("a template's holes are all given").1;
+        filled += rest;
+    }
+    filled
+}
+
+/// A file's class as a member of another, so that a reproducer is one file.
+fn nested(source: &str) -> String {
+    let class = source.replacen("abstract class", "abstract static class", 1);
+    let lines = class.lines().skip_while(|line| line.is_empty() || line.starts_with("import "));
+    lines.map(|line| format!("{}{line}\n", if line.is_empty() { "" } else { "    " })).collect()
 }
 
 /// Writes the class path for the programs into a file of the workspace, as it can be too long for a command line.

@@ -82,3 +82,14 @@ fn a_step_that_java_cannot_express_is_named() {
     let (results, errors) = confirm(&[text(folder.path())]);
     assert!(results.is_empty() && errors.contains("s.toml:2: `get C.x via app` cannot be reproduced"), "{errors}");
 }
+
+#[test]
+#[ignore = "needs a JDK"]
+fn a_class_may_be_named_like_one_of_the_generated_program() {
+    let names = ["Stage", "Loader", "Actor", "Scenario", "Root", "Object", "NestHost"];
+    let classes = names.map(|name| format!("{{ name = '{name}', clinit = ['print {name}'] }}")).join(", ");
+    let steps = names.map(|name| format!("new {name}"));
+    let folder = folder(&[("s.toml", &format!("class = [{classes}]\nthread = [{{ name = 't', steps = {steps:?} }}]"))]);
+    let (results, errors) = confirm(&[text(folder.path())]);
+    assert_eq!((results.len(), unconfirmed(&results)), (1, vec![]), "{errors}");
+}

@@ -360,4 +360,4 @@ public class /*=NAME*/ {
         }
     }
 
-    /*=WATCHED*/}
+/*=WATCHED*/}

@@ -10,7 +10,7 @@ use std::time::Duration;
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::{WATCHED, Workspace, fill};
+use super::{JavaSource, WATCHED, Workspace};
 use crate::error::{Error, Result};
 use crate::explain::story;
 use crate::program::ThreadDef;
@@ -117,9 +117,18 @@ fn encode(outcome: &Outcome) -> String {
     outcome.threads.iter().map(thread).collect::<Vec<_>>().join(" ")
 }
 
-/// The class that every generated scenario extends.
-pub fn stage_source() -> (String, String) {
-    ("Stage".to_owned(), fill(include_str!("../java/Stage.java"), &[("WATCHED", WATCHED)]))
+/// The class that every generated scenario extends, and those that it needs.
+pub fn stage_sources() -> Vec<JavaSource> {
+    let sources = [
+        ("Stage", include_str!("../java/Stage.java")),
+        ("Actor", include_str!("../java/Actor.java")),
+        ("ClassFiles", include_str!("../java/ClassFiles.java")),
+        ("Loader", include_str!("../java/Loader.java")),
+        ("Play", include_str!("../java/Play.java")),
+        ("Route", include_str!("../java/Route.java")),
+        ("Watched", WATCHED),
+    ];
+    sources.map(|(class, text)| (class.to_owned(), text.to_owned())).into()
 }
 
 /// Performs scripts in one JVM. Each is there under its class's name, compiled.

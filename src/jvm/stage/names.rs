@@ -27,8 +27,9 @@ fn unique(taken: &mut FxHashSet<String>, wanted: &str) -> String {
 
 impl Names {
     pub fn new(program: &Program) -> Self {
-        let (mut in_source, mut at_runtime, mut runtime) =
-            (FxHashSet::default(), FxHashSet::default(), FxHashMap::default());
+        // Every loader knows the stage by its own name.
+        let mut at_runtime = FxHashSet::from_iter(["stage".to_owned()]);
+        let (mut in_source, mut runtime) = (FxHashSet::default(), FxHashMap::default());
         let in_loader = |class: &Class| {
             unique(&mut in_source, &identifier(&format!("{}_{}", class.name, program[class.loader].name)))
         };
