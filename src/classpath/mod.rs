@@ -4,6 +4,7 @@
 //! any thread. Nothing is extracted to disk.
 
 mod archive;
+mod hidden;
 mod image;
 mod jdk;
 mod members;
@@ -17,6 +18,8 @@ use std::sync::OnceLock;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use hidden::Hidden;
+pub use hidden::Shadowing;
 pub use jdk::Jdk;
 pub use members::Declared;
 use module::Module;
@@ -100,13 +103,6 @@ struct Parsed {
     has_default_methods: bool,
 }
 
-pub struct Hidden {
-    pub name: Box<[u8]>,
-    location: Location,
-    /// The source that has the same class, or else the module that has its package.
-    by: u32,
-}
-
 impl ClassPath {
     pub fn len(&self) -> usize {
         self.classes.len()
@@ -118,10 +114,6 @@ impl ClassPath {
 
     pub fn targets(&self) -> Vec<ClassRef> {
         self.all().filter(|&class| self.source(class).is_target).collect()
-    }
-
-    pub fn has_hidden_targets(&self) -> bool {
-        self.hidden.iter().any(|hidden| self.sources[hidden.location.source as usize].is_target)
     }
 
     pub fn find(&self, name: &[u8]) -> Option<ClassRef> {
@@ -195,13 +187,6 @@ impl ClassPath {
     /// The class's file, or why its structure cannot be made out.
     pub fn file(&self, class: ClassRef) -> Result<&ClassFile, &'static str> {
         self.parsed(class).map(|parsed| &parsed.file)
-    }
-
-    /// The sources of a hidden copy and of what hides it, if the copy is not the same byte for byte.
-    pub fn difference(&self, hidden: &Hidden) -> Option<(&Source, &Source)> {
-        let first = self.find(&hidden.name).and_then(|class| self.bytes(class));
-        let differs = first.as_deref() != self.read(hidden.location, &hidden.name).as_deref();
-        differs.then(|| (&self.sources[hidden.location.source as usize], &self.sources[hidden.by as usize]))
     }
 
     pub fn has_all_supertypes(&self, class: ClassRef) -> bool {

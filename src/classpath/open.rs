@@ -36,8 +36,7 @@ impl ClassPath {
         };
         let (targets, dependencies) = (expand(inputs.targets)?, expand(inputs.dependencies)?);
         let wanted = targets.iter().filter_map(|path| path.canonicalize().ok()).collect();
-        let mut opener =
-            Opener { path: Self::default(), wanted, opened: FxHashSet::default(), inflated: 0, file: None };
+        let mut opener = Opener { wanted, ..Opener::default() };
         // An image or a jmod among the targets is the JDK, or a part of it, and so comes first.
         for target in targets.iter().filter(|target| is_of_jdk(target)) {
             opener.open(target, true, SourceKind::Application)?;
@@ -51,6 +50,9 @@ impl ClassPath {
         let object = opener.path.find(OBJECT).and_then(|object| opener.path.file(object).ok());
         opener.path.jdk = object.map(|object| u32::from(object.major).saturating_sub(44));
         targets.iter().try_for_each(|target| opener.open(target, true, SourceKind::Application))?;
+        for named in std::mem::take(&mut opener.named) {
+            opener.open(&named, false, SourceKind::Application)?;
+        }
         opener.path.own_sources = opener.path.sources.len() as u32;
         dependencies.iter().try_for_each(|dependency| opener.open(dependency, false, SourceKind::Application))?;
         if opener.path.sources.iter().any(|source| source.is_target && source.kind != SourceKind::Application) {
@@ -98,11 +100,14 @@ fn expand(path: &Path) -> Result<Vec<PathBuf>> {
     if paths.is_empty() { Err(Error::in_file(path, "no JAR matches")) } else { Ok(paths) }
 }
 
+#[derive(Default)]
 struct Opener {
     path: ClassPath,
-    /// The targets, which stay targets if a manifest or the JDK brings them in first.
+    /// The targets, which stay targets if the JDK brings them in first.
     wanted: FxHashSet<PathBuf>,
     opened: FxHashSet<PathBuf>,
+    /// What the targets' manifests name. It comes after all the targets, so that it hides none of them.
+    named: Vec<PathBuf>,
     inflated: u32,
     /// The path that is being opened, until its first source takes it.
     file: Option<PathBuf>,
@@ -118,7 +123,7 @@ impl Opener {
         extensions.iter().try_for_each(|jar| self.open(jar, false, SourceKind::System(LoaderId::PLATFORM)))
     }
 
-    /// Opens a path, and after it whatever its manifest's `Class-Path` names that exists.
+    /// Opens a path, and later whatever its manifest's `Class-Path` names that exists.
     fn open(&mut self, path: &Path, is_target: bool, kind: SourceKind) -> Result<()> {
         let mut pending = vec![(path.to_owned(), is_target)];
         while let Some((path, is_target)) = pending.pop() {
@@ -128,7 +133,7 @@ impl Opener {
                 continue;
             }
             self.file = Some(canonical.clone());
-            let next = if path.is_dir() {
+            let next: Vec<_> = if path.is_dir() {
                 self.open_folder(&path, is_target)?.into_iter().map(|archive| (archive, is_target)).collect()
             } else {
                 let named = |url: &str| {
@@ -137,9 +142,11 @@ impl Opener {
                     Some((canonical.parent()?.join(&*decoded), false))
                         .filter(|(path, _)| path.is_file() || (path.is_dir() && url.ends_with('/')))
                 };
-                self.open_file(&path, is_target, kind)?.words("Class-Path").filter_map(named).collect::<Vec<_>>()
+                self.open_file(&path, is_target, kind)?.words("Class-Path").filter_map(named).collect()
             };
-            pending.extend(next.into_iter().rev());
+            let (later, now): (Vec<_>, Vec<_>) = next.into_iter().partition(|&(_, is_wanted)| is_target && !is_wanted);
+            self.named.extend(later.into_iter().map(|(path, _)| path));
+            pending.extend(now.into_iter().rev());
         }
         Ok(())
     }

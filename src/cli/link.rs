@@ -5,9 +5,9 @@ use serde_json::json;
 
 use super::classes::{ClassArgs, Progress};
 use super::console::{self, Exit, Failure, Format, Out, formats};
-use crate::classpath::Jdk;
+use crate::classpath::{Jdk, Shadowing};
 use crate::error::Error;
-use crate::link::{self, Cause, Shadowing};
+use crate::link::{self, Cause};
 use crate::report::{linkage, sarif};
 
 /// Load, verify and resolve real classes, and list what a JVM would refuse

@@ -74,7 +74,7 @@ impl Scan {
         let has_jdk = path.jdk.is_some();
         match self.format {
             Format::Json => {
-                let unseen = json!({ "cut_short": scan.cut_short, "missing": scan.missing, "unreadable": scan.unreadable, "undecided": scan.undecided });
+                let unseen = json!({ "cut_short": scan.cut_short, "missing": scan.missing, "unreadable": scan.unreadable, "hidden": scan.hidden, "undecided": scan.undecided });
                 let result = json!({
                     "classes": classes.len(), "initializers": scan.initializers, "jdk": path.jdk, "findings": scan.findings,
                     "baselined": accepted, "left_out": scan.left_out, "unseen": unseen,

@@ -1,4 +1,4 @@
-//! Problems grouped by what causes them, and copies of classes that hide others.
+//! Problems grouped by what causes them.
 
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::Problem;
 use crate::classfile::{binary_name, package_of};
-use crate::classpath::{ClassPath, SourceKind};
+use crate::classpath::ClassPath;
 use crate::program::Throwable;
 
 #[derive(Serialize)]
@@ -80,27 +80,4 @@ impl<'a> Cause<'a> {
 fn packages(name: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
     let package = package_of(name);
     (1..=package.len()).filter(move |&end| name[end] == b'/').map(move |end| &package[..end])
-}
-
-/// Classes of one source that are never loaded, because a different copy comes first.
-#[derive(Serialize)]
-pub struct Shadowing<'a> {
-    pub source: &'a str,
-    pub by: &'a str,
-    pub classes: Vec<String>,
-}
-
-impl<'a> Shadowing<'a> {
-    pub fn find(path: &'a ClassPath) -> Vec<Self> {
-        let mut pairs: IndexMap<(&str, &str), Vec<String>> = IndexMap::new();
-        for hidden in &path.hidden {
-            if let Some((source, by)) = path
-                .difference(hidden)
-                .filter(|(source, by)| source.is_target || (by.is_target && source.kind == SourceKind::Application))
-            {
-                pairs.entry((&source.name, &by.name)).or_default().push(binary_name(&hidden.name));
-            }
-        }
-        pairs.into_iter().map(|((source, by), classes)| Self { source, by, classes }).collect()
-    }
 }

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-pub use causes::{Cause, Shadowing};
+pub use causes::Cause;
 use fault::Fault;
 pub use loading::Linker;
 use resolving::Referrer;

@@ -3,9 +3,10 @@
 use std::io::{Result, Write};
 
 use super::style::{BAD, FAINT, GOOD, UNSURE, paint};
+use crate::classpath::Shadowing;
 use crate::explain::words::{count, list};
 use crate::interpret::Frame;
-use crate::link::{Cause, Phase, Problem, Shadowing};
+use crate::link::{Cause, Phase, Problem};
 
 const EXAMPLES: usize = 3;
 

@@ -42,6 +42,8 @@ pub struct Scan {
     /// Classes that initializers need, and no class path has.
     pub missing: Vec<String>,
     pub unreadable: Vec<String>,
+    /// Classes of which a different copy comes first, and is what a JVM would load.
+    pub hidden: Vec<String>,
     /// A class of each candidate that the checker could not decide.
     pub undecided: Vec<String>,
 }
@@ -101,6 +103,7 @@ impl<'a> Scanner<'a> {
             .collect();
         self.scan.missing = self.interpreter.missing.iter().map(|name| binary_name(name)).collect();
         self.scan.missing.sort_unstable();
+        self.scan.hidden = self.path.hidden_targets().map(binary_name).collect();
     }
 
     /// Checks the scenario of these entrances, with all that lies between them and `goals`.

@@ -72,6 +72,17 @@ fn dependencies_are_read_but_not_counted() {
 }
 
 #[test]
+fn a_manifest_takes_no_class_out_of_what_is_scanned() {
+    let naming = |jar: &str| archive(true, &[("META-INF/MANIFEST.MF", format!("Class-Path: {jar}\n").as_bytes())]);
+    assert_has_the_cycle(&[("lib/a.jar", &naming("b.jar")), ("lib/b.jar", &jar())], &["lib"], 2);
+    assert_has_the_cycle(
+        &[("a.jar", &naming("copy.jar")), ("copy.jar", &jar()), ("b.jar", &jar())],
+        &["a.jar", "b.jar"],
+        2,
+    );
+}
+
+#[test]
 fn a_multi_release_jar_gives_the_newest_class_that_the_jdk_can_use() {
     let fixed = class("p/Base", OBJECT, None);
     let versions = [
@@ -100,6 +111,10 @@ fn the_first_copy_wins_and_a_different_one_is_named() {
     assert_eq!(
         (run(&files, &["scan", "fixed.jar", "old.jar"]).code, run(&files, &["scan", "old.jar", "fixed.jar"]).code),
         (0, 1)
+    );
+    assert_eq!(
+        run(&files, &["scan", "fixed.jar", "old.jar"]).json()["unseen"]["hidden"],
+        serde_json::json!(["p.Base"])
     );
     let shadowed = &run(&files, &["link", "fixed.jar", "old.jar"]).json()["shadowed"];
     assert_eq!(*shadowed, serde_json::json!([{ "source": "old.jar", "by": "fixed.jar", "classes": ["p.Base"] }]));
