@@ -109,6 +109,16 @@ impl ClassFile {
         self.utf8(data.u16()?)
     }
 
+    /// Every class that the pool names.
+    pub fn class_names(&self) -> impl Iterator<Item = &[u8]> {
+        (1..self.pool_size()).filter_map(|index| self.class_name(index))
+    }
+
+    /// A handle's kind, and the index of its member.
+    pub fn method_handle(&self, index: u16) -> Option<(u8, u16)> {
+        if let Constant::MethodHandle { kind, member } = self.constant(index)? { Some((kind, member)) } else { None }
+    }
+
     pub fn name_and_type(&self, index: u16) -> Option<(&[u8], &[u8])> {
         let (12, mut data) = self.tagged(index)? else { return None };
         self.utf8(data.u16()?).zip(self.utf8(data.u16()?))

@@ -10,7 +10,7 @@ use super::models::Call;
 use super::value::Value;
 use super::{Interpreter, MOST_DOUBTS, Returned, Thrown};
 use crate::classfile::bytecode::{self, Instruction, op};
-use crate::classfile::{ClassFile, Constant, INIT, MemberRef, RefKind, descriptor, flags};
+use crate::classfile::{Constant, INIT, MemberRef, RefKind, descriptor, flags};
 use crate::classpath::{ClassRef, Declared};
 use crate::program::hierarchy::Hierarchy;
 
@@ -196,9 +196,9 @@ impl<'a> Interpreter<'a> {
         let (parameter_slots, result_slots) = slots(descriptor);
         let arguments = path.slots.split_off(path.slots.len().saturating_sub(parameter_slots));
         let result = file.bootstrap(bootstrap).and_then(|(handle, mut constants)| {
-            match handle_of(file, handle).and_then(|(_, member)| file.member_ref(member))?.class {
+            match file.method_handle(handle).and_then(|(_, member)| file.member_ref(member))?.class {
                 b"java/lang/invoke/LambdaMetafactory" => {
-                    let (handle_kind, target) = handle_of(file, constants.nth(1)?)?;
+                    let (handle_kind, target) = file.method_handle(constants.nth(1)?)?;
                     let interface = descriptor::class_of(descriptor::parameters(descriptor).result())
                         .and_then(|name| self.path.find(name));
                     // The lambda's class is initialized at once, and with it the interfaces that have default methods.
@@ -296,8 +296,4 @@ impl<'a> Interpreter<'a> {
             this.for_each_receiver(&arguments, |this, arguments| this.dispatch(reference, Some(method), arguments))
         })
     }
-}
-
-fn handle_of(file: &ClassFile, index: u16) -> Option<(u8, u16)> {
-    if let Constant::MethodHandle { kind, member } = file.constant(index)? { Some((kind, member)) } else { None }
 }

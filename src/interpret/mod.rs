@@ -8,6 +8,7 @@
 
 mod behaviour;
 mod calls;
+mod entry;
 mod flow;
 mod frame;
 mod heap;
@@ -23,11 +24,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use behaviour::{Behaviour, Event, Monitor, Move, Place, Trace, What, moves};
 use behaviour::{Held, Ledger, Log};
+pub use entry::Given;
 pub use frame::Frame;
 use heap::Object;
 use value::{Value, Values};
 
-use crate::classfile::{binary_name, flags, text};
+use crate::classfile::{binary_name, text};
 use crate::classpath::{ClassPath, ClassRef, Declared};
 
 /// Code that lies behind an undecided branch in more frames than this is taken not to run.
@@ -106,23 +108,6 @@ impl<'a> Interpreter<'a> {
         // With an object on the heap, a floor of zero can only mean that no branch is undecided.
         interpreter.allocate(None, heap::Data::None);
         interpreter
-    }
-
-    /// What a use of a static member or a constructor does, with unknown arguments. With `then`, that
-    /// method is called on the object that it gives.
-    pub fn entry(&mut self, member: Declared<'a>, then: Option<Declared<'a>>) -> Behaviour {
-        let run = |this: &mut Self| {
-            let object = if member.is_field() {
-                this.get_static(member)
-            } else if member.is(flags::STATIC) {
-                this.call_declared(member, &[]).ok()?
-            } else {
-                let object = this.allocate(Some(member.class), heap::Data::None);
-                this.call_declared(member, &[object]).map(|_| object).ok()?
-            };
-            this.call_declared(then?, &[object]).ok()
-        };
-        self.activate(None, run).0
     }
 
     fn activate<T>(&mut self, class: Option<ClassRef>, run: impl FnOnce(&mut Self) -> T) -> (Behaviour, T) {

@@ -43,10 +43,7 @@ impl<'a> Interpreter<'a> {
         let path = self.path;
         let clinit = path.declared_method(class, CLINIT, b"()V")?;
         let loads_services = |class: ClassRef| {
-            let names = path
-                .file(class)
-                .into_iter()
-                .flat_map(|file| (1..file.pool_size()).filter_map(|index| file.class_name(index)));
+            let names = path.file(class).into_iter().flat_map(|file| file.class_names());
             let (mut has_loader, mut has_service) = (false, false);
             for name in names {
                 has_loader |= name == b"java/util/ServiceLoader";

@@ -20,12 +20,14 @@ const MARK: &str = "clinch| ";
 const MOST_PLANS: usize = 4;
 const MOST_GATES: usize = 24;
 
-/// What a thread of the race does: it initializes the class, or calls these of its methods in turn.
+/// What a thread of the race does: it initializes the class, or uses the first member on it and the next on what that gives.
 pub struct Opening {
     pub call: String,
     pub class: String,
     /// Each a field's name, or a method's followed by its descriptor.
-    pub methods: Vec<String>,
+    pub members: Vec<String>,
+    /// Each number that they take is this, and each array is that long.
+    pub sample: i32,
 }
 
 #[derive(Serialize)]
@@ -46,11 +48,8 @@ impl Reproducer {
     pub fn new(id: &str, scenario: &Scenario, openings: &[Opening], classes: &[String]) -> Self {
         let class = format!("Deadlock_{id}");
         let opening = |it: &Opening| {
-            format!(
-                "        // {}\n        {{{}}},\n",
-                comment(&it.call),
-                literals([&it.class].into_iter().chain(&it.methods))
-            )
+            let names = literals([&it.class].into_iter().chain(&it.members));
+            format!("        // {}\n        new Opening({}, {names}),\n", comment(&it.call), it.sample)
         };
         let program = scenario.program();
         let gate = |gate: Option<ClassId>| gate.map_or("null".to_owned(), |class| literal(&program[class].name));

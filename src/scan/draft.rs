@@ -44,7 +44,7 @@ pub fn draft(scanner: &Scanner, nodes: &[u32], monitor: Option<Monitor>, entranc
         drafter.line(format_args!("\n# {}\n[[thread]]\nname = \"thread-{number}\"", comment(&entrance.call)));
         match &entrance.way {
             Way::Class(class) => drafter.list("steps", vec![(Move::Initialize(*class), Trace::default())], &[]),
-            Way::Methods(_, behaviour) => drafter.steps("steps", behaviour),
+            Way::Call(_, behaviour) => drafter.steps("steps", behaviour),
         }
     }
     for (number, events) in (1..).zip(std::mem::take(&mut drafter.workers)) {

@@ -6,11 +6,11 @@ use super::Scanner;
 use super::draft::Draft;
 use super::entrances::{Entrance, Way};
 use crate::classfile::{internal_name, text};
-use crate::classpath::ClassPath;
+use crate::classpath::{ClassPath, Declared};
 use crate::explain::fix::Shape;
 use crate::explain::phrase;
 use crate::explain::story::{Fate, Story};
-use crate::interpret::Frame;
+use crate::interpret::{Frame, Given};
 use crate::jvm::race::{Confirmation, Opening};
 use crate::program::{Place, ThreadId};
 use crate::rules::{Activity, Stage, State};
@@ -158,21 +158,16 @@ fn without_package(word: &str) -> &str {
 }
 
 fn opening(path: &ClassPath, entrance: &Entrance) -> Opening {
-    match &entrance.way {
-        Way::Class(class) => {
-            Opening { call: entrance.call.clone(), class: path.binary_name(*class), methods: Vec::new() }
-        }
-        Way::Methods(methods, _) => Opening {
-            call: entrance.call.clone(),
-            class: path.binary_name(methods[0].class),
-            methods: methods
-                .iter()
-                .map(|method| {
-                    text(&[method.name(), if method.is_field() { b"" } else { method.descriptor() }].concat())
-                })
-                .collect(),
-        },
-    }
+    let named = |it: Declared| text(&[it.name(), if it.is_field() { b"" } else { it.descriptor() }].concat());
+    let (class, members, sample) = match &entrance.way {
+        Way::Class(class) => (*class, Vec::new(), 0),
+        Way::Call(call, _) => (
+            call.class,
+            call.members().map(named).collect(),
+            if let Given::Sample(number) = call.given { number } else { 0 },
+        ),
+    };
+    Opening { call: entrance.call.clone(), class: path.binary_name(class), members, sample }
 }
 
 /// A candidate that deadlocks.

@@ -9,14 +9,17 @@ mod entrances;
 mod finding;
 mod graph;
 mod monitors;
+mod surface;
+mod users;
 
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use entrances::Entrance;
 use finding::Decided;
 pub use finding::{Finding, Party, Reach};
 use graph::Needs;
+use users::Users;
 
 use crate::classfile::{CLINIT, binary_name};
 use crate::classpath::{ClassPath, ClassRef};
@@ -54,7 +57,7 @@ struct Scanner<'a> {
     needs: Needs,
     is_reported: Vec<bool>,
     with_reflection: bool,
-    users: FxHashMap<ClassRef, Vec<ClassRef>>,
+    users: Users,
     scan: Scan,
 }
 
@@ -72,14 +75,16 @@ pub fn scan(path: &ClassPath, classes: &[ClassRef], with_reflection: bool, progr
         classes.iter().filter_map(|&class| needs.node(class)).for_each(|node| is_reported[node as usize] = true);
         let scan = Scan { unreadable, ..Scan::default() };
         let mut scanner =
-            Scanner { path, interpreter, needs, is_reported, with_reflection, users: FxHashMap::default(), scan };
+            Scanner { path, interpreter, needs, is_reported, with_reflection, users: Users::default(), scan };
         scanner.take_stock();
         let explained = scanner.awaited_workers();
         let mut knots = graph::knots(&scanner.needs.component);
         knots.retain(|knot| knot.iter().any(|&node| scanner.is_reported[node as usize]));
-        scanner.index_users(&knots, &path.targets());
+        let monitors = scanner.shared_monitors();
+        let owners = monitors.keys().map(|&monitor| scanner.interpreter.describe(monitor).0);
+        scanner.index_users(&knots, owners.filter(|&owner| !path.is_in_jdk(owner)).collect());
         knots.iter().for_each(|knot| scanner.knot(knot, &explained));
-        scanner.monitors();
+        monitors.iter().for_each(|(&monitor, lockers)| scanner.monitor(monitor, lockers));
         let mut scan = std::mem::take(&mut scanner.scan);
         scan.findings.sort_by(|a, b| (a.reach, &a.cycles).cmp(&(b.reach, &b.cycles)));
         let mut seen = FxHashSet::default();

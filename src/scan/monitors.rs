@@ -2,92 +2,48 @@
 
 use std::collections::BTreeMap;
 
-use super::entrances::{Entrance, Way, is_public, public_ways, references};
+use super::entrances::Entrance;
+use super::surface::{calls_of, is_public};
+use super::users::public_ways;
 use super::{Decided, Reach, Scanner};
 use crate::classfile::bytecode::op;
-use crate::classfile::flags;
+use crate::classfile::{MemberRef, flags};
 use crate::classpath::Declared;
 use crate::interpret::{Behaviour, Monitor, Trace, What};
 use crate::program::Cell;
 
-/// For one monitor, how many methods are tried as its holder, and how many scenarios are checked.
-const MOST_METHODS: usize = 30;
+/// For one monitor, how many methods of each kind are tried as its holder, and how many scenarios are checked.
+const MOST_METHODS: usize = 15;
 const MOST_CHECKS: usize = 8;
 
+/// The nodes whose initializers take a monitor, and where each does.
+type Lockers = Vec<(u32, Trace)>;
+
 impl<'a> Scanner<'a> {
-    pub(super) fn monitors(&mut self) {
-        let mut lockers: BTreeMap<Monitor, Vec<(u32, Trace)>> = BTreeMap::new();
+    /// The monitors that initializers take, but for their own class's.
+    pub(super) fn shared_monitors(&self) -> BTreeMap<Monitor, Lockers> {
+        let mut monitors: BTreeMap<Monitor, Lockers> = BTreeMap::new();
         for (node, behaviour) in (0..).zip(&self.needs.initializers) {
             for event in &behaviour.events {
                 if let What::Lock(monitor) = event.what {
-                    lockers.entry(monitor).or_default().push((node, event.trace));
+                    monitors.entry(monitor).or_default().push((node, event.trace));
                 }
             }
         }
-        for (monitor, mut lockers) in lockers {
+        monitors.retain(|&monitor, lockers| {
             // Whoever runs a class's synchronized methods has waited for its initializer already.
             let owner = self.needs.node(self.interpreter.describe(monitor).0);
             lockers.retain(|&(node, _)| Some(node) != owner);
             lockers.dedup_by_key(|&mut (node, _)| node);
-            if lockers.iter().map(|&(node, _)| node).chain(owner).any(|node| self.is_reported[node as usize])
-                && !lockers.is_empty()
-            {
-                self.monitor(monitor, &lockers);
-            }
-        }
+            let mut involved = lockers.iter().map(|&(node, _)| node).chain(owner);
+            !lockers.is_empty() && involved.any(|node| self.is_reported[node as usize])
+        });
+        monitors
     }
 
-    /// The classes that a behaviour first uses under the monitor, and that lead to one of `lockers`.
-    fn needed_under(&self, behaviour: &Behaviour, monitor: Monitor, lockers: &[u32]) -> Vec<u32> {
-        let held =
-            behaviour.events.iter().filter(|event| self.interpreter.ledger.monitors(event.held).contains(&monitor));
-        let needed: Vec<_> = held
-            .filter_map(|event| if let What::Initialize(class) = event.what { self.needs.node(class) } else { None })
-            .collect();
-        if needed.is_empty() { needed } else { self.needs.between(&needed, lockers) }
-    }
-
-    fn monitor(&mut self, monitor: Monitor, lockers: &[(u32, Trace)]) {
-        let (path, goals) = (self.path, lockers.iter().map(|&(node, _)| node).collect::<Vec<_>>());
-        let locks = |method: &Declared| {
-            method.is(flags::SYNCHRONIZED)
-                || references(method)
-                    .any(|it| it.class.starts_with(b"java/util/concurrent/locks/") && it.name.starts_with(b"lock"))
-                || method
-                    .file
-                    .code(method.member)
-                    .iter()
-                    .flat_map(|code| code.instructions())
-                    .any(|step| step.opcode == op::MONITORENTER)
-        };
-        let on_the_way = lockers
-            .iter()
-            .take(MOST_METHODS)
-            .flat_map(|&(_, trace)| self.interpreter.ledger.frames(trace))
-            .map(|place| place.method);
-        let mut methods: Vec<Declared> = Vec::new();
-        for method in public_ways(path, self.interpreter.describe(monitor).0, locks)
-            .into_iter()
-            .take(MOST_METHODS / 2)
-            .chain(on_the_way.filter(is_public))
-        {
-            if methods.len() < MOST_METHODS && !methods.iter().any(|known| std::ptr::eq(known.member, method.member)) {
-                methods.push(method);
-            }
-        }
-        let mut holders = Vec::new();
-        for entrance in methods.into_iter().filter_map(|method| self.call_of(method)).collect::<Vec<_>>() {
-            let Way::Methods(_, behaviour) = &entrance.way else { continue };
-            holders.push((self.needed_under(behaviour, monitor, &goals), entrance));
-        }
-        for &node in &goals {
-            let mut needed = self.needed_under(&self.needs.initializers[node as usize], monitor, &goals);
-            // Classes that need each other are a finding without the monitor.
-            needed.retain(|&other| self.needs.component[other as usize] != self.needs.component[node as usize]);
-            if !needed.is_empty() && holders.len() < 2 * MOST_METHODS {
-                holders.extend(self.entrance(node, &[node]).map(|entrance| (needed, entrance)));
-            }
-        }
+    pub(super) fn monitor(&mut self, monitor: Monitor, lockers: &Lockers) {
+        let goals: Vec<_> = lockers.iter().map(|&(node, _)| node).collect();
+        let holders = self.holders(monitor, lockers, &goals);
         let pairs = || {
             holders.iter().flat_map(|(needed, holder)| {
                 needed.iter().filter(|node| goals.contains(node)).map(move |&node| (holder, node))
@@ -96,22 +52,13 @@ impl<'a> Scanner<'a> {
         for reach in [Reach::Public, Reach::Reflection].into_iter().take(if self.with_reflection { 2 } else { 1 }) {
             let mut checks = 0;
             for (holder, node) in pairs() {
-                let other = if reach == Reach::Public {
-                    self.entrance(node, &[node])
-                } else {
-                    Some(Entrance::reflective(path, self.needs.class(node)))
+                let other = match reach {
+                    _ if checks == MOST_CHECKS => break,
+                    Reach::Public => self.entrance(node, &[node]),
+                    Reach::Reflection => Some(Entrance::reflective(self.path, self.needs.class(node))),
                 };
-                let Some(other) = other.filter(|_| checks < MOST_CHECKS) else { continue };
+                let Some(other) = other else { continue };
                 checks += 1;
-                let awaits_monitor = |decided: &Decided| {
-                    let program = decided.scenario.program();
-                    decided
-                        .state
-                        .threads
-                        .iter()
-                        .filter_map(|thread| thread.pending)
-                        .any(|op| matches!(program[op.cell], Cell::Monitor(_)))
-                };
                 if let Some(decided) = self.decide(&[holder, &other], &goals, Some(monitor)).filter(awaits_monitor) {
                     let mut members: Vec<_> = holders.iter().flat_map(|(needed, _)| needed).copied().collect();
                     members.sort_unstable();
@@ -120,4 +67,78 @@ impl<'a> Scanner<'a> {
             }
         }
     }
+
+    /// The ways to hold the monitor, each with the classes that it then needs and that lead to `goals`.
+    fn holders(&mut self, monitor: Monitor, lockers: &Lockers, goals: &[u32]) -> Vec<(Vec<u32>, Entrance<'a>)> {
+        let mut holders = Vec::new();
+        for method in self.locking_methods(monitor, lockers) {
+            if let Some(call) = calls_of(self.path, method, self.users.of(method.class)).into_iter().next() {
+                let (entrance, behaviour) = self.follow(call);
+                holders.push((self.needed_under(&behaviour, monitor, goals), entrance));
+            }
+        }
+        for &node in goals {
+            let mut needed = self.needed_under(&self.needs.initializers[node as usize], monitor, goals);
+            // Classes that need each other are a finding without the monitor.
+            needed.retain(|&other| self.needs.component[other as usize] != self.needs.component[node as usize]);
+            if !needed.is_empty() && holders.len() < 5 * MOST_METHODS {
+                holders.extend(self.entrance(node, &[node]).map(|entrance| (needed, entrance)));
+            }
+        }
+        holders
+    }
+
+    /// The public methods that may take the monitor: its owner's, those by which initializers do, and those of the owner's users.
+    fn locking_methods(&self, monitor: Monitor, lockers: &Lockers) -> Vec<Declared<'a>> {
+        let (path, owner) = (self.path, self.interpreter.describe(monitor).0);
+        let own = public_ways(path, owner, |method| method.is(flags::SYNCHRONIZED) || locked(method).next().is_some());
+        let frames = lockers.iter().take(2 * MOST_METHODS).flat_map(|&(_, it)| self.interpreter.ledger.frames(it));
+        let on_the_way = frames.map(|place| place.method).filter(is_public);
+        let locks_owner = |method: &Declared| locked(method).any(|class| class == Some(path.name(owner)));
+        let of_users = self.users.of(owner).iter().flat_map(|&user| public_ways(path, user, locks_owner));
+        let mut methods = Vec::from_iter(own.into_iter().take(MOST_METHODS));
+        for method in on_the_way {
+            if methods.len() < 2 * MOST_METHODS
+                && !methods.iter().any(|known| std::ptr::eq(known.member, method.member))
+            {
+                methods.push(method);
+            }
+        }
+        methods.extend(of_users.take(MOST_METHODS));
+        methods
+    }
+
+    /// The classes that a behaviour first uses under the monitor, and that lead to one of `goals`.
+    fn needed_under(&self, behaviour: &Behaviour, monitor: Monitor, goals: &[u32]) -> Vec<u32> {
+        let held =
+            behaviour.events.iter().filter(|event| self.interpreter.ledger.monitors(event.held).contains(&monitor));
+        let needed: Vec<_> = held
+            .filter_map(|event| if let What::Initialize(class) = event.what { self.needs.node(class) } else { None })
+            .collect();
+        if needed.is_empty() { needed } else { self.needs.between(&needed, goals) }
+    }
+}
+
+/// For each `synchronized` block and `lock()` of a method, the class that it last named before.
+fn locked<'a>(method: &Declared<'a>) -> impl Iterator<Item = Option<&'a [u8]>> + use<'a> {
+    let (file, mut named) = (method.file, None);
+    let steps = file.code(method.member).into_iter().flat_map(|code| code.instructions());
+    steps.filter_map(move |step| {
+        let member = || file.member_ref(step.index());
+        let is_lock =
+            |it: MemberRef| it.class.starts_with(b"java/util/concurrent/locks/") && it.name.starts_with(b"lock");
+        match step.opcode {
+            op::MONITORENTER => return Some(named),
+            op::INVOKEVIRTUAL | op::INVOKEINTERFACE => return member().is_some_and(is_lock).then_some(named),
+            op::GETSTATIC | op::INVOKESTATIC => named = member().map(|member| member.class),
+            op::LDC => named = file.class_name(step.index()),
+            _ => {}
+        }
+        None
+    })
+}
+
+fn awaits_monitor(decided: &Decided) -> bool {
+    let mut awaited = decided.state.threads.iter().filter_map(|thread| thread.pending);
+    awaited.any(|op| matches!(decided.scenario.program()[op.cell], Cell::Monitor(_)))
 }

@@ -13,7 +13,7 @@ use crate::classfile::{CLINIT, Constant, INIT, OBJECT, binary_name, descriptor, 
 use crate::classpath::{ClassPath, ClassRef, Declared, Inputs, Jdk};
 use crate::diagnostic::Mistakes;
 use crate::error::Result;
-use crate::interpret::{self, Behaviour, Event, Frame, Interpreter, Move, moves};
+use crate::interpret::{self, Behaviour, Event, Frame, Given, Interpreter, Move, moves};
 use crate::link::Linker;
 use crate::program::hierarchy::Hierarchy;
 use crate::program::{LoaderId, Name, Place, Throwable};
@@ -208,7 +208,7 @@ impl<'p> RealClasses<'p> {
         let Some(method) = view.static_methods(found).find(|method| text(method.name()) == name) else {
             return Default::default();
         };
-        let behaviour = view.interpreter.borrow_mut().entry(method, None);
+        let behaviour = view.interpreter.borrow_mut().entry(method, None, Given::Unknown);
         view.steps(&behaviour, loader, &format!("{class}.{name}"))
     }
 }

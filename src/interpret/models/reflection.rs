@@ -155,7 +155,7 @@ impl<'a> Interpreter<'a> {
         self.collections(&Call { arguments: &arguments, ..*call }, b"util/Collection").unwrap_or(Ok(Value::Unknown))
     }
 
-    fn construct(&mut self, class: ClassRef) -> Returned {
+    pub(in crate::interpret) fn construct(&mut self, class: ClassRef) -> Returned {
         let Some(constructor) = self.path.declared_method(class, INIT, b"()V") else {
             return self.throw_named("InstantiationException");
         };

@@ -26,8 +26,8 @@ import javax.management.ObjectName;
  * The only change to the library is a call at the head of an initializer, where a thread pauses as it might by chance.
  */
 public class /*=NAME*/ {
-    /** For each thread, the class that it initializes, and then any members of it that it uses. */
-    static final String[][] OPENINGS = {
+    /** What each thread does. */
+    static final Opening[] OPENINGS = {
 /*=OPENINGS*/    };
 
     /** The schedules to try: which thread goes first, and the initializer in which each pauses. */
@@ -39,6 +39,66 @@ public class /*=NAME*/ {
     static final PrintStream OUT = System.out;
     static final String SELF = "/*=NAME*/";
     static final int ENDED = 0, DEADLOCKED = 1, UNUSABLE = 2;
+
+    /** Initializes a class, or uses a member of it and then perhaps a method of what that gives. */
+    static final class Opening {
+        final int sample;
+        final String className;
+        final String[] members;
+
+        Opening(int sample, String className, String... members) {
+            this.sample = sample;
+            this.className = className;
+            this.members = members;
+        }
+
+        void run() throws Exception {
+            ClassLoader loader = ClassLoader.getSystemClassLoader();
+            Class<?> type = Class.forName(className, members.length == 0, loader);
+            Object receiver = null;
+            for (String member : members) {
+                int split = member.indexOf('(');
+                if (split < 0) {
+                    Field field = type.getField(member);
+                    receiver = opened(field).get(null);
+                    type = field.getType();
+                    continue;
+                }
+                Class<?>[] types = MethodType.fromMethodDescriptorString(member.substring(split), loader).parameterArray();
+                Object[] values = new Object[types.length];
+                for (int i = 0; i < types.length; i++) values[i] = sample(types[i]);
+                if (member.startsWith("<init>")) {
+                    receiver = type.getConstructor(types).newInstance(values);
+                } else {
+                    Method method = type.getMethod(member.substring(0, split), types);
+                    receiver = opened(method).invoke(receiver, values);
+                    type = method.getReturnType();
+                }
+            }
+        }
+
+        /** Java code may use what a public class inherits from a hidden one, but reflection must ask. */
+        static <T extends AccessibleObject & Member> T opened(T member) {
+            if (!Modifier.isPublic(member.getDeclaringClass().getModifiers())) member.setAccessible(true);
+            return member;
+        }
+
+        Object sample(Class<?> type) throws Exception {
+            if (type.isArray()) {
+                Object array = Array.newInstance(type.getComponentType(), sample);
+                for (int i = 0; i < sample && type.getComponentType().getClassLoader() == null; i++) Array.set(array, i, sample(type.getComponentType()));
+                return array;
+            }
+            if (type == boolean.class) return sample != 0;
+            if (type == char.class) return (char) sample;
+            if (type.isPrimitive()) return (byte) sample;
+            for (Object value : new Object[] {"a", 1, 1L, Object.class, new ArrayList<Object>(), new HashSet<Object>(), new HashMap<Object, Object>(),
+                    new ByteArrayInputStream(new byte[0]), new ByteArrayOutputStream(), new StringReader(""), new StringWriter()}) {
+                if (type.isInstance(value)) return value;
+            }
+            return type.getName().matches("java\\.(lang|util|io)\\..*") ? null : type.getConstructor().newInstance();
+        }
+    }
 
     static final class Plan {
         final int first;
@@ -102,7 +162,7 @@ public class /*=NAME*/ {
     }
 
     static final class Racer extends Watched {
-        final String[] opening;
+        final Opening opening;
         final String gate;
         final Semaphore released = new Semaphore(0);
         volatile Throwable thrown;
@@ -116,33 +176,10 @@ public class /*=NAME*/ {
         @Override
         void work() {
             try {
-                Class<?> type = Class.forName(opening[0], opening.length == 1, ClassLoader.getSystemClassLoader());
-                Object receiver = null;
-                for (int i = 1; i < opening.length; i++) {
-                    int split = opening[i].indexOf('(');
-                    if (split < 0) {
-                        receiver = type.getField(opening[i]).get(null);
-                        continue;
-                    }
-                    String name = opening[i].substring(0, split);
-                    Class<?>[] types = MethodType.fromMethodDescriptorString(opening[i].substring(split), ClassLoader.getSystemClassLoader()).parameterArray();
-                    Object[] values = new Object[types.length];
-                    for (int j = 0; j < types.length; j++) values[j] = sample(types[j]);
-                    receiver = name.equals("<init>") ? type.getConstructor(types).newInstance(values) : type.getMethod(name, types).invoke(receiver, values);
-                }
+                opening.run();
             } catch (Throwable error) {
                 thrown = error;
             }
-        }
-
-        static Object sample(Class<?> type) {
-            if (type.isArray()) return Array.newInstance(type.getComponentType(), 0);
-            if (type.isPrimitive()) return Array.get(Array.newInstance(type, 1), 0);
-            for (Object value : new Object[] {"a", 1, 1L, Object.class, new ArrayList<Object>(), new HashSet<Object>(), new HashMap<Object, Object>(),
-                    new ByteArrayInputStream(new byte[0]), new ByteArrayOutputStream(), new StringReader(""), new StringWriter()}) {
-                if (type.isInstance(value)) return value;
-            }
-            return null;
         }
 
         void awaitRest() throws InterruptedException {
