@@ -9,12 +9,15 @@ macro_rules! opcodes {
 /// The opcodes that something treats by name. The others are known by their [`signature`].
 pub mod op {
     opcodes! {
-        NOP = 0, ACONST_NULL = 1, ICONST_M1 = 2, ICONST_5 = 8, BIPUSH = 16, SIPUSH = 17, LDC = 18, LDC_W = 19, LDC2_W = 20,
+        NOP = 0, ACONST_NULL = 1, ICONST_M1 = 2, ICONST_5 = 8, LCONST_0 = 9, LCONST_1 = 10,
+        BIPUSH = 16, SIPUSH = 17, LDC = 18, LDC_W = 19, LDC2_W = 20,
         ILOAD = 21, LLOAD = 22, DLOAD = 24, ALOAD = 25, IALOAD = 46, SALOAD = 53,
         ISTORE = 54, LSTORE = 55, DSTORE = 57, ASTORE = 58, IASTORE = 79, AASTORE = 83, SASTORE = 86,
         POP = 87, POP2 = 88, DUP = 89, DUP_X1 = 90, DUP_X2 = 91, DUP2 = 92, DUP2_X1 = 93, DUP2_X2 = 94, SWAP = 95, IINC = 132,
         IADD = 96, ISUB = 100, IMUL = 104, IDIV = 108, IREM = 112, INEG = 116, ISHL = 120, ISHR = 122, IUSHR = 124,
         IAND = 126, IOR = 128, IXOR = 130, I2B = 145, I2C = 146, I2S = 147,
+        LADD = 97, LSUB = 101, LMUL = 105, LDIV = 109, LREM = 113, LNEG = 117, LSHL = 121, LAND = 127, LOR = 129, LXOR = 131,
+        I2L = 133, L2I = 136, LCMP = 148,
         IFEQ = 153, IFLE = 158, IF_ICMPEQ = 159, IF_ICMPLE = 164, IF_ACMPEQ = 165, IF_ACMPNE = 166,
         GOTO = 167, JSR = 168, RET = 169, TABLESWITCH = 170, LOOKUPSWITCH = 171, IRETURN = 172, ARETURN = 176, RETURN = 177,
         GETSTATIC = 178, PUTSTATIC = 179, GETFIELD = 180, PUTFIELD = 181,
@@ -128,7 +131,7 @@ pub fn signature(opcode: u8) -> Option<(&'static [u8], &'static [u8])> {
     let pair = |first: u8, kinds: u8| KINDS[usize::from((opcode - first) % kinds)];
     Some(match opcode {
         op::NOP | op::GOTO => (b"", b""),
-        9 | 10 => (b"", b"J"),
+        op::LCONST_0 | op::LCONST_1 => (b"", b"J"),
         11..=13 => (b"", b"F"),
         14 | 15 => (b"", b"D"),
         op::SIPUSH => (b"", b"I"),
@@ -138,7 +141,7 @@ pub fn signature(opcode: u8) -> Option<(&'static [u8], &'static [u8])> {
         121 | 123 | 125 => (b"JI", b"J"),
         126..=131 => (pair(126, 2), &pair(126, 2)[1..]),
         133..=147 => CONVERSIONS[2 * usize::from(opcode - 133)..][..2].split_at(1),
-        148 => (b"JJ", b"I"),
+        op::LCMP => (b"JJ", b"I"),
         149 | 150 => (b"FF", b"I"),
         151 | 152 => (b"DD", b"I"),
         op::IFEQ..=op::IFLE | op::TABLESWITCH | op::LOOKUPSWITCH => (b"I", b""),

@@ -19,6 +19,8 @@ const BUDGET: [(usize, usize); 3] = [(150_000, 48), (250_000, 8), (400_000, 3)];
 /// A method that has taken this many steps without doing anything new is not followed again.
 const PATIENCE: usize = 8_000;
 const MOST_INDIRECTIONS: usize = 20;
+/// How often a method may be on the stack, if every branch on the way is decided and if not.
+const MOST_RECURSION: [usize; 2] = [6, 2];
 
 pub type Arguments = SmallVec<[Value; 8]>;
 
@@ -176,7 +178,8 @@ impl<'a> Interpreter<'a> {
     fn can_afford(&mut self, method: Declared) -> bool {
         let key = (method.class, method.index);
         let is_repeated = |this: &Self| {
-            this.now.frames.iter().filter(|(place, _)| (place.method.class, place.method.index) == key).count() > 1
+            let frames = this.now.frames.iter().filter(|(place, _)| (place.method.class, place.method.index) == key);
+            frames.count() >= MOST_RECURSION[usize::from(this.now.floor != 0)]
         };
         if self.now.doubts > MOST_DOUBTS
             || self.now.idle.get(&key).is_some_and(|&idle| idle > PATIENCE)

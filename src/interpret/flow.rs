@@ -246,7 +246,7 @@ impl Flow<'_> {
         }
         it.is_last_pass = true;
         let mut is_changed = !self.pending.iter().any(|other| other.pc > end);
-        for step in body().filter(|step| matches!(step.opcode, op::IINC | op::ISTORE)) {
+        for step in body().filter(|step| matches!(step.opcode, op::IINC | op::ISTORE | op::LSTORE)) {
             is_changed |= path
                 .slots
                 .get_mut(step.operand as usize)

@@ -3,7 +3,7 @@
 use super::flow::{Control, Path};
 use super::heap::Data;
 use super::value::Value;
-use super::{Interpreter, Returned, Thrown};
+use super::{Interpreter, Returned, Thrown, arithmetic};
 use crate::classfile::bytecode::{self, Instruction, op};
 use crate::classfile::{Code, Constant, OBJECT, descriptor};
 use crate::classpath::{ClassRef, Declared};
@@ -30,7 +30,7 @@ impl<'a> Interpreter<'a> {
             op::ACONST_NULL => path.slots.push(Value::Null),
             op::SIPUSH => path.slots.push(Value::Int(operand)),
             op::LDC => path.slots.push(self.constant(method.class, instruction.index())?),
-            op::LDC2_W => path.push_sized(Value::Unknown, 2),
+            op::LDC2_W => path.push_sized(self.constant(method.class, instruction.index())?, 2),
             op::ILOAD..=op::ALOAD => path.push_sized(local(path), size(opcode, op::ILOAD)),
             op::ISTORE..=op::ASTORE => {
                 let value = path.pop_sized(size(opcode, op::ISTORE));
@@ -114,7 +114,7 @@ impl<'a> Interpreter<'a> {
             }
             op::MONITORENTER => self.lock(path.pop()),
             op::MONITOREXIT => self.unlock(path.pop()),
-            _ => compute(opcode, path),
+            _ => arithmetic::compute(opcode, path),
         }
         Ok(Control::Next)
     }
@@ -123,6 +123,7 @@ impl<'a> Interpreter<'a> {
         let Ok(file) = self.path.file(class) else { return Ok(Value::Unknown) };
         Ok(match file.constant(index) {
             Some(Constant::Integer(number)) => Value::Int(number),
+            Some(Constant::Long(number)) => Value::of_long(Some(number)),
             Some(Constant::String(text)) => self.values.string(file.utf8(text).unwrap_or_default()),
             Some(Constant::Class(name)) => match file.utf8(name).filter(|name| !name.starts_with(b"[")) {
                 Some(name) => self.require(name)?.map_or(Value::NonNull, Value::Class),
@@ -178,34 +179,4 @@ impl<'a> Interpreter<'a> {
         }
         Ok(())
     }
-}
-
-/// An instruction on numbers. Only ints are ever known.
-fn compute(opcode: u8, path: &mut Path) {
-    let Some((popped, pushed)) = bytecode::signature(opcode) else { return };
-    let slots = |kinds: &[u8]| kinds.chunks(1).map(descriptor::slots).sum::<usize>();
-    let start = path.slots.len().saturating_sub(slots(popped));
-    let result = match (opcode, &path.slots[start..]) {
-        (_, &[Value::Int(a), Value::Int(b)]) => match opcode {
-            op::IADD => Some(a.wrapping_add(b)),
-            op::ISUB => Some(a.wrapping_sub(b)),
-            op::IMUL => Some(a.wrapping_mul(b)),
-            op::IDIV => a.checked_div(b),
-            op::IREM => a.checked_rem(b),
-            op::ISHL => Some(a.wrapping_shl(b as u32)),
-            op::ISHR => Some(a.wrapping_shr(b as u32)),
-            op::IUSHR => Some((a as u32).wrapping_shr(b as u32) as i32),
-            op::IAND => Some(a & b),
-            op::IOR => Some(a | b),
-            op::IXOR => Some(a ^ b),
-            _ => None,
-        },
-        (op::INEG, &[Value::Int(a)]) => Some(a.wrapping_neg()),
-        (op::I2B, &[Value::Int(a)]) => Some((a as i8).into()),
-        (op::I2C, &[Value::Int(a)]) => Some((a as u16).into()),
-        (op::I2S, &[Value::Int(a)]) => Some((a as i16).into()),
-        _ => None,
-    };
-    path.slots.truncate(start);
-    path.push_sized(result.map_or(Value::Unknown, Value::Int), slots(pushed));
 }

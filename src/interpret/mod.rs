@@ -6,6 +6,7 @@
 //! thrown. A branch on an unknown value goes both ways, unless one of them only throws. A call on an
 //! unknown object is not followed: that is where it can miss something.
 
+mod arithmetic;
 mod behaviour;
 mod calls;
 mod entry;
@@ -27,6 +28,7 @@ use behaviour::{Held, Ledger, Log};
 pub use entry::Given;
 pub use frame::Frame;
 use heap::Object;
+pub use models::is_synchronized;
 use value::{Value, Values};
 
 use crate::classfile::{binary_name, text};
@@ -68,6 +70,7 @@ struct Activation<'a> {
     workers: Vec<Vec<Event>>,
     /// The worker whose events the log has, if not the main thread's.
     worker: Option<u32>,
+    signals: Vec<models::Signal>,
     held: Held,
     /// Objects from this one on were made after the last undecided branch. Zero if there is none.
     floor: u32,

@@ -112,7 +112,7 @@ impl<'a> Interpreter<'a> {
     /// The int that a static holds once its class is initialized, if that is known.
     pub fn static_int(&mut self, field: Declared) -> Option<i32> {
         self.initialize(field.class)?;
-        self.stored(field)?.int()
+        self.stored(field).filter(|_| field.descriptor() != b"J")?.int()
     }
 
     pub(super) fn get_static(&mut self, field: Declared<'a>) -> Value {

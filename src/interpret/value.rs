@@ -10,7 +10,7 @@ use crate::classpath::ClassRef;
 const LARGEST_SET: usize = 64;
 const LONGEST_STRING: usize = 300;
 
-/// One slot. Longs, floats and doubles are always unknown, and a boxed int is its int.
+/// One slot. A long is known if it fits in an int, floats and doubles never are, and a boxed int is its int.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Value {
     /// Nothing: an unassigned slot, or the element of an empty collection.
@@ -33,6 +33,10 @@ impl Value {
         truth.map_or(Self::Unknown, |truth| Self::Int(truth.into()))
     }
 
+    pub fn of_long(number: Option<i64>) -> Self {
+        number.and_then(|number| number.try_into().ok()).map_or(Self::Unknown, Self::Int)
+    }
+
     pub fn int(self) -> Option<i32> {
         if let Self::Int(number) = self { Some(number) } else { None }
     }
@@ -40,7 +44,7 @@ impl Value {
     /// What a field of this descriptor holds before it is assigned.
     pub fn default_of(descriptor: &[u8]) -> Self {
         match descriptor {
-            b"J" | b"F" | b"D" => Self::Unknown,
+            b"F" | b"D" => Self::Unknown,
             [_] => Self::Int(0),
             _ => Self::Null,
         }

@@ -9,7 +9,7 @@ use super::{Decided, Reach, Scanner};
 use crate::classfile::bytecode::op;
 use crate::classfile::{MemberRef, flags};
 use crate::classpath::Declared;
-use crate::interpret::{Behaviour, Monitor, Trace, What};
+use crate::interpret::{Behaviour, Monitor, Trace, What, is_synchronized};
 use crate::program::Cell;
 
 /// For one monitor, how many methods of each kind are tried as its holder, and how many scenarios are checked.
@@ -119,14 +119,16 @@ impl<'a> Scanner<'a> {
     }
 }
 
-/// For each `synchronized` block and `lock()` of a method, the class that it last named before.
+/// For each place where a method takes a lock, the class that it last named before.
 fn locked<'a>(method: &Declared<'a>) -> impl Iterator<Item = Option<&'a [u8]>> + use<'a> {
     let (file, mut named) = (method.file, None);
     let steps = file.code(method.member).into_iter().flat_map(|code| code.instructions());
     steps.filter_map(move |step| {
         let member = || file.member_ref(step.index());
-        let is_lock =
-            |it: MemberRef| it.class.starts_with(b"java/util/concurrent/locks/") && it.name.starts_with(b"lock");
+        let is_lock = |it: MemberRef| {
+            is_synchronized(it.class)
+                || (it.class.starts_with(b"java/util/concurrent/locks/") && it.name.starts_with(b"lock"))
+        };
         match step.opcode {
             op::MONITORENTER => return Some(named),
             op::INVOKEVIRTUAL | op::INVOKEINTERFACE => return member().is_some_and(is_lock).then_some(named),

@@ -19,12 +19,15 @@ static SHAPES: LazyLock<PathBuf> = LazyLock::new(|| {
     classes
 });
 
-const DEADLOCKS: &str = "Level Mutual$Callback Mutual$Collected Mutual$Constructor Mutual$Handle Mutual$Hashed Mutual$Lambda \
-    Mutual$Listed Mutual$Object Mutual$Privileged Mutual$Streamed Mutual$Three Subclasses$Built \
-    Subclasses$DefaultMethod Subclasses$Fallback Subclasses$ForName Subclasses$Hidden \
-    Subclasses$Intermediate Subclasses$New Subclasses$Sealed Subclasses$Service Subclasses$StaticCall \
-    Subclasses$Virtual Waiting$Completed Waiting$Joined Waiting$LockObject Waiting$Parallel \
-    Waiting$Singleton Waiting$Submitted Waiting$Synchronized Waiting$Tasked";
+const DEADLOCKS: &str = "\
+    Level Mutual$Callback Mutual$Collected Mutual$Constructor Mutual$Handle Mutual$Hashed Mutual$Lambda \
+    Mutual$Listed Mutual$Named Mutual$Object Mutual$PerClass Mutual$Privileged Mutual$Recursive Mutual$Streamed \
+    Mutual$Three Subclasses$Built Subclasses$Configured Subclasses$DefaultMethod Subclasses$Fallback \
+    Subclasses$ForName Subclasses$Hidden Subclasses$Implemented Subclasses$Inherited Subclasses$Intermediate \
+    Subclasses$New Subclasses$Referenced Subclasses$Sealed Subclasses$Service Subclasses$Sized Subclasses$StaticCall \
+    Subclasses$Virtual Waiting$Borrowed Waiting$Completed Waiting$Joined Waiting$Latched Waiting$LockObject \
+    Waiting$Parallel Waiting$Queued Waiting$Singleton Waiting$Submitted Waiting$Synchronized Waiting$Table \
+    Waiting$Tasked";
 
 fn findings(args: &[&str]) -> Vec<Value> {
     clinch(&[&["scan", "--format", "json"], args].concat()).json()["findings"].as_array().unwrap().clone()

@@ -1,4 +1,4 @@
-//! Collections, streams, optionals and atomics: what is put in comes out, and the functions given to them are called.
+//! Collections, streams and optionals: what is put in comes out, and the functions given to them are called.
 //!
 //! An iterator, a view or a stream is another collection with the same elements. Order is not kept.
 
@@ -29,19 +29,15 @@ const KINDS: [&str; 17] = [
     "Optional",
     "Map$Entry",
 ];
-const CELLS: [&str; 7] = [
-    "AtomicReference",
-    "AtomicBoolean",
-    "AtomicInteger",
-    "ThreadLocal",
-    "ref/Reference",
-    "WeakReference",
-    "SoftReference",
-];
 
 fn is_collection(class: &[u8]) -> bool {
     class.ends_with(b"lang/Iterable")
         || (class.starts_with(b"util/") && KINDS.iter().any(|kind| class.ends_with(kind.as_bytes())))
+}
+
+/// Whether the methods of a collection of the JDK hold its monitor.
+pub fn is_synchronized(class: &[u8]) -> bool {
+    matches!(class, b"java/util/Hashtable" | b"java/util/Vector" | b"java/util/Stack")
 }
 
 fn is_collection_type(descriptor: &[u8]) -> bool {
@@ -110,9 +106,6 @@ impl Interpreter<'_> {
 
     /// `class` is the call's, less `java/`.
     pub(super) fn collections(&mut self, call: &Call, class: &[u8]) -> Option<Returned> {
-        if class.starts_with(b"util/concurrent/atomic/") || class.starts_with(b"lang/") && class != b"lang/Iterable" {
-            return CELLS.iter().any(|cell| class.ends_with(cell.as_bytes())).then(|| self.cell(call));
-        }
         if class == b"util/stream/Collectors" {
             let functions = call.parameters().filter(|(parameter, _)| parameter.ends_with(b"/Function;"));
             let mut functions = Vec::from_iter(functions.map(|(_, function)| function));
@@ -126,8 +119,18 @@ impl Interpreter<'_> {
         // An abstract collection's methods work through those of its subclass.
         let is_inherited =
             class.starts_with(b"util/Abstract") && !matches!(self.data(call.at(0)), Some(Data::Entries { .. }));
-        ((is_collection(class) && !is_inherited) || makes_one)
-            .then(|| if call.is_static() || call.name == INIT { self.make(call) } else { self.operate(call) })
+        ((is_collection(class) && !is_inherited) || makes_one).then(|| {
+            if call.is_static() || call.name == INIT {
+                self.make(call)
+            } else if is_synchronized(call.class) {
+                self.lock(call.at(0));
+                let result = self.operate(call);
+                self.unlock(call.at(0));
+                result
+            } else {
+                self.operate(call)
+            }
+        })
     }
 
     /// A constructor or a factory: the result holds what the arguments hold, or the arguments themselves.
@@ -140,7 +143,7 @@ impl Interpreter<'_> {
                     entries.extend(if call.name == b"allOf" { self.entries(constants) } else { Vec::new() });
                 }
                 b"Ljava/lang/Object;" | b"Ljava/lang/Enum;" if value != Value::Null => entries.push((value, value)),
-                b"I" if call.name.starts_with(b"range") => entries.push((Value::Unknown, Value::Unknown)),
+                b"I" | b"J" if call.name.starts_with(b"range") => entries.push((Value::Unknown, Value::Unknown)),
                 [b'[', ..] => entries.extend(self.entries(value)),
                 _ if is_collection_type(parameter) || parameter.ends_with(b"Spliterator;") => {
                     entries.extend(self.entries(value))
@@ -191,6 +194,13 @@ impl Interpreter<'_> {
             call.descriptor.starts_with(b"(Ljava/lang/Object;") || call.descriptor.starts_with(b"(Ljava/lang/String;");
         if is_keyed {
             self.hash(this, call.at(1))?;
+        }
+        if call.class.ends_with(b"Queue") || call.class.ends_with(b"Deque") {
+            match call.name {
+                b"add" | b"offer" | b"put" => self.signal(this),
+                b"take" => self.await_signals(this),
+                _ => {}
+            }
         }
         Ok(match (call.name, count) {
             (b"put" | b"putIfAbsent" | b"setProperty", 2)
@@ -325,46 +335,5 @@ impl Interpreter<'_> {
             }
             _ => Value::Unknown,
         })
-    }
-
-    /// An atomic, a reference or a thread-local: one value.
-    fn cell(&mut self, call: &Call) -> Returned {
-        let cell = call.at(0);
-        let old = if let Some(&Data::Cell(content)) = self.data(cell) { content } else { Value::Unknown };
-        let (new, result) = match call.name {
-            b"withInitial" => return Ok(self.allocate(None, Data::Task { value: cell, workers: Default::default() })),
-            b"get" if call.class.ends_with(b"ThreadLocal") && !matches!(self.data(cell), Some(Data::Cell(_))) => {
-                return self.initial_value(cell);
-            }
-            b"get" => return Ok(old),
-            INIT if call.class.ends_with(b"ThreadLocal") => return Ok(Value::Unknown),
-            INIT => {
-                let default = if call.class.ends_with(b"Reference") { Value::Null } else { Value::Int(0) };
-                self.set_data(cell, Data::Cell(call.arguments.get(1).copied().unwrap_or(default)));
-                return Ok(Value::Unknown);
-            }
-            b"set" | b"lazySet" | b"getAndSet" => (call.at(1), old),
-            b"compareAndSet" => match self.values.is_same(old, call.at(1)) {
-                Some(false) => return Ok(Value::Int(0)),
-                Some(true) => (call.at(2), Value::Int(1)),
-                None => (self.values.join(old, call.at(2)), Value::Unknown),
-            },
-            _ => (Value::Unknown, Value::Unknown),
-        };
-        let content = self.written(cell, old, new);
-        self.set_data(cell, Data::Cell(content));
-        Ok(result)
-    }
-
-    fn initial_value(&mut self, local: Value) -> Returned {
-        let value = match self.object(local).map(|object| (object.class, &object.data)) {
-            Some((_, &Data::Task { value: supplier, .. })) => self.apply(supplier, &[])?,
-            Some((Some(_), _)) => {
-                self.call_override(local, b"initialValue", b"()Ljava/lang/Object;").unwrap_or(Ok(Value::Null))?
-            }
-            _ => Value::Unknown,
-        };
-        self.set_data(local, Data::Cell(value));
-        Ok(value)
     }
 }

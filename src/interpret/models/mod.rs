@@ -1,10 +1,14 @@
 //! Models of the JDK's methods whose code is native, or says less than their contract does.
 
+mod cells;
 mod collections;
 mod reflection;
 mod strings;
 mod system;
 mod threads;
+
+pub use collections::is_synchronized;
+pub use threads::Signal;
 
 use super::value::Value;
 use super::{Interpreter, Returned};
@@ -29,6 +33,10 @@ impl Call<'_> {
 
     fn result(&self) -> &[u8] {
         descriptor::parameters(self.descriptor).result()
+    }
+
+    fn unknown_result(&self) -> Value {
+        if self.result().len() > 1 { Value::NonNull } else { Value::Unknown }
     }
 
     /// Each parameter's descriptor and value.
@@ -68,7 +76,11 @@ impl Interpreter<'_> {
             | b"lang/invoke/MethodHandle"
             | b"lang/invoke/MethodHandles$Lookup" => Some(self.reflection(call)),
             _ if name.starts_with(b"lang/reflect/") || name.ends_with(b"misc/Unsafe") => Some(self.reflection(call)),
-            _ => self.system(call, name).or_else(|| self.threads(call, name)).or_else(|| self.collections(call, name)),
+            _ => self
+                .system(call, name)
+                .or_else(|| self.threads(call, name))
+                .or_else(|| self.cells(call, name))
+                .or_else(|| self.collections(call, name)),
         }
     }
 }

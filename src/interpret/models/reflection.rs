@@ -1,7 +1,7 @@
 //! Reflection, method handles and services, on names that constants decide.
 
 use super::Call;
-use crate::classfile::{INIT, binary_name, descriptor, flags, internal_name, package_of};
+use crate::classfile::{CLINIT, INIT, binary_name, descriptor, flags, internal_name, package_of};
 use crate::classpath::{ClassRef, Declared};
 use crate::interpret::calls::Arguments;
 use crate::interpret::heap::Data;
@@ -9,8 +9,8 @@ use crate::interpret::value::Value;
 use crate::interpret::{Interpreter, Returned};
 use crate::program::hierarchy::Hierarchy;
 
-/// One static of a class is enough to initialize it, so a long list loses little.
-const MOST_FIELDS: usize = 16;
+/// One static of a class is enough to initialize it, so a longer list loses little.
+const MOST_MEMBERS: usize = 32;
 
 impl<'a> Interpreter<'a> {
     pub(super) fn reflection(&mut self, call: &Call) -> Returned {
@@ -69,6 +69,22 @@ impl<'a> Interpreter<'a> {
             }
             b"invoke" | b"invokeExact" | b"newInstance" | b"get" | b"getInt" | b"getBoolean" => self
                 .for_each_receiver(call.arguments, |this, arguments| this.use_reflected(&Call { arguments, ..*call })),
+            b"getName" | b"getModifiers" if let Some(Data::Reflected(members)) = self.data(first) => {
+                let member = members[0];
+                Ok(if call.name == b"getName" {
+                    self.values.string(member.name())
+                } else {
+                    Value::Int(member.member.flags.into())
+                })
+            }
+            b"isStatic" | b"isPublic" | b"isFinal" if call.class.ends_with(b"/Modifier") => {
+                let flag = match call.name {
+                    b"isStatic" => flags::STATIC,
+                    b"isPublic" => flags::PUBLIC,
+                    _ => flags::FINAL,
+                };
+                Ok(Value::of_truth(first.int().map(|modifiers| modifiers as u16 & flag != 0)))
+            }
             _ if call.class == b"java/lang/Class" && matches!(call.name, b"getName" | b"getSimpleName") => {
                 Ok(Value::NonNull)
             }
@@ -186,12 +202,15 @@ impl<'a> Interpreter<'a> {
                 let name = self.new_string(&binary_name(package_of(path.name(class))));
                 self.allocate(None, Data::Cell(name))
             }
-            b"getFields" | b"getDeclaredFields" if !path.is_in_jdk(class) => {
-                let fields = path.fields(class).filter(|field| call.name != b"getFields" || field.is(flags::PUBLIC));
-                let fields = fields.take(MOST_FIELDS).map(|field| self.allocate(None, Data::Reflected(vec![field])));
-                let fields: Vec<_> = fields.chain([Value::Unknown]).collect();
-                let element = self.values.union(fields);
-                self.new_array(Value::Unknown, element)
+            b"getFields"
+            | b"getDeclaredFields"
+            | b"getMethods"
+            | b"getDeclaredMethods"
+            | b"getConstructors"
+            | b"getDeclaredConstructors"
+                if !path.is_in_jdk(class) =>
+            {
+                self.list_members(class, call.name)
             }
             b"getClassLoader" if !path.is_in_jdk(class) => Value::NonNull,
             b"getSuperclass" if !path.is_interface(class) && path.jdk.is_some() => {
@@ -216,6 +235,24 @@ impl<'a> Interpreter<'a> {
             }
             _ => Value::Unknown,
         })
+    }
+
+    /// What a method such as `getDeclaredFields` gives, less what the class inherits.
+    fn list_members(&mut self, class: ClassRef, method: &[u8]) -> Value {
+        let is_listed = |member: &Declared| {
+            let kind: &[u8] = match member.name() {
+                CLINIT => return false,
+                INIT => b"Constructors",
+                _ if member.is_field() => b"Fields",
+                _ => b"Methods",
+            };
+            method.ends_with(kind) && (method.starts_with(b"getDeclared") || member.is(flags::PUBLIC))
+        };
+        let members = self.path.fields(class).chain(self.path.methods(class)).filter(is_listed);
+        let mut listed: Vec<_> =
+            members.take(MOST_MEMBERS + 1).map(|member| self.allocate(None, Data::Reflected(vec![member]))).collect();
+        listed.iter_mut().skip(MOST_MEMBERS).for_each(|rest| *rest = Value::Unknown);
+        self.allocate(None, Data::Elements(listed))
     }
 
     /// Looks up a field, or the methods with that many parameters.

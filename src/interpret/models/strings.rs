@@ -20,7 +20,7 @@ impl Interpreter<'_> {
         self.map(value, |this, atom| match (descriptor, atom, this.data(atom)) {
             (b"C", Value::Int(unit @ 1..128), _) => this.values.string(&[unit as u8]),
             (b"Z", Value::Int(truth), _) => this.new_string(if truth == 0 { "false" } else { "true" }),
-            (b"I" | b"S" | b"B", Value::Int(number), _) => this.new_string(&number.to_string()),
+            (b"I" | b"J" | b"S" | b"B", Value::Int(number), _) => this.new_string(&number.to_string()),
             (_, Value::Str(_), _) => atom,
             (b"Ljava/lang/StringBuilder;" | b"Ljava/lang/CharSequence;", _, Some(&Data::Cell(content))) => content,
             _ => this
@@ -96,7 +96,7 @@ impl Interpreter<'_> {
     }
 
     pub(super) fn string(&mut self, call: &Call) -> Value {
-        let unknown = if call.result().len() > 1 { Value::NonNull } else { Value::Unknown };
+        let unknown = call.unknown_result();
         match (call.name, call.parameters().next()) {
             (b"valueOf", Some((descriptor, value))) => self.stringify(descriptor, value),
             (b"toString" | b"intern", _) => call.at(0),

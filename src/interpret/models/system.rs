@@ -67,7 +67,7 @@ impl Interpreter<'_> {
                 b"lang/Integer" | b"lang/Number" | b"lang/Boolean" | b"lang/Character",
                 b"intValue" | b"booleanValue" | b"charValue",
             ) => first.int().map_or(Value::Unknown, Value::Int),
-            (b"lang/Math", b"min" | b"max") => match (first, call.at(1)) {
+            (b"lang/Math", b"min" | b"max") => match (first, call.last()) {
                 (Value::Int(a), Value::Int(b)) => Value::Int(if call.name == b"min" { a.min(b) } else { a.max(b) }),
                 _ => Value::Unknown,
             },
@@ -80,6 +80,12 @@ impl Interpreter<'_> {
             }
             (b"security/AccessController", name) if name.starts_with(b"doPrivileged") => {
                 return Some(self.apply(first, &[]));
+            }
+            (b"lang/ClassValue", b"get") => {
+                let compute = self.path.find(call.class).and_then(|class| {
+                    self.path.declared_method(class, b"computeValue", b"(Ljava/lang/Class;)Ljava/lang/Object;")
+                });
+                return Some(self.call_declared(compute?, call.arguments));
             }
             // The default level is INFO, and what is asked about is nearly always finer.
             (b"util/logging/Logger" | b"sun/util/logging/PlatformLogger" | b"lang/System$Logger", b"isLoggable") => {

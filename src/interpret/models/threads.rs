@@ -10,6 +10,15 @@ use crate::interpret::{Interpreter, Returned, What};
 
 const MOST_WORKERS: usize = 32;
 
+#[derive(Clone, Copy)]
+pub struct Signal {
+    object: Value,
+    /// None if the main thread gives it, which then need not wait.
+    worker: Option<u32>,
+    /// How many of that thread's events come before it.
+    events: usize,
+}
+
 impl Interpreter<'_> {
     /// `class` is the call's, less `java/`.
     pub(super) fn threads(&mut self, call: &Call, class: &[u8]) -> Option<Returned> {
@@ -41,11 +50,12 @@ impl Interpreter<'_> {
                 let worker = self.hand_over(first, &[]).0;
                 self.add_worker(first, worker)
             }
-            (b"run" | b"countDown", _) if is_task => {
+            (b"run" | b"countDown" | b"complete", _) if is_task => {
                 if let Some(&Data::Task { value, .. }) = self.data(first).filter(|_| call.name == b"run") {
                     let _ = self.apply(value, &[]);
                 }
-                self.add_worker(first, self.now.worker)
+                self.signal(first);
+                Value::Unknown
             }
             // An executor of the program's own may well run the work at once.
             (b"runAsync" | b"supplyAsync", Some(work)) if let Some(executor) = self.own_executor(call) => {
@@ -63,6 +73,7 @@ impl Interpreter<'_> {
             }
             (b"submit" | b"execute" | b"runAsync" | b"supplyAsync" | b"start" | b"startVirtualThread", Some(work)) => {
                 let (worker, value) = self.hand_over(work, &[]);
+                self.add_worker(first, worker.filter(|_| is_executor));
                 self.allocate(None, Data::Task { value, workers: worker.into_iter().collect() })
             }
             (b"invokeAll" | b"invokeAny", _) if is_executor && call.arguments.len() == 2 => {
@@ -74,12 +85,8 @@ impl Interpreter<'_> {
                 let futures = self.elements(first);
                 self.allocate(None, Data::Task { value: Value::Null, workers: self.workers_of(futures) })
             }
-            (b"join" | b"get" | b"await", _) if is_task && is_untimed => {
-                let own = self.now.worker;
-                self.workers_of(first)
-                    .into_iter()
-                    .filter(|&worker| Some(worker) != own)
-                    .for_each(|worker| self.record(What::Join(worker)));
+            (b"join" | b"get" | b"await" | b"close", _) if (is_task || is_executor) && is_untimed => {
+                self.await_signals(first);
                 match self.data(first) {
                     Some(&Data::Task { value, .. }) if class != b"FutureTask" => value,
                     _ => Value::Unknown,
@@ -95,13 +102,10 @@ impl Interpreter<'_> {
                 }
                 self.allocate(None, Data::Task { value: Value::Unknown, workers })
             }
-            _ if is_task || is_executor || class == b"Executors" => {
-                if call.result().len() > 1 {
-                    Value::NonNull
-                } else {
-                    Value::Unknown
-                }
+            _ if class == b"Executors" && call.result().ends_with(b"ExecutorService;") => {
+                self.allocate(None, Data::Task { value: Value::Unknown, workers: SmallVec::new() })
             }
+            _ if is_task || is_executor || class == b"Executors" => call.unknown_result(),
             _ => return None,
         }))
     }
@@ -112,12 +116,17 @@ impl Interpreter<'_> {
         (matches!(object.data, Data::Lambda(_)) || !self.path.is_in_jdk(object.class?)).then_some(executor)
     }
 
+    /// The workers that have to get to their end before a wait for one of `tasks` does.
     fn workers_of(&self, tasks: Value) -> SmallVec<[u32; 2]> {
-        let of_task =
-            |task| match self.object(task).filter(|object| object.maker == self.now.id).map(|object| &object.data) {
-                Some(Data::Task { workers, .. }) => workers.clone(),
-                _ => SmallVec::new(),
-            };
+        let of_task = |task| {
+            let signals = self.now.signals.iter().filter(|signal| signal.object == task);
+            let mut workers: Option<SmallVec<[u32; 2]>> = signals.map(|signal| signal.worker).collect();
+            let own = self.object(task).filter(|object| object.maker == self.now.id).map(|object| &object.data);
+            if let Some((workers, Data::Task { workers: own, .. })) = workers.as_mut().zip(own) {
+                workers.extend_from_slice(own);
+            }
+            workers.unwrap_or_default()
+        };
         self.values.atoms(tasks).into_iter().flat_map(of_task).collect()
     }
 
@@ -126,6 +135,20 @@ impl Interpreter<'_> {
             workers.extend(worker);
         }
         Value::Unknown
+    }
+
+    /// Lets a thread that waits for the object go on: opens a latch, completes a future or fills a queue.
+    pub(super) fn signal(&mut self, object: Value) {
+        let is_new = self.now.signals.iter().all(|signal| (signal.object, signal.worker) != (object, self.now.worker));
+        if is_new && matches!(object, Value::Object(_)) && self.now.signals.len() < MOST_WORKERS {
+            self.now.signals.push(Signal { object, worker: self.now.worker, events: self.now.log.events.len() });
+        }
+    }
+
+    pub(super) fn await_signals(&mut self, object: Value) {
+        if self.now.worker.is_none() {
+            self.workers_of(object).into_iter().for_each(|worker| self.record(What::Join(worker)));
+        }
     }
 
     /// Follows a function as another thread would run it. Returns that worker, and the function's result.
@@ -144,6 +167,16 @@ impl Interpreter<'_> {
         let result = self.apply(function, arguments).unwrap_or(Value::Unknown);
         self.now.workers.push(std::mem::take(&mut self.now.log.events));
         ((self.now.log, self.now.frames, self.now.held), self.now.worker) = (outer, None);
+        // Waiting for a signal is waiting for a worker that does only what comes before it.
+        for index in 0..self.now.signals.len() {
+            let (signal, part) = (self.now.signals[index], self.now.workers.len() as u32);
+            let events = &self.now.workers[worker as usize];
+            if signal.worker == Some(worker) && signal.events < events.len() {
+                self.now.workers.push(events[..signal.events].to_vec());
+                self.now.signals[index].worker = Some(part);
+                self.record(What::Start(part));
+            }
+        }
         (Some(worker), result)
     }
 

@@ -104,4 +104,29 @@ public class Mutual {
         }
         public static class Other { public static final Object VALUE = new Listed(); }
     }
+
+    public static class Named {
+        public static final Object OTHER = load();
+        static Object load() {
+            try {
+                return Class.forName("deadlocks.Mutual$Named$" + Named.class.getFields()[0].getName().replace("THER", "ther"));
+            } catch (ClassNotFoundException e) {
+                throw new IllegalStateException(e);
+            }
+        }
+        public static class Other { public static final Object VALUE = new Named(); }
+    }
+
+    public static class Recursive {
+        public static final Object VALUE = descend(4L);
+        static Object descend(long depth) { return depth == 0 ? Other.VALUE : descend(depth - 1); }
+        public static class Other { public static final Object VALUE = Recursive.VALUE; }
+    }
+
+    public static class PerClass {
+        public static final Object VALUE = new ClassValue<Object>() {
+            @Override protected Object computeValue(Class<?> type) { return Other.VALUE; }
+        }.get(String.class);
+        public static class Other { public static final Object VALUE = PerClass.VALUE; }
+    }
 }

@@ -102,4 +102,48 @@ public class Subclasses {
             private Object make() { return new Sub(); }
         }
     }
+
+    /** In each of the next five, the second way in is all that differs. */
+    public static class Referenced {
+        public static final Referenced EMPTY = new Sub();
+        static class Sub extends Referenced {}
+        public static class Factory {
+            public static Object make() { return java.util.Optional.empty().orElseGet(Sub::new); }
+        }
+    }
+
+    public static class Inherited {
+        public static final Inherited EMPTY = new Sub();
+        static class Sub extends Inherited {}
+        static class Base { public final Object make() { return new Sub(); } }
+        public static class Factory extends Base {}
+    }
+
+    public static class Implemented {
+        public static final Implemented EMPTY = new Sub();
+        static class Sub extends Implemented {}
+        static class Maker implements java.util.function.Supplier<Implemented> {
+            public Implemented get() { return new Sub(); }
+        }
+        public static class Factory {
+            public static java.util.function.Supplier<Implemented> maker() { return new Maker(); }
+        }
+    }
+
+    public static class Sized {
+        public static final Sized EMPTY = new Sub();
+        static class Sub extends Sized {}
+        public static class Factory {
+            public static Object of(String[] names, long limit) { return names.length == 0 || limit == 0 ? null : new Sub(); }
+        }
+    }
+
+    public static class Configured {
+        public static final Configured EMPTY = new Sub();
+        static class Sub extends Configured {}
+        public static class Options { boolean isStrict = true; }
+        public static class Factory {
+            public static Object of(Options options) { return options.isStrict ? new Sub() : null; }
+        }
+    }
 }

@@ -70,4 +70,44 @@ public class Waiting {
         synchronized void register() {}
         public static class Driver { static { INSTANCE.register(); } }
     }
+
+    /** A third class holds the monitor. */
+    public static class Borrowed {
+        static synchronized void register() {}
+        public static class Driver { static { register(); } }
+        public static class Client {
+            public static Object connect() { synchronized (Borrowed.class) { return new Driver(); } }
+        }
+    }
+
+    public static class Table {
+        private static final java.util.Hashtable<String, Object> DRIVERS = new java.util.Hashtable<>();
+        public static Object connect() { return DRIVERS.computeIfAbsent("driver", name -> new Driver()); }
+        static void register() { DRIVERS.put("other", ""); }
+        public static class Driver { static { register(); } }
+    }
+
+    public static class Queued {
+        static {
+            BlockingQueue<Object> results = new LinkedBlockingQueue<>();
+            new Thread(() -> results.add("value")).start();
+            try {
+                results.take();
+            } catch (InterruptedException e) {
+                throw new IllegalStateException(e);
+            }
+        }
+    }
+
+    public static class Latched {
+        static {
+            CountDownLatch done = new CountDownLatch(1);
+            new Thread(() -> done.countDown()).start();
+            try {
+                done.await();
+            } catch (InterruptedException e) {
+                throw new IllegalStateException(e);
+            }
+        }
+    }
 }

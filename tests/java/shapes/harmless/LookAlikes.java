@@ -104,4 +104,43 @@ public class LookAlikes {
     public static class DirectExecutor {
         public static final Object VALUE = java.util.concurrent.CompletableFuture.supplyAsync(() -> "value", Runnable::run).join();
     }
+
+    public static class OpenedEarly {
+        static class Task implements Runnable {
+            final CountDownLatch started = new CountDownLatch(1);
+            public void run() { started.countDown(); new OpenedEarly(); }
+        }
+        static {
+            Task task = new Task();
+            new Thread(task).start();
+            try {
+                task.started.await();
+            } catch (InterruptedException e) {
+                throw new IllegalStateException(e);
+            }
+        }
+    }
+
+    public static class NoTimeout {
+        static { await(Math.min(5L, 0L)); }
+        static void await(long millis) { if (millis * 1000 > 0) new Sub(); }
+        public static class Sub extends NoTimeout {}
+    }
+
+    public static class OtherMethod {
+        static {
+            try {
+                for (java.lang.reflect.Method method : Hooks.class.getDeclaredMethods()) {
+                    if (method.getName().equals("start")) method.invoke(null);
+                }
+            } catch (ReflectiveOperationException e) {
+                throw new IllegalStateException(e);
+            }
+        }
+        static class Hooks {
+            static void start() {}
+            static void stop() { new Sub(); }
+        }
+        public static class Sub extends OtherMethod {}
+    }
 }
