@@ -102,13 +102,13 @@ impl Op {
             Action::Write(value) | Action::Release(value) => value,
             Action::Publish(_) if old != FREE => return Some(Err(Throwable::LinkageError)),
             Action::Publish(binding) | Action::Record(binding) => {
-                if !constraints::allow(program, cells, &[binding], &[binding]) {
+                if !constraints::allow(program, cells, [binding; 2], Some(binding)) {
                     return Some(Err(Throwable::LinkageError));
                 }
                 DONE
             }
             Action::Constrain(constraint) => {
-                if !constraints::allow(program, cells, &program[constraint].sides, &[]) {
+                if !constraints::allow(program, cells, program[constraint].sides, None) {
                     return Some(Err(Throwable::LinkageError));
                 }
                 DONE

@@ -47,9 +47,7 @@ pub fn describe_keeper(program: &Program, loader: LoaderId, keeper: u32) -> Stri
     let Some(cell) = keeper.checked_sub(1).map(CellId) else { return format!("unloaded {name}") };
     let by = match program[cell] {
         Cell::Status(thread) => format!("thread {}, which runs its code", program[thread].name),
-        Cell::LoaderMonitor(other) if other != loader => {
-            format!("loader {}, which delegates to it", program[other].name)
-        }
+        Cell::LoaderMonitor(other) => format!("loader {}, which delegates to it", program[other].name),
         Cell::Reference { holder, kept } => {
             let holder = holder.map_or("the program", |holder| &program[holder].name);
             format!("an instance of {} in a static of {holder}", program[kept].name)

@@ -40,6 +40,11 @@ fn exit_codes_tell_the_four_cases_apart() {
         ],
         [2; 4]
     );
+    assert!(
+        clinch_in(folder.path(), &["check", "ok.toml", "--unreduced", "--max-states", "9"])
+            .stdout
+            .contains("reached --max-states after 9 states")
+    );
     let cut = clinch_in(folder.path(), &["check", "ok.toml", "--unreduced", "--max-states", "9", "--format", "json"]);
     assert_eq!((cut.code, &cut.json()["verdict"], &cut.json()["complete"]), (3, &"unknown".into(), &false.into()));
 }

@@ -1,6 +1,8 @@
-//! Scenarios with all their outcomes, from a brute-force reading of the rules that HotSpot was checked against.
+//! Scenarios with all their outcomes stored beside them. Those of `conformance` come from a brute-force reading of the
+//! rules, and those of `rules`, for one rare rule each, were forced on HotSpot.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use clinch::{Options, Outcome, Runtime, Scenario};
 use serde_json::{Value, json};
@@ -13,12 +15,16 @@ fn key(outcome: &Value) -> String {
     format!("{} {threads}", outcome["verdict"])
 }
 
+fn stored(scenario: &Path) -> Value {
+    serde_json::from_slice(&std::fs::read(scenario.with_extension("json")).unwrap()).unwrap()
+}
+
 #[test]
 fn every_case_has_exactly_its_stored_outcomes() {
     let (cases, mut runtime) = (files("tests/conformance", "toml"), Runtime::new().unwrap());
     assert_eq!(cases.len(), 151);
-    for path in cases {
-        let stored: Value = serde_json::from_slice(&std::fs::read(path.with_extension("json")).unwrap()).unwrap();
+    for path in cases.into_iter().chain(files("tests/rules", "toml")) {
+        let stored = stored(&path);
         let possible: BTreeSet<_> = stored["outcomes"].as_array().unwrap().iter().map(key).collect();
         let (scenario, options) = (Scenario::open(&path).unwrap(), Options::default());
         let key = |outcome: &Outcome| key(&json!(outcome));
@@ -29,6 +35,23 @@ fn every_case_has_exactly_its_stored_outcomes() {
         for run in listed.into_iter().chain(check.worst).chain((0..5).map(|_| runtime.run(&scenario))) {
             assert!(possible.contains(&key(&run.outcome)), "{path:?}");
             assert_eq!(scenario.replay(&run.schedule).unwrap(), run.outcome, "{path:?}");
+        }
+    }
+}
+
+/// Users store schedules, so no operation of the rules may come or go.
+#[test]
+fn stored_schedules_still_lead_to_their_outcomes() {
+    let cases = files("tests/rules", "toml");
+    assert!(!cases.is_empty());
+    for path in cases {
+        for outcome in stored(&path)["outcomes"].as_array().unwrap() {
+            let schedule = outcome["schedule"].as_str().unwrap().parse().unwrap();
+            assert_eq!(
+                key(&json!(Scenario::open(&path).unwrap().replay(&schedule).unwrap())),
+                key(outcome),
+                "{path:?}"
+            );
         }
     }
 }

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::generate::random::{self, PROFILES};
 use crate::java::{self, text};
-use crate::support::{clinch, folder};
+use crate::support::{clinch, files, folder};
 
 fn confirm(args: &[&str]) -> (Vec<Value>, String) {
     let output = clinch(&[&["confirm", "--format", "json"], args].concat());
@@ -13,6 +13,10 @@ fn confirm(args: &[&str]) -> (Vec<Value>, String) {
 
 fn unconfirmed(results: &[Value]) -> Vec<&Value> {
     results.iter().filter(|result| result["confirmed"] != true).collect()
+}
+
+fn is_8() -> bool {
+    java::home().join("jre").exists()
 }
 
 #[test]
@@ -30,16 +34,26 @@ fn every_teaching_scenario_is_true() {
     assert!(errors.lines().count() == 1 && errors.contains("real-classes.toml: `confirm` runs only"), "{errors}");
 }
 
+#[test]
+#[ignore = "needs a JDK"]
+fn the_case_of_each_rare_rule_is_true() {
+    let mut cases = files("tests/rules", "toml");
+    cases.retain(|path| std::fs::read_to_string(path).unwrap().contains("\njdk = 8") == is_8());
+    let paths: Vec<_> = cases.iter().map(|path| text(path)).collect();
+    let (results, errors) = confirm(&[&["--every-outcome", "--repeat", "10"], &paths[..]].concat());
+    assert_eq!((results.len(), unconfirmed(&results)), (cases.len(), vec![]), "{errors}");
+}
+
 /// `SCENARIOS` sets how many, and `SEED` the first.
 #[test]
 #[ignore = "needs a JDK"]
 fn random_scenarios_agree_with_hotspot() {
     let setting = |name, default: usize| std::env::var(name).map_or(default, |value| value.parse().unwrap());
-    let (wanted, is_8) = (setting("SCENARIOS", 150), java::home().join("jre").exists());
+    let wanted = setting("SCENARIOS", 150);
     let texts = (setting("SEED", 0)..)
         .map(|seed| (format!("{seed}.toml"), random::from_seed(PROFILES[seed % PROFILES.len()], seed as u64)));
     let for_this_jdk = |(name, text): (String, String)| {
-        (name, format!("{}{}", if is_8 { "jdk = 8\n" } else { "" }, text.trim_start_matches("jdk = 8")))
+        (name, format!("{}{}", if is_8() { "jdk = 8\n" } else { "" }, text.trim_start_matches("jdk = 8")))
     };
     let scenarios: Vec<_> =
         texts.map(for_this_jdk).filter(|(_, text)| clinch::Scenario::parse(text).is_ok()).take(wanted).collect();

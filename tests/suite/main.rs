@@ -12,6 +12,7 @@ mod linking;
 mod mistakes;
 mod pages;
 mod properties;
+mod reductions;
 mod scale;
 mod scanning;
 mod sources;

@@ -126,10 +126,9 @@ fn a_stored_schedule_replays_however_the_file_was_saved() {
 #[test]
 fn names_may_be_in_any_script() {
     let scenario = Scenario::parse(&CYCLE.replace('A', "配置").replace("t1", "线程 一").replace('x', "值")).unwrap();
-    assert_eq!(
-        scenario.check(&Options::default()).worst.unwrap().outcome.thread("线程 一").unwrap().status,
-        clinch::Status::Blocked
-    );
+    let outcome = scenario.check(&Options::default()).worst.unwrap().outcome;
+    let thread = outcome.thread("线程 一").unwrap();
+    assert_eq!((&*thread.name, thread.status), ("线程 一", clinch::Status::Blocked));
 }
 
 #[test]

@@ -69,6 +69,8 @@ struct Invariants<'a> {
     initialized: HashSet<CellId>,
     initializers: HashSet<Activity>,
     loading: Vec<(ThreadId, Activity)>,
+    /// The threads whose innermost activity has its result.
+    leaving: HashSet<ThreadId>,
 }
 
 impl Observer for Invariants<'_> {
@@ -76,6 +78,11 @@ impl Observer for Invariants<'_> {
         let program = self.program;
         let is_usable =
             |this: &Self, cell| this.initialized.contains(&cell) || this.holders.get(&cell) == Some(&thread.id);
+        match event {
+            Event::Leaving(_) => assert!(self.leaving.insert(thread.id), "an activity leaves twice"),
+            Event::Ended(..) => assert!(self.leaving.remove(&thread.id), "an activity ends without leaving"),
+            _ => {}
+        }
         match event {
             Event::Did(op, Ok(old)) => match (op.action, &program[op.cell]) {
                 (Action::Acquire, cell) if old == word::FREE => {
@@ -145,6 +152,22 @@ impl Observer for Invariants<'_> {
     }
 }
 
+fn assert_marks_count_their_threads(program: &Program, state: &State) {
+    let mut counts = HashMap::new();
+    for thread in &state.threads {
+        let is_joining = thread.pending.is_some_and(|op| matches!(op.action, Action::JoinMark(_)));
+        for frame in thread.stack.iter().rev().skip(is_joining.into()) {
+            if let Activity::ResolveSuper(class, _) = frame.activity {
+                *counts.entry(program[class].binding).or_insert(0) += 1;
+            }
+        }
+    }
+    for class in &program.classes {
+        let (mark, count) = (state.cells[program[class.binding].mark.index()], counts.get(&class.binding));
+        assert_eq!((mark != word::FREE).then_some(mark >> word::MARK_BITS), count.copied());
+    }
+}
+
 proptest! {
     #![proptest_config(config(2000))]
 
@@ -159,10 +182,12 @@ proptest! {
             initialized: HashSet::new(),
             initializers: HashSet::new(),
             loading: Vec::new(),
+            leaving: HashSet::new(),
         };
         let (mut state, mut random) = (State::new(program), fastrand::Rng::with_seed(seed));
         while !state.is_final(program) {
             step_at_random(program, &mut state, &mut random, &mut invariants);
+            assert_marks_count_their_threads(program, &state);
         }
         // Only a cycle or an endless loop leaves a thread blocked: a failure wakes its waiters.
         let outcome = Outcome::of(program, &state);

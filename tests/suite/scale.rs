@@ -73,6 +73,31 @@ fn a_search_cut_short_is_never_ok() {
 }
 
 #[test]
+fn the_limit_on_memory_counts_threads_stacks_and_outcomes() {
+    let states_in_a_megabyte = |text: String, reduce| {
+        let mut options = Options::default();
+        (options.reduce, options.max_memory, options.max_states) = (reduce, 1 << 20, 5_000);
+        let outcomes = Scenario::parse(&text).unwrap().outcomes(&options);
+        assert_eq!((outcomes.limit, options.progress.states()), (Some(Limit::Memory), outcomes.states));
+        outcomes.states
+    };
+    // A state on the search's own stack has a thousand threads of more than 100 bytes.
+    assert!((4..10).contains(&states_in_a_megabyte(families::family("herd", 1000).toml(), false)));
+    let racing = |steps: Vec<String>| {
+        let class = "class = [{ name = 'C', fields = ['x'] }]";
+        let writer = "{ name = 'w', steps = ['put C.x = 1', 'put C.x = 2'] }";
+        format!("{class}\nthread = [{writer}, {{ name = 'r', count = 6, steps = {steps:?} }}]")
+    };
+    // An outcome has six lines of 10 kB, or 600 of a few bytes and their strings.
+    let long = states_in_a_megabyte(racing(vec![format!("print {{C.x}} {}", "x".repeat(10_000))]), true);
+    let many = states_in_a_megabyte(
+        racing([vec!["print".to_owned() + " x"; 100], vec!["print {C.x}".to_owned()]].concat()),
+        true,
+    );
+    assert!((10..20).contains(&long) && (45..75).contains(&many), "{long} {many}");
+}
+
+#[test]
 fn random_schedules_find_a_bug_that_a_cut_search_missed() {
     let scenario = Scenario::parse(&mix(3, 60, 8, Some(FAULTS[0])).toml()).unwrap();
     let mut options = Options::default();

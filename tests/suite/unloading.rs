@@ -18,6 +18,7 @@ fn printed(home: &str, steps: &str) -> Vec<String> {
 #[test]
 fn each_keeper_is_named() {
     assert_eq!(printed("app", "gc page"), ["page is kept by the program's reference to it"]);
+    assert_eq!(printed("app", "load Listener via page; gc page"), ["page is kept by the program's reference to it"]);
     assert_eq!(printed("app", "drop web; gc web"), ["web is kept by loader page, which delegates to it"]);
     assert_eq!(printed("page", "drop page; gc page"), ["page is kept by thread t, which runs its code"]);
     assert_eq!(
@@ -28,7 +29,9 @@ fn each_keeper_is_named() {
 
 #[test]
 fn a_loader_goes_once_nothing_else_refers_to_it() {
-    for uses in ["load Listener via web", "forname Own via page", "keep Listener via web; forget Listener via web"] {
+    for uses in
+        ["drop web", "load Listener via web", "forname Own via page", "keep Listener via web; forget Listener via web"]
+    {
         assert_eq!(printed("app", &format!("{uses}; drop page; drop web; gc web")), ["unloaded web"], "{uses}");
     }
 }

@@ -12,9 +12,14 @@ pub enum Profile {
     Cycles,
     /// Delegation, locks and hierarchies.
     Loaders,
+    /// Several statics that threads race on, with assertions whose failure is caught.
+    Races,
+    /// A main thread that initializes, starts and joins, so that some uses come too late to deadlock.
+    Phases,
 }
 
-pub const PROFILES: [Profile; 3] = [Profile::Everything, Profile::Cycles, Profile::Loaders];
+pub const PROFILES: [Profile; 5] =
+    [Profile::Everything, Profile::Cycles, Profile::Loaders, Profile::Races, Profile::Phases];
 pub const BYTES: usize = 320;
 
 pub fn from_seed(profile: Profile, seed: u64) -> String {
@@ -54,14 +59,24 @@ impl Generator<'_> {
         self.pick(&self.loaders.clone())
     }
 
+    /// One loader and sound hierarchies.
+    fn is_plain(&self) -> bool {
+        !matches!(self.profile, Profile::Everything | Profile::Loaders)
+    }
+
     fn scenario(mut self) -> Tables {
         let mut tables = Tables { jdk: self.one_in(6).then_some(8), ..Tables::default() };
         let (loaders, classes) = match self.profile {
             Profile::Everything => (self.below(3), 1 + self.below(4)),
             Profile::Cycles => (0, 2 + self.below(4)),
             Profile::Loaders => (1 + self.below(2), 1 + self.below(4)),
+            Profile::Races => (0, 2 + self.below(2)),
+            Profile::Phases => (0, 2 + self.below(5)),
         };
-        self.threads = if self.one_in(if self.profile == Profile::Cycles { 2 } else { 5 }) { 3 } else { 2 };
+        self.threads = match self.profile {
+            Profile::Phases => 3 + self.below(2),
+            _ => 2 + usize::from(self.one_in(if self.is_plain() { 2 } else { 5 })),
+        };
         self.loaders = (0..loaders).map(|i| format!("l{i}")).chain(["app".to_owned()]).collect();
         self.classes = (b'A'..).take(classes).map(|letter| ((letter as char).to_string(), self.one_in(6))).collect();
         let home =
@@ -77,8 +92,12 @@ impl Generator<'_> {
         }
         let starts_the_rest = self.profile == Profile::Cycles && self.one_in(3);
         for index in 0..self.threads {
-            let length = 1 + self.below(if self.threads == 2 { 3 } else { 2 });
+            let length = if self.threads == 2 { 1 + self.below(3) } else { 1 + self.below(2) };
+            let length = length + usize::from(self.profile == Profile::Races);
             let mut steps = self.steps(length, classes);
+            if index == 0 && matches!(self.profile, Profile::Races | Profile::Phases) {
+                self.lead(&mut steps);
+            }
             if starts_the_rest && index == 0 {
                 let at = steps.len() - self.below(2);
                 steps.splice(at..at, (1 + self.below(2)..self.threads).map(|other| format!("start t{other}")));
@@ -90,6 +109,23 @@ impl Generator<'_> {
             tables.threads.push(thread);
         }
         tables
+    }
+
+    /// Makes a thread start the others. It loads every class first, which keeps the unreduced search small.
+    fn lead(&mut self, steps: &mut Vec<String>) {
+        for other in 1..self.threads {
+            let places = if self.profile == Profile::Phases { steps.len() + 1 } else { 1 };
+            let start = self.below(places);
+            if self.profile == Profile::Phases && self.one_in(2) {
+                let join = start + self.below(places - start);
+                steps.insert(join, format!("join t{other}"));
+            }
+            steps.insert(start, format!("start t{other}"));
+        }
+        let verbs: &[&str] = if self.profile == Profile::Races { &["literal", "try forname"] } else { &["literal"] };
+        for (class, _) in self.classes.clone() {
+            steps.insert(0, format!("{} {class}", self.pick(verbs)));
+        }
     }
 
     fn loader_table(&mut self, index: usize, homes: &[String]) -> Value {
@@ -118,7 +154,7 @@ impl Generator<'_> {
     fn class_table(&mut self, index: usize, loader: &str) -> Value {
         let (name, is_interface) = self.classes[index].clone();
         let mut table = json!({ "name": name, "loader": loader, "fields": [format!("f{name}")], "constants": { format!("K{name}"): 1 } });
-        let is_plain = self.profile == Profile::Cycles;
+        let is_plain = self.is_plain();
         // Now and then a supertype comes later, or is of the wrong kind, or is final.
         let is_wild = !is_plain && self.one_in(12);
         let mut interfaces = Vec::new();
@@ -151,7 +187,7 @@ impl Generator<'_> {
             clinit.insert(0, format!("print init {name}"));
         }
         table["clinit"] = json!(clinit);
-        let length = 1 + self.below(2);
+        let length = 1 + self.below(2) + usize::from(self.profile == Profile::Races);
         table["methods"] =
             json!({ format!("m{name}"): self.steps(length, index), "set": [format!("put {name}.f{name} = 1")] });
         if !is_plain && self.one_in(6) {
@@ -167,7 +203,7 @@ impl Generator<'_> {
     fn steps(&mut self, length: usize, callable: usize) -> Vec<String> {
         let mut steps: Vec<_> = (0..length).map(|_| self.step(callable)).collect();
         while length > 0 && self.one_in(4) {
-            let monitor = match self.below(if self.profile == Profile::Cycles { 3 } else { 6 }) {
+            let monitor = match self.below(if self.is_plain() { 3 } else { 6 }) {
                 0 | 1 => "m".to_owned(),
                 2 => "n".to_owned(),
                 3 => format!("class {}", self.pick(&self.classes.clone()).0),
@@ -187,6 +223,12 @@ impl Generator<'_> {
                 "new", "new", "new", "new", "new", "new", "new", "new", "assert", "assert", "call", "call", "put",
                 "print", "thread",
             ],
+            Profile::Races => {
+                &["assert", "assert", "assert", "put", "put", "put", "call", "call", "call", "new", "print"]
+            }
+            Profile::Phases => {
+                &["new", "new", "new", "new", "new", "new", "new", "new", "call", "call", "assert", "throw"]
+            }
             Profile::Loaders => {
                 &["load", "load", "load", "forname", "forname", "new", "new", "literal", "link", "call"]
             }
@@ -224,6 +266,11 @@ impl Generator<'_> {
             "new" | "literal" | "array" | "link" | "main" => format!("{verb} {class}"),
             _ => "work 5".to_owned(),
         };
-        if self.one_in(if self.profile == Profile::Cycles { 16 } else { 4 }) { format!("try {step}") } else { step }
+        let odds = match self.profile {
+            Profile::Cycles => 16,
+            Profile::Races => 2,
+            _ => 4,
+        };
+        if self.one_in(odds) { format!("try {step}") } else { step }
     }
 }
