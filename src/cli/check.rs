@@ -53,7 +53,7 @@ impl Check {
         let mut exits = Vec::new();
         for file in &files {
             let name = file.display().to_string();
-            exits.push(match Scenario::open_with_jdk(file, self.jdk.home.as_deref()) {
+            exits.push(match self.jdk.open(file) {
                 Ok(scenario) => self.check(out, &scenario, &options, &mut gathered)?,
                 Err(error) => {
                     gathered.cases.push((name.clone(), Case::Undecided, error.to_string()));

@@ -5,10 +5,11 @@ use std::io::Write;
 use clap::Args;
 use serde_json::json;
 
-use super::console::{self, Exit, Failure, Format, Out, formats};
+use super::console::{self, Exit, Failure, Format, Out, formats, note};
 use super::input::ScenarioArgs;
 use super::search::{SearchArgs, with_progress};
 use super::standing::exit_for;
+use crate::program::LoaderId;
 use crate::report::{html, policies};
 use crate::scenario::MOST_THREADS;
 
@@ -36,6 +37,9 @@ pub struct Compare {
 impl Compare {
     pub fn run(self, out: &mut Out) -> Result<Exit, Failure> {
         let (written, options) = (self.scenario.open()?, self.search.options());
+        if written.program().loaders.len() == LoaderId::APP.index() + 1 {
+            note("note: policies are for custom loaders, and this scenario has none, so each gives the same");
+        }
         let swept: Result<Vec<_>, _> = self.threads.iter().map(|&count| written.with_threads(count)).collect();
         let (mut assessments, mut exit) = (Vec::new(), Exit::Clean);
         for scenario in Some(swept?).filter(|swept| !swept.is_empty()).unwrap_or_else(|| vec![written.clone()]) {

@@ -20,7 +20,6 @@ use crate::jvm::stage::{self, Performance, Script};
 use crate::report::style::{BAD, FAINT, GOOD, paint};
 use crate::report::text;
 use crate::rules::Verdict;
-use crate::scenario::Scenario;
 use crate::search::Options;
 
 /// How many scenarios share a JVM, in which their stuck threads stay behind.
@@ -112,7 +111,7 @@ impl Confirm {
 
     /// None if the search could not say what to force, or to expect.
     fn script(&self, file: &Path, options: &Options) -> Result<Option<Script>> {
-        let scenario = Scenario::open_with_jdk(file, self.jdk.home.as_deref())?;
+        let scenario = self.jdk.open(file)?;
         let mut runs =
             Vec::from_iter(self.schedule.as_ref().map(|schedule| replayed(&scenario, schedule)).transpose()?);
         if self.every_outcome || self.repeat > 0 {

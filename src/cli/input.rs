@@ -4,10 +4,13 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
+use super::console::note;
 use crate::error::{Error, Result};
 use crate::scenario::Scenario;
 use crate::schedule::Schedule;
 use crate::search::Run;
+
+const MOST_DOUBTS: usize = 10;
 
 /// A scenario file, and the JDK that its real classes see.
 #[derive(Args)]
@@ -27,7 +30,16 @@ pub struct JdkArg {
 
 impl ScenarioArgs {
     pub fn open(&self) -> Result<Scenario> {
-        Scenario::open_with_jdk(&self.file, self.jdk.home.as_deref())
+        self.jdk.open(&self.file)
+    }
+}
+
+impl JdkArg {
+    /// Reads a scenario whose real classes see this JDK.
+    pub fn open(&self, file: &Path) -> Result<Scenario> {
+        let scenario = Scenario::open_with_jdk(file, self.home.as_deref())?;
+        scenario.doubts().take(MOST_DOUBTS).for_each(|doubt| note(format_args!("note: {doubt}")));
+        Ok(scenario)
     }
 }
 

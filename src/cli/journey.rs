@@ -82,7 +82,7 @@ impl Journey {
         if let [file] = &self.paths[..]
             && file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
         {
-            return Scenario::open_with_jdk(file, home);
+            return self.jdk.open(file);
         }
         let version =
             ClassPath::open(&Inputs { jdk: Some(&Jdk::require(home)?), targets: &self.paths, dependencies: &[] })?

@@ -1,6 +1,7 @@
 //! Scenario files: reading them, and what can be asked of one.
 
 mod document;
+mod imports;
 mod keys;
 mod lower;
 mod read;
@@ -29,6 +30,7 @@ pub struct Scenario {
     program: Arc<Program>,
     description: String,
     expected: Verdict,
+    idle_imports: Vec<document::Word>,
     jdk_home: Option<PathBuf>,
     pub(crate) variation: Variation,
 }
@@ -96,6 +98,7 @@ impl Scenario {
         }
         let expected = document.expected.unwrap_or(Verdict::Ok);
         Ok(Self {
+            idle_imports: imports::idle(&document, &program),
             source,
             program,
             description: document.description,
@@ -118,6 +121,14 @@ impl Scenario {
     /// The verdict under its `[expect]`.
     pub fn expected(&self) -> Verdict {
         self.expected
+    }
+
+    /// What is valid in it but most likely a slip, each with its place.
+    pub(crate) fn doubts(&self) -> impl Iterator<Item = String> {
+        self.idle_imports.iter().map(|pattern| {
+            let line = self.source.line(pattern.span.start);
+            format!("{}:{line}: the import `{}` matches no class", self.path().display(), pattern.text)
+        })
     }
 
     #[doc(hidden)]

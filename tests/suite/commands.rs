@@ -226,3 +226,16 @@ fn a_missing_class_is_explained_by_the_likely_slip() {
     assert!(clinch_in(folder.path(), &["check", "a.toml"]).stdout.contains("cannot find Plugin, which p has"));
     assert!(clinch_in(folder.path(), &["check", "b.toml"]).stdout.contains("did you mean Plugin?"));
 }
+
+#[test]
+fn what_is_valid_but_can_have_no_effect_is_noted() {
+    let scenario =
+        "class = [{ name = 'com.b.Api', loader = 'b' }]\nthread = [{ name = 't', steps = ['try load Gone via a'] }]
+        [[loader]]\nname = 'b'\n[[loader]]\nname = 'a'
+        imports = { 'com.*' = 'b', 'com.b.Api' = 'b', Gone = 'b', 'com.bb.*' = 'b' }";
+    let folder = folder(&[("imports.toml", scenario), ("plain.toml", "thread = [{ name = 't', steps = [] }]")]);
+    let check = clinch_in(folder.path(), &["check", "imports.toml"]);
+    assert_eq!((check.code, &*check.stderr), (0, "note: imports.toml:7: the import `com.bb.*` matches no class\n"));
+    let notes = |file| clinch_in(folder.path(), &["compare", file]).stderr.contains("has none");
+    assert_eq!(["imports.toml", "plain.toml"].map(notes), [false, true]);
+}

@@ -6,6 +6,7 @@ use super::Lowerer;
 use crate::diagnostic::Span;
 use crate::program::{Binding, BindingId, Cell, ClassId, Guard, Loader, LoaderId, Locking, Name};
 use crate::scenario::document::{Document, LoaderDecl, Word};
+use crate::scenario::imports::patterns_of;
 use crate::scenario::step::Kind;
 
 /// How many pairs of a loader and a name a scenario may need.
@@ -26,9 +27,7 @@ impl Routing {
         if self.imports.is_empty() {
             return None;
         }
-        let packages = name.rmatch_indices('.').map(|(dot, _)| &name[..=dot]).chain([""]);
-        let by_pattern = || packages.into_iter().find_map(|package| self.imports.get(format!("{package}*").as_str()));
-        self.imports.get(name).or_else(by_pattern)
+        self.imports.get(name).or_else(|| patterns_of(name).find_map(|pattern| self.imports.get(pattern.as_str())))
     }
 }
 
