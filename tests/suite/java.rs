@@ -32,3 +32,27 @@ pub fn compile(sources: impl AsRef<Path>, classes: &Path) {
 pub fn text(path: &Path) -> &str {
     path.to_str().unwrap()
 }
+
+/// The binary names of the classes in a folder or a JAR.
+pub fn classes_in(path: &Path) -> Vec<String> {
+    let files: Vec<String> = if path.is_dir() {
+        files(text(path), "class").iter().map(|file| text(file.strip_prefix(path).unwrap()).to_owned()).collect()
+    } else {
+        let archive = zip::ZipArchive::new(std::fs::File::open(path).unwrap()).unwrap();
+        archive.file_names().map(|name| name.unwrap().into_owned()).collect()
+    };
+    let names = files.iter().filter_map(|file| file.strip_suffix(".class")).filter(|name| !name.contains('-'));
+    names.map(|name| name.replace(['/', '\\'], ".")).collect()
+}
+
+/// The pairs among `names` that each initialize the other, a line each. The initializers run in `folder`.
+pub fn mutual_needs(class_path: &str, names: &[String], folder: &Path) -> String {
+    std::fs::write(folder.join("names"), names.join("\n")).unwrap();
+    let places = ["user.home", "java.io.tmpdir"].map(|property| format!("-D{property}={}", text(folder)));
+    let mut java = Command::new(home().join("bin/java"));
+    java.current_dir(folder).args(places).args(["-XX:TieredStopAtLevel=1", "-Djava.awt.headless=true"]);
+    java.args(["--add-exports", "java.base/jdk.internal.misc=ALL-UNNAMED"]);
+    java.arg(std::path::absolute("tests/java/Needs.java").unwrap()).args([class_path, "names", "pairs"]);
+    let errors = String::from_utf8_lossy(&java.output().unwrap().stderr).into_owned();
+    std::fs::read_to_string(folder.join("pairs")).expect(&errors)
+}

@@ -84,6 +84,30 @@ fn every_finding_is_confirmed_and_its_scenario_deadlocks() {
     assert_eq!(clinch(&["check", text(folder.path())]).code, 0);
 }
 
+/// `CLINCH_JARS` names other JARs to compare on, and `CLINCH_CLASSPATH` their dependencies. That runs their initializers.
+#[test]
+#[ignore = "needs a JDK"]
+fn every_cycle_that_hotspot_shows_is_found() {
+    let paths = |name| std::env::var_os(name).map(|paths| Vec::from_iter(std::env::split_paths(&paths)));
+    let (jars, folder) = (paths("CLINCH_JARS"), folder(&[]));
+    let names: Vec<String> = match &jars {
+        Some(jars) => jars.iter().flat_map(|jar| java::classes_in(jar)).collect(),
+        // The other fixtures wait for threads, and so never end.
+        None => java::classes_in(&SHAPES).into_iter().filter(|name| !name.contains("Waiting")).collect(),
+    };
+    let targets = jars.unwrap_or_else(|| vec![SHAPES.clone()]);
+    let all = std::env::join_paths([targets.clone(), paths("CLINCH_CLASSPATH").unwrap_or_default()].concat()).unwrap();
+    let pairs = java::mutual_needs(all.to_str().unwrap(), &names, folder.path());
+
+    let targets = targets.iter().map(|path| text(path));
+    let found = findings(&Vec::from_iter(targets.chain(["--all", "--classpath", all.to_str().unwrap()])));
+    let found: BTreeSet<_> = found.iter().flat_map(classes).collect();
+    let on_hotspot: BTreeSet<_> = pairs.split_whitespace().collect();
+    let missed = Vec::from_iter(on_hotspot.difference(&found));
+    println!("{} classes are in cycles on HotSpot, and scan misses {}: {missed:?}", on_hotspot.len(), missed.len());
+    assert!(missed.is_empty() && !on_hotspot.is_empty());
+}
+
 #[test]
 #[ignore = "needs a JDK"]
 fn running_out_of_time_confirms_nothing() {
