@@ -89,3 +89,19 @@ fn links_lead_somewhere() {
         }
     }
 }
+
+#[test]
+fn imports_run_in_the_order_of_the_architecture() {
+    let page = std::fs::read_to_string("docs/architecture.md").unwrap();
+    let paragraph = page.split("\n\n").find(|paragraph| paragraph.starts_with("Imports run")).unwrap();
+    let order: Vec<_> = paragraph.split('`').skip(1).step_by(2).collect();
+    let place = |module: &str| order.iter().position(|&listed| listed == module).expect(module);
+    for file in files("src", "rs").iter().filter(|file| !file.ends_with("src/lib.rs") && !file.ends_with("src/main.rs"))
+    {
+        let module = file.iter().nth(1).unwrap().to_str().unwrap().trim_end_matches(".rs");
+        for path in std::fs::read_to_string(file).unwrap().split("crate::").skip(1) {
+            let used = path.split(|c: char| !c.is_ascii_lowercase()).next().unwrap();
+            assert!(place(used) >= place(module), "{file:?} uses {used}");
+        }
+    }
+}
