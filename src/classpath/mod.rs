@@ -46,6 +46,8 @@ pub struct ClassPath {
     packages: FxHashMap<Box<[u8]>, u32>,
     /// The copies that are never loaded, as another comes first.
     pub hidden: Vec<Hidden>,
+    /// The archives inside targets that are taken for resources.
+    pub unopened: Vec<String>,
     resources: resources::Resources,
     at_start: FxHashSet<ClassRef>,
     /// The packages that a manifest's `Add-Exports` opens up.

@@ -236,7 +236,7 @@ impl Opener {
                 );
                 let own = own_file_name(&bytes).filter(|own| whole.ends_with(&format!("/{own}")));
                 files.push((own.unwrap_or(name), bytes));
-            } else if has_extension(entry.path(), &["jar", "war", "jmod"]) {
+            } else if has_extension(entry.path(), &["jar", "war", "ear", "aar", "jmod"]) {
                 archives.push(entry.into_path());
             } else {
                 self.path.resources.add_name(name.as_bytes());
@@ -337,18 +337,27 @@ impl Opener {
         hidden.retain(|hidden| hidden.by != source);
         self.path.hidden.append(&mut hidden);
 
-        // In an ordinary JAR, a nested one is only a resource. An archive without classes is a bundle of them.
+        // In an ordinary JAR, a nested one is only a resource, unless OSGi embeds it. An archive without classes is a bundle of them.
         let is_bundle = !files.iter().any(|(file, _)| file.ends_with(b".class"));
+        let is_embedded = |file: &str| {
+            manifest.words("Bundle-ClassPath").flat_map(|word| word.split([',', ';'])).any(|entry| entry == file)
+        };
         for (file, location) in &files {
             let file = String::from_utf8_lossy(file);
-            let is_library = file.starts_with("BOOT-INF/lib")
+            let is_clutter = file.starts_with("__MACOSX/") || file.contains("/._");
+            if is_clutter || !has_extension(Path::new(&*file), &["jar", "war"]) {
+                continue;
+            } else if is_bundle
+                || file.starts_with("BOOT-INF/lib")
                 || file.starts_with("WEB-INF/lib")
-                || (is_bundle && !file.starts_with("__MACOSX/"));
-            if is_library && has_extension(Path::new(&*file), &["jar", "war"]) && !file.contains("/._") {
+                || is_embedded(&file)
+            {
                 let nested = archive::read(&bytes, *location, MOST_INFLATED - self.inflated)
                     .map_err(|why| refuse(format!("{file}: {why}")))?;
                 self.inflated += if location.is_compressed { location.size } else { 0 };
                 self.open_archive(format!("{name}!/{file}"), nested, is_target, kind, depth + 1)?;
+            } else if is_target {
+                self.path.unopened.push(format!("{name}!/{file}"));
             }
         }
         Ok(manifest)

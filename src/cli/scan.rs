@@ -59,7 +59,7 @@ impl Scan {
         if scan.unreadable.len() == classes.len()
             && let Some(&class) = classes.first()
         {
-            let why = path.file(class).err().unwrap_or_default();
+            let why = scan::flaw(path, class).unwrap_or_default();
             return Err(Error::in_file(&path.source(class).name, why).into());
         }
         let accepted = baseline.apply(&mut scan.findings, |it| {
@@ -74,7 +74,7 @@ impl Scan {
         let has_jdk = path.jdk.is_some();
         match self.format {
             Format::Json => {
-                let unseen = json!({ "cut_short": scan.cut_short, "missing": scan.missing, "unreadable": scan.unreadable, "hidden": scan.hidden, "undecided": scan.undecided });
+                let unseen = json!({ "cut_short": scan.cut_short, "missing": scan.missing, "unreadable": scan.unreadable, "hidden": scan.hidden, "unopened": scan.unopened, "undecided": scan.undecided });
                 let result = json!({
                     "classes": classes.len(), "initializers": scan.initializers, "jdk": path.jdk, "findings": scan.findings,
                     "baselined": accepted, "left_out": scan.left_out, "unseen": unseen,

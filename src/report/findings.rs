@@ -56,6 +56,7 @@ pub fn caveats(scan: &Scan, has_jdk: bool) -> Vec<String> {
         }),
         about(&scan.unreadable, "class", "could not be read"),
         about(&scan.hidden, "class", "went unscanned, as a different copy comes first"),
+        about(&scan.unopened, "archive", "inside a JAR went unscanned, as a JVM takes it for a resource"),
         about(&scan.undecided, "candidate", "could not be decided"),
         about(&scan.cut_short, "initializer", "ran past the budget, and may do more than was seen"),
         about(&scan.missing, "class", "that initializers need could not be found").filter(|_| has_jdk),

@@ -21,7 +21,7 @@ pub use finding::{Finding, Party, Reach};
 use graph::Needs;
 use users::Users;
 
-use crate::classfile::{CLINIT, binary_name};
+use crate::classfile::{CLINIT, binary_name, text};
 use crate::classpath::{ClassPath, ClassRef};
 use crate::interpret::{Interpreter, Monitor, What, with_deep_stack};
 use crate::program::Cell;
@@ -47,6 +47,8 @@ pub struct Scan {
     pub unreadable: Vec<String>,
     /// Classes of which a different copy comes first, and is what a JVM would load.
     pub hidden: Vec<String>,
+    /// Archives inside JARs, where they are only resources.
+    pub unopened: Vec<String>,
     /// A class of each candidate that the checker could not decide.
     pub undecided: Vec<String>,
 }
@@ -63,8 +65,7 @@ struct Scanner<'a> {
 
 /// Finds the deadlocks that one of `classes` is part of. `progress` is told of each class that is done.
 pub fn scan(path: &ClassPath, classes: &[ClassRef], with_reflection: bool, progress: impl Fn() + Sync) -> Scan {
-    let unreadable =
-        classes.par_iter().filter(|&&class| path.file(class).is_err()).map(|&class| path.binary_name(class)).collect();
+    let unreadable = unreadable(path, classes);
     // Results must not depend on the order of a JAR's entries.
     let mut classes = classes.to_vec();
     classes.sort_unstable_by_key(|&class| path.name(class));
@@ -73,7 +74,7 @@ pub fn scan(path: &ClassPath, classes: &[ClassRef], with_reflection: bool, progr
         let needs = Needs::new(&mut interpreter, &classes, &progress);
         let mut is_reported = vec![false; needs.classes.len()];
         classes.iter().filter_map(|&class| needs.node(class)).for_each(|node| is_reported[node as usize] = true);
-        let scan = Scan { unreadable, ..Scan::default() };
+        let scan = Scan { unreadable, unopened: path.unopened.clone(), ..Scan::default() };
         let mut scanner =
             Scanner { path, interpreter, needs, is_reported, with_reflection, users: Users::default(), scan };
         scanner.take_stock();
@@ -91,6 +92,27 @@ pub fn scan(path: &ClassPath, classes: &[ClassRef], with_reflection: bool, progr
         scan.findings.retain(|finding| seen.insert(finding.id.clone()));
         scan
     })
+}
+
+/// Why a JVM could not make a class of this file.
+pub fn flaw(path: &ClassPath, class: ClassRef) -> Option<String> {
+    match path.file(class) {
+        Err(why) => Some(why.to_owned()),
+        Ok(file) => (file.name() != path.name(class)).then(|| {
+            let (place, name) = (text(path.name(class)), binary_name(file.name()));
+            format!("{place}.class holds the class {name}, so the packages do not begin at the top of the archive")
+        }),
+    }
+}
+
+/// A stray class at the wrong path is harmless, as no JVM loads it. A source that has no other was packed wrongly.
+fn unreadable(path: &ClassPath, classes: &[ClassRef]) -> Vec<String> {
+    let (flawed, sound): (Vec<ClassRef>, Vec<ClassRef>) =
+        classes.par_iter().partition(|&&class| flaw(path, class).is_some());
+    let sound: FxHashSet<_> = sound.into_iter().map(|class| std::ptr::from_ref(path.source(class))).collect();
+    let counts =
+        |&class: &ClassRef| path.file(class).is_err() || !sound.contains(&std::ptr::from_ref(path.source(class)));
+    flawed.into_iter().filter(counts).map(|class| path.binary_name(class)).collect()
 }
 
 impl<'a> Scanner<'a> {

@@ -47,6 +47,14 @@ fn classes_are_found_in_every_container() {
         archive(true, &[("WEB-INF/classes/p/Base.class", &base), ("WEB-INF/lib/sub.jar", &sub_jar)]),
         [b"#!/bin/sh\nexec java -jar \"$0\"\n", &fat[..]].concat(),
         archive(true, &[("dist/app.jar", &fat)]),
+        archive(
+            true,
+            &[
+                ("META-INF/MANIFEST.MF", b"Bundle-ClassPath: .,sub.jar\n"),
+                ("p/Base.class", &base),
+                ("sub.jar", &sub_jar),
+            ],
+        ),
         [b"JM\x01\x00", &archive(true, &[("classes/p/Base.class", &base), ("classes/p/Sub.class", &sub)])[..]].concat(),
         fat,
     ];
@@ -57,6 +65,7 @@ fn classes_are_found_in_every_container() {
     {
         assert_has_the_cycle(&loose, paths, 2);
     }
+    assert_has_the_cycle(&[("dist/app.ear", &archive(true, &[("lib/a.jar", &jar())]))], &["dist"], 2);
     assert_has_the_cycle(&[("lib/a.jar", &jar()), ("lib/readme", b"")], &["lib/*"], 2);
 }
 
@@ -80,6 +89,23 @@ fn a_manifest_takes_no_class_out_of_what_is_scanned() {
         &["a.jar", "b.jar"],
         2,
     );
+}
+
+#[test]
+fn classes_that_a_jvm_would_not_find_in_a_jar_do_not_pass_unremarked() {
+    let (base, other) = (base(), class("q/Other", OBJECT, None));
+    let files = [
+        ("zipped.jar", &archive(true, &[("classes/p/Base.class", &base), ("classes/p/Sub.class", &sub())])[..]),
+        ("stray.jar", &archive(true, &[("q/Other.class", &other), ("data/Base.class", &base), ("data/a.jar", &jar())])),
+    ];
+    let (zipped, stray) = (run(&files, &["scan", "zipped.jar"]), run(&files, &["scan", "stray.jar"]));
+    assert!(
+        zipped.code == 2 && zipped.stderr.contains("classes/p/Base.class holds the class p.Base"),
+        "{}",
+        zipped.stderr
+    );
+    assert_eq!((stray.code, &stray.json()["unseen"]["unopened"][0]), (0, &"stray.jar!/data/a.jar".into()));
+    assert_eq!(run(&files, &["scan", "stray.jar", "zipped.jar"]).code, 3);
 }
 
 #[test]
