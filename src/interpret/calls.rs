@@ -182,6 +182,7 @@ impl<'a> Interpreter<'a> {
             frames.count() >= MOST_RECURSION[usize::from(this.now.floor != 0)]
         };
         if self.now.doubts > MOST_DOUBTS
+            || self.is_past_deadline(0)
             || self.now.idle.get(&key).is_some_and(|&idle| idle > PATIENCE)
             || is_repeated(self)
         {

@@ -8,7 +8,7 @@ use crate::classfile::{descriptor, flags};
 use crate::classpath::Declared;
 
 /// The arguments of such a call.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Given {
     Unknown,
     /// What a reproducer passes: this number, arrays of that length, `"a"`, and new objects of the library's classes.
@@ -17,7 +17,14 @@ pub enum Given {
 
 impl<'a> Interpreter<'a> {
     /// What a use of a static member or a constructor does. With `then`, that method is called on the object that it gives.
-    pub fn entry(&mut self, member: Declared<'a>, then: Option<Declared<'a>>, given: Given) -> Behaviour {
+    /// Nothing is seen of it after `deadline` steps.
+    pub fn entry(
+        &mut self,
+        member: Declared<'a>,
+        then: Option<Declared<'a>>,
+        given: Given,
+        deadline: Option<usize>,
+    ) -> Behaviour {
         let call = |this: &mut Self, method: Declared<'a>, receiver: Option<Value>| {
             let mut arguments = Arguments::from_iter(receiver);
             for parameter in descriptor::parameters(method.descriptor()) {
@@ -26,6 +33,7 @@ impl<'a> Interpreter<'a> {
             this.call_declared(method, &arguments).ok()
         };
         let run = |this: &mut Self| {
+            this.now.deadline = deadline;
             let object = if member.is_field() {
                 this.get_static(member)
             } else if member.is(flags::STATIC) {

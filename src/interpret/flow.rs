@@ -84,7 +84,7 @@ impl<'a> Interpreter<'a> {
         let mut flow = Flow { code, pending: Vec::new(), loops: SmallVec::new(), result: None };
         let (mut next, mut thrown, mut steps) =
             (Some(Path { slots, pc: 0, held: self.now.held }), None, code.max_locals.into());
-        while let Some(path) = next.filter(|_| steps < MOST_STEPS) {
+        while let Some(path) = next.filter(|_| steps < MOST_STEPS && !self.is_past_deadline(steps)) {
             let is_alone = flow.pending.is_empty() && flow.result.is_none();
             (self.now.held, self.now.floor) = (path.held, if is_alone { floor } else { self.heap.len() as u32 });
             self.now.doubts = doubts.saturating_add((!is_alone).into());

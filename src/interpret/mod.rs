@@ -76,6 +76,8 @@ struct Activation<'a> {
     floor: u32,
     doubts: u8,
     steps: usize,
+    /// It stops dead after this many steps, so that all its events are from before anything was left out.
+    deadline: Option<usize>,
     indirections: usize,
     is_cut_short: bool,
     /// The steps spent in each method since it last did anything new.
@@ -124,6 +126,11 @@ impl<'a> Interpreter<'a> {
         (Behaviour { events: log.events, workers, is_cut_short }, result)
     }
 
+    /// `steps` are those of the innermost method, which count only when it returns.
+    fn is_past_deadline(&self, steps: usize) -> bool {
+        self.now.deadline.is_some_and(|deadline| self.now.steps + steps > deadline)
+    }
+
     fn trace(&mut self) -> Trace {
         let known = self.now.frames.iter().rposition(|(_, callers)| callers.is_some()).unwrap_or(0);
         let mut trace = self.now.frames.get(known).and_then(|frame| frame.1).unwrap_or_default();
@@ -136,7 +143,7 @@ impl<'a> Interpreter<'a> {
 
     fn record(&mut self, what: What) {
         let (held, doubts) = (self.now.held, self.now.doubts);
-        if doubts <= MOST_DOUBTS && !self.now.log.confirm(what, held, doubts) {
+        if doubts <= MOST_DOUBTS && !self.is_past_deadline(0) && !self.now.log.confirm(what, held, doubts) {
             let trace = self.trace();
             self.now.log.add(Event { what, held, trace, doubts });
         }

@@ -2,19 +2,24 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Scanner;
 use super::graph::initialized;
 use super::surface::{Call, calls_of, direct, is_public, source_name};
 use super::users::{public_ways, references};
-use crate::classfile::flags;
+use crate::classfile::{Member, flags};
 use crate::classpath::{ClassPath, ClassRef};
 use crate::interpret::{Behaviour, Given, What};
 use crate::program::hierarchy::Hierarchy;
 
 /// For one hidden class, how many other classes and how many calls are tried as ways to it.
 const MOST_TRIED: usize = 60;
+/// So many calls are tried that each is followed only this far.
+const MOST_STEPS: usize = 10_000;
+
+/// What the calls that have been tried do. The classes of one knot have many in common.
+pub type Followed = FxHashMap<(Vec<*const Member>, Given), Rc<Behaviour>>;
 
 #[derive(Clone)]
 pub struct Entrance<'a> {
@@ -49,7 +54,9 @@ impl Entrance<'_> {
 
 impl<'a> Scanner<'a> {
     pub(super) fn follow(&mut self, call: Call<'a>) -> (Entrance<'a>, Rc<Behaviour>) {
-        let behaviour = Rc::new(self.interpreter.entry(call.first, call.then, call.given));
+        let key = (call.members().map(|it| std::ptr::from_ref(it.member)).collect(), call.given);
+        let entry = || Rc::new(self.interpreter.entry(call.first, call.then, call.given, Some(MOST_STEPS)));
+        let behaviour = self.followed.entry(key).or_insert_with(entry).clone();
         (Entrance { call: call.written(self.path), way: Way::Call(call, behaviour.clone()) }, behaviour)
     }
 

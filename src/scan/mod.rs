@@ -15,7 +15,7 @@ mod users;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use entrances::Entrance;
+use entrances::{Entrance, Followed};
 use finding::Decided;
 pub use finding::{Finding, Party, Reach};
 use graph::Needs;
@@ -60,6 +60,7 @@ struct Scanner<'a> {
     is_reported: Vec<bool>,
     with_reflection: bool,
     users: Users,
+    followed: Followed,
     scan: Scan,
 }
 
@@ -75,8 +76,16 @@ pub fn scan(path: &ClassPath, classes: &[ClassRef], with_reflection: bool, progr
         let mut is_reported = vec![false; needs.classes.len()];
         classes.iter().filter_map(|&class| needs.node(class)).for_each(|node| is_reported[node as usize] = true);
         let scan = Scan { unreadable, unopened: path.unopened.clone(), ..Scan::default() };
-        let mut scanner =
-            Scanner { path, interpreter, needs, is_reported, with_reflection, users: Users::default(), scan };
+        let mut scanner = Scanner {
+            path,
+            interpreter,
+            needs,
+            is_reported,
+            with_reflection,
+            users: Users::default(),
+            followed: Followed::default(),
+            scan,
+        };
         scanner.take_stock();
         let explained = scanner.awaited_workers();
         let mut knots = graph::knots(&scanner.needs.component);

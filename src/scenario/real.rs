@@ -208,7 +208,7 @@ impl<'p> RealClasses<'p> {
         let Some(method) = view.static_methods(found).find(|method| text(method.name()) == name) else {
             return Default::default();
         };
-        let behaviour = view.interpreter.borrow_mut().entry(method, None, Given::Unknown);
+        let behaviour = view.interpreter.borrow_mut().entry(method, None, Given::Unknown, None);
         view.steps(&behaviour, loader, &format!("{class}.{name}"))
     }
 }
