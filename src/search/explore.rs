@@ -7,7 +7,7 @@ use super::driver::Driver;
 use super::forecast::{CallGraph, Focus, Forecast, Goal, Reduction, is_settled};
 use super::visited::Visited;
 use crate::program::{Program, ThreadId, Throwable};
-use crate::rules::{Activity, Event, Frame, Line, Observer, State, Thread, Verdict};
+use crate::rules::{Event, Frame, Line, Observer, State, Thread, Verdict};
 use crate::schedule::Schedule;
 
 pub enum Stop {
@@ -138,14 +138,13 @@ impl Explorer<'_> {
         mut enabled: Vec<ThreadId>,
     ) -> Vec<ThreadId> {
         // Swapping two threads that run one body, are at one place and hold nothing, and that
-        // nothing names, permutes the outcomes and keeps their verdicts.
-        if self.focus.goal != Goal::Outcomes && !graph.collects {
+        // nothing joins, permutes the outcomes and keeps their verdicts.
+        if self.focus.goal != Goal::Outcomes {
             let mut seen = FxHashSet::default();
             enabled.reverse();
             enabled.retain(|&id| {
                 let thread = state.thread(id);
-                let is_named = graph.is_joined[id.index()] || thread.top().activity == Activity::Run;
-                is_named || seen.insert((&thread.stack, thread.pending, &thread.failed_entries))
+                graph.is_joined[id.index()] || seen.insert((&thread.stack, thread.pending, &thread.failed_entries))
             });
             enabled.reverse();
         }

@@ -79,3 +79,23 @@ impl Hasher for Encoder {
         unreachable!("the bytes are the result")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn a_state_is_new_exactly_if_no_equal_one_came_before(
+            states in prop::collection::vec(prop::array::uniform3(prop::sample::select(&[0, 1, 127, 128, 129, 256, 1 << 14, u32::MAX][..])), 0..300),
+        ) {
+            let state = |cells: [u32; 3]| State { cells: cells.into(), threads: Vec::new() };
+            let (mut visited, mut seen) = (Visited::new(state([0, 1, 128]), false), FxHashSet::default());
+            for cells in states {
+                prop_assert_eq!(visited.insert(&state(cells)), seen.insert(cells));
+            }
+        }
+    }
+}

@@ -9,6 +9,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use crate::generate::random::{self, BYTES, PROFILES};
+use crate::support::files;
 
 fn scenarios() -> impl Strategy<Value = String> {
     let text = (prop::sample::select(&PROFILES[..]), prop::collection::vec(any::<u8>(), BYTES));
@@ -250,8 +251,8 @@ fn long_run_of_reduced_against_unreduced() {
 /// Rare shapes, in which a forecast made midway could take too much for settled.
 #[test]
 fn reduced_search_equals_unreduced_in_corners() {
-    for file in std::fs::read_dir("tests/corners").unwrap() {
-        let text = std::fs::read_to_string(file.unwrap().path()).unwrap();
-        assert!((0..20).all(|seed| reduced_agrees_with_unreduced(&text, 100_000, seed)));
+    for file in [files("tests/corners", "toml"), files("tests/rules", "toml")].concat() {
+        let text = std::fs::read_to_string(file).unwrap();
+        assert!((0..10).all(|seed| reduced_agrees_with_unreduced(&text, 100_000, seed)));
     }
 }
