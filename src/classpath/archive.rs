@@ -15,7 +15,7 @@ pub const CLASS_FOLDERS: [&[u8]; 2] = [b"BOOT-INF/classes/", b"WEB-INF/classes/"
 const LOCAL_HEADER: &[u8] = b"PK\x03\x04";
 
 /// A file's name and place.
-type File = (Box<[u8]>, Location);
+pub type File = (Box<[u8]>, Location);
 
 /// The places are in `source`.
 pub fn directory(bytes: &[u8], source: u32) -> Result<Vec<File>, String> {

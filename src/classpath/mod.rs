@@ -46,7 +46,7 @@ pub struct ClassPath {
     packages: FxHashMap<Box<[u8]>, u32>,
     /// The copies that are never loaded, as another comes first.
     pub hidden: Vec<Hidden>,
-    /// The archives inside targets that are taken for resources.
+    /// The archives within targets that are only resources, or broken links.
     pub unopened: Vec<String>,
     resources: resources::Resources,
     at_start: FxHashSet<ClassRef>,

@@ -21,7 +21,7 @@ pub struct ClassArgs {
     /// Class files, folders, JARs, WARs, fat JARs, jmods, a JDK's lib/modules, or 'DIR/*'
     #[arg(required = true, value_name = "PATH")]
     pub paths: Vec<PathBuf>,
-    /// Dependencies, which are read but not reported on, as for java -cp
+    /// Dependencies, which are read but not reported on. Each can be whatever a PATH can
     #[arg(long, visible_alias = "cp", alias = "class-path", value_name = "A:B")]
     classpath: Vec<OsString>,
     #[command(flatten)]
@@ -44,10 +44,7 @@ impl ClassArgs {
     /// The class path, and the classes to report on. The class path lives as long as the process,
     /// since freeing a large one takes noticeable time.
     pub fn open(&self, jdk: Option<&Jdk>) -> Result<(&'static ClassPath, Vec<ClassRef>)> {
-        let dependencies =
-            self.classpath.iter().flat_map(std::env::split_paths).filter(|path| !path.as_os_str().is_empty());
-        let path =
-            ClassPath::open(&Inputs { jdk, targets: &self.paths, dependencies: &dependencies.collect::<Vec<_>>() })?;
+        let path = ClassPath::open(&Inputs { jdk, targets: &self.paths, dependencies: &self.dependencies() })?;
         let mut classes = path.targets();
         if classes.is_empty() && !path.has_hidden_targets() {
             return Err(Error::in_file(&self.paths[0], "there is no class here to check"));
@@ -67,6 +64,23 @@ impl ClassArgs {
             }
         }
         Ok((Box::leak(Box::new(path)), classes))
+    }
+
+    /// Among other entries, build tools list POM files, and output folders that they had no need to create.
+    fn dependencies(&self) -> Vec<PathBuf> {
+        let entries = self.classpath.iter().flat_map(std::env::split_paths).filter(|path| !path.as_os_str().is_empty());
+        let entries: Vec<_> = entries.collect();
+        let is_void = |path: &PathBuf| match path.extension() {
+            Some(extension) => extension == "pom",
+            None => !path.exists() && !path.to_string_lossy().contains('*'),
+        };
+        let (void, used): (Vec<_>, Vec<_>) = entries.iter().cloned().partition(is_void);
+        if used.is_empty() {
+            return entries;
+        }
+        void.iter()
+            .for_each(|path| note(format_args!("note: {} is on --classpath and has no classes", path.display())));
+        used
     }
 
     fn is_filtered(&self) -> bool {

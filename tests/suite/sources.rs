@@ -78,6 +78,11 @@ fn dependencies_are_read_but_not_counted() {
     );
     assert_has_the_cycle(&[("a.jar", &naming), ("lib/my sub.jar", &sub)], &["a.jar"], 1);
     assert_has_the_cycle(&[("p/Base.class", &base), ("lib/b.jar", &sub)], &["p", "--classpath", "lib/*"], 1);
+    let listed = std::env::join_paths(["build/resources", "lib/b.jar", "bom.pom"]).unwrap().into_string().unwrap();
+    assert_has_the_cycle(&[("p/Base.class", &base), ("lib/b.jar", &sub)], &["p", "--classpath", &listed], 1);
+    assert_eq!(run(&[("p/Base.class", &base)], &["scan", "p", "--classpath", "lbi"]).code, 2);
+    let naming = archive(true, &[("META-INF/MANIFEST.MF", b"Class-Path: lib/\n"), ("p/Base.class", &base)]);
+    assert_eq!(run(&[("a.jar", &naming), ("lib/b.jar", &sub)], &["link", "a.jar"]).code, 1);
 }
 
 #[test]
@@ -106,6 +111,7 @@ fn classes_that_a_jvm_would_not_find_in_a_jar_do_not_pass_unremarked() {
     );
     assert_eq!((stray.code, &stray.json()["unseen"]["unopened"][0]), (0, &"stray.jar!/data/a.jar".into()));
     assert_eq!(run(&files, &["scan", "stray.jar", "zipped.jar"]).code, 3);
+    assert_eq!(run(&[("copy.jar", &runtime())], &["scan", "copy.jar"]).code, 3);
 }
 
 #[test]
@@ -126,6 +132,8 @@ fn a_multi_release_jar_gives_the_newest_class_that_the_jdk_can_use() {
         2,
     );
     assert_eq!(run(&[("a.jar", &archive(true, &versions))], &["scan", "a.jar"]).code, 0);
+    let loose = versions.map(|(name, bytes)| (format!("out/{name}"), bytes));
+    assert_has_the_cycle(&loose.iter().map(|(name, bytes)| (&**name, *bytes)).collect::<Vec<_>>(), &["out"], 2);
 }
 
 #[test]

@@ -1,5 +1,8 @@
 //! Building a [`ClassPath`] from files and folders.
 
+mod archives;
+mod folders;
+
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -8,13 +11,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::archive::{self, Manifest};
 use super::image::{self, Image};
 use super::{ClassPath, Container, Entry, Hidden, Jdk, Location, Source, SourceKind};
-use crate::classfile::{self, Bytes, ClassFile, OBJECT, internal_name, package_of};
+use crate::classfile::{self, Bytes, OBJECT, internal_name, package_of};
 use crate::error::{Error, Result};
 use crate::program::LoaderId;
 
-const DEEPEST_NESTING: usize = 4;
-/// The most that all nested archives together may inflate to.
-const MOST_INFLATED: u32 = 2 << 30;
 /// Whose classes a multi-release JAR gives when there is no JDK.
 const NEWEST_JDK: u32 = 25;
 const BOOT_JARS: [&str; 6] = ["resources.jar", "rt.jar", "jsse.jar", "jce.jar", "charsets.jar", "jfr.jar"];
@@ -35,8 +35,9 @@ impl ClassPath {
             paths.iter().map(|path| expand(path)).collect::<Result<Vec<_>>>().map(|paths| paths.concat())
         };
         let (targets, dependencies) = (expand(inputs.targets)?, expand(inputs.dependencies)?);
-        let wanted = targets.iter().filter_map(|path| path.canonicalize().ok()).collect();
-        let mut opener = Opener { wanted, ..Opener::default() };
+        let canonical = |paths: &[PathBuf]| paths.iter().filter_map(|path| path.canonicalize().ok()).collect();
+        let (wanted, given) = (canonical(&targets), canonical(&[&targets[..], &dependencies].concat()));
+        let mut opener = Opener { wanted, given, ..Opener::default() };
         // An image or a jmod among the targets is the JDK, or a part of it, and so comes first.
         for target in targets.iter().filter(|target| is_of_jdk(target)) {
             opener.open(target, true, SourceKind::Application)?;
@@ -82,7 +83,9 @@ fn expand(path: &Path) -> Result<Vec<PathBuf>> {
     let Some(name) =
         path.file_name().and_then(|name| name.to_str()).filter(|name| name.contains('*') && !path.exists())
     else {
-        return Ok(vec![path.to_owned()]);
+        // A runtime's folder, such as jlink writes, stands for its image.
+        let image = path.join("lib/modules");
+        return Ok(vec![if image.is_file() { image } else { path.to_owned() }]);
     };
     let pattern = glob::Pattern::new(&name.split('*').map(glob::Pattern::escape).collect::<Vec<_>>().join("*"))
         .map_err(|error| Error::in_file(path, error))?;
@@ -105,6 +108,8 @@ struct Opener {
     path: ClassPath,
     /// The targets, which stay targets if the JDK brings them in first.
     wanted: FxHashSet<PathBuf>,
+    /// The targets and the dependencies.
+    given: FxHashSet<PathBuf>,
     opened: FxHashSet<PathBuf>,
     /// What the targets' manifests name. It comes after all the targets, so that it hides none of them.
     named: Vec<PathBuf>,
@@ -134,7 +139,10 @@ impl Opener {
             }
             self.file = Some(canonical.clone());
             let next: Vec<_> = if path.is_dir() {
-                self.open_folder(&path, is_target)?.into_iter().map(|archive| (archive, is_target)).collect()
+                // A folder that a manifest names gives only its class files, as in a JVM.
+                let archives =
+                    self.open_folder(&path, is_target)?.into_iter().filter(|_| self.given.contains(&canonical));
+                archives.map(|archive| (archive, is_target)).collect()
             } else {
                 let named = |url: &str| {
                     let decoded = percent_encoding::percent_decode_str(url.strip_prefix("file:").unwrap_or(url))
@@ -188,6 +196,25 @@ impl Opener {
         }
     }
 
+    /// Takes the files of one source, from below any of `roots`. Of a class's versions it takes the newest that the JDK can use.
+    fn add_files(&mut self, files: &[archive::File], roots: &[&[u8]], is_multi_release: bool) {
+        let versioned = files.iter().filter(|_| is_multi_release);
+        let mut versioned: Vec<_> =
+            versioned.filter_map(|(file, location)| Some((release_of(file)?, *location))).collect();
+        versioned.retain(|((release, _), _)| (9..=self.path.jdk.unwrap_or(NEWEST_JDK)).contains(release));
+        versioned.sort_by_key(|&((release, _), _)| std::cmp::Reverse(release));
+        let hidden_before = self.path.hidden.len();
+        versioned.iter().for_each(|&((_, file), location)| self.add_file(file, location));
+        for (file, location) in files {
+            self.add_file(roots.iter().find_map(|root| file.strip_prefix(*root)).unwrap_or(file), *location);
+        }
+        let mut hidden = self.path.hidden.split_off(hidden_before);
+        let versioned: FxHashSet<_> =
+            versioned.iter().filter_map(|((_, file), _)| file.strip_suffix(b".class")).collect();
+        hidden.retain(|hidden| hidden.by != hidden.location.source || !versioned.contains(&*hidden.name));
+        self.path.hidden.append(&mut hidden);
+    }
+
     /// Takes a file of an archive or a folder, unless it is clutter.
     fn add_file(&mut self, file: &[u8], location: Location) {
         if !file.ends_with(b".class") && self.path.sources[location.source as usize].kind == SourceKind::Application {
@@ -205,56 +232,6 @@ impl Opener {
         }
     }
 
-    /// Takes a folder's classes, and returns the archives in it.
-    fn open_folder(&mut self, folder: &Path, is_target: bool) -> Result<Vec<PathBuf>> {
-        let (mut files, mut archives) = (Vec::new(), Vec::new());
-        let is_shown =
-            |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
-        for entry in
-            walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_shown)
-        {
-            let entry = match entry {
-                Ok(entry) if entry.file_type().is_file() => entry,
-                // A link may lead nowhere, or in a circle.
-                Err(error) if !error.path().is_some_and(Path::is_symlink) => return Err(Error::in_file(folder, error)),
-                _ => continue,
-            };
-            let parts: Vec<_> =
-                entry.path().strip_prefix(folder).into_iter().flatten().map(|part| part.to_string_lossy()).collect();
-            let name = parts.join("/");
-            if let Some(service) = name.find("META-INF/services/") {
-                files.push((name[service..].into(), read_loose(entry.path())?));
-            } else if has_extension(entry.path(), &["class"])
-                && !name.contains("META-INF/")
-                && !name.contains("__MACOSX/")
-            {
-                // The folder need not be the root of the packages, as long as the path agrees with the class's name.
-                let bytes = read_loose(entry.path())?;
-                let whole = format!(
-                    "/{}",
-                    folder.canonicalize().unwrap_or_default().join(&name).to_string_lossy().replace('\\', "/")
-                );
-                let own = own_file_name(&bytes).filter(|own| whole.ends_with(&format!("/{own}")));
-                files.push((own.unwrap_or(name), bytes));
-            } else if has_extension(entry.path(), &["jar", "war", "ear", "aar", "jmod"]) {
-                archives.push(entry.into_path());
-            } else {
-                self.path.resources.add_name(name.as_bytes());
-            }
-        }
-        self.add_loose(folder, is_target, files);
-        Ok(archives)
-    }
-
-    fn add_loose(&mut self, path: &Path, is_target: bool, files: Vec<(String, Bytes)>) {
-        let (names, contents): (Vec<_>, _) = files.into_iter().unzip();
-        let source =
-            self.add_source(path.display().to_string(), is_target, SourceKind::Application, Container::Loose(contents));
-        for (offset, name) in (0..).zip(names) {
-            self.add_file(name.as_bytes(), Location { source, offset, stored: 0, size: 0, is_compressed: false });
-        }
-    }
-
     fn open_file(&mut self, path: &Path, is_target: bool, kind: SourceKind) -> Result<Manifest> {
         if !path.is_file() {
             return Err(Error::in_file(path, "neither a file nor a folder"));
@@ -263,9 +240,7 @@ impl Opener {
         if bytes.starts_with(&image::MAGIC) {
             self.open_image(&bytes, is_target).ok_or_else(|| Error::in_file(path, image::DAMAGED))?;
         } else if has_extension(path, &["class"]) || bytes.starts_with(&classfile::MAGIC) {
-            let bytes = read_loose(path)?;
-            let stem = || path.file_stem().unwrap_or_default().to_string_lossy().replace('.', "_") + ".class";
-            self.add_loose(path, is_target, vec![(own_file_name(&bytes).unwrap_or_else(stem), bytes)]);
+            self.open_class(path, is_target)?;
         } else {
             let kind = if bytes.starts_with(b"JM") { SourceKind::Module(None) } else { kind };
             return self.open_archive(path.display().to_string(), bytes, is_target, kind, 0);
@@ -294,90 +269,6 @@ impl Opener {
         }
         Some(())
     }
-
-    fn open_archive(
-        &mut self,
-        name: String,
-        bytes: Bytes,
-        is_target: bool,
-        kind: SourceKind,
-        depth: usize,
-    ) -> Result<Manifest> {
-        let refuse = |why: String| Error::new(format_args!("{name}: {why}"));
-        if depth > DEEPEST_NESTING {
-            return Err(refuse(format!("archives are nested more than {DEEPEST_NESTING} deep")));
-        }
-        let source = self.add_source(name.clone(), is_target, kind, Container::Archive(bytes.clone()));
-        let files = archive::directory(&bytes, source).map_err(refuse)?;
-        let manifest = files.iter().find(|(file, _)| file.eq_ignore_ascii_case(b"META-INF/MANIFEST.MF"));
-        let manifest = manifest
-            .map(|&(_, location)| archive::read(&bytes, location, archive::LARGEST_ENTRY))
-            .transpose()
-            .map_err(refuse)?;
-        let manifest = manifest.map(|bytes| Manifest::new(&bytes)).unwrap_or_default();
-        let exported =
-            manifest.words("Add-Exports").chain(manifest.words("Add-Opens")).filter_map(|word| word.split_once('/'));
-        self.path.added_exports.extend(exported.filter(|_| is_target).map(|(_, package)| internal_name(package)));
-
-        let is_multi_release = manifest.words("Multi-Release").any(|word| word.eq_ignore_ascii_case("true"));
-        let mut versioned: Vec<_> = files
-            .iter()
-            .filter(|_| is_multi_release)
-            .filter_map(|(file, location)| Some((release_of(file)?, *location)))
-            .collect();
-        versioned.retain(|((release, _), _)| (9..=self.path.jdk.unwrap_or(NEWEST_JDK)).contains(release));
-        versioned.sort_by_key(|&((release, _), _)| std::cmp::Reverse(release));
-        let hidden_before = self.path.hidden.len();
-        versioned.into_iter().for_each(|((_, file), location)| self.add_file(file, location));
-        let roots: &[&[u8]] = if kind == SourceKind::Module(None) { &[b"classes/"] } else { &archive::CLASS_FOLDERS };
-        for (file, location) in &files {
-            self.add_file(roots.iter().find_map(|root| file.strip_prefix(*root)).unwrap_or(file), *location);
-        }
-        let mut hidden = self.path.hidden.split_off(hidden_before);
-        hidden.retain(|hidden| hidden.by != source);
-        self.path.hidden.append(&mut hidden);
-
-        // In an ordinary JAR, a nested one is only a resource, unless OSGi embeds it. An archive without classes is a bundle of them.
-        let is_bundle = !files.iter().any(|(file, _)| file.ends_with(b".class"));
-        let is_embedded = |file: &str| {
-            manifest.words("Bundle-ClassPath").flat_map(|word| word.split([',', ';'])).any(|entry| entry == file)
-        };
-        for (file, location) in &files {
-            let file = String::from_utf8_lossy(file);
-            let is_clutter = file.starts_with("__MACOSX/") || file.contains("/._");
-            if is_clutter || !has_extension(Path::new(&*file), &["jar", "war"]) {
-                continue;
-            } else if is_bundle
-                || file.starts_with("BOOT-INF/lib")
-                || file.starts_with("WEB-INF/lib")
-                || is_embedded(&file)
-            {
-                let nested = archive::read(&bytes, *location, MOST_INFLATED - self.inflated)
-                    .map_err(|why| refuse(format!("{file}: {why}")))?;
-                self.inflated += if location.is_compressed { location.size } else { 0 };
-                self.open_archive(format!("{name}!/{file}"), nested, is_target, kind, depth + 1)?;
-            } else if is_target {
-                self.path.unopened.push(format!("{name}!/{file}"));
-            }
-        }
-        Ok(manifest)
-    }
-}
-
-fn read_loose(path: &Path) -> Result<Bytes> {
-    if path.metadata().is_ok_and(|file| file.len() > archive::LARGEST_ENTRY.into()) {
-        return Err(Error::in_file(
-            path,
-            format_args!("the file is larger than the limit of {} MiB", archive::LARGEST_ENTRY >> 20),
-        ));
-    }
-    std::fs::read(path).map(Bytes::from).map_err(|error| Error::in_file(path, error))
-}
-
-/// The file that a class belongs in, by its own account.
-fn own_file_name(bytes: &Bytes) -> Option<String> {
-    let name = classfile::text(ClassFile::parse(bytes.clone()).ok()?.name());
-    (!name.is_empty() && !name.contains('.')).then(|| name + ".class")
 }
 
 /// Splits `META-INF/versions/N/FILE`.

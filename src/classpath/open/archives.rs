@@ -1,0 +1,69 @@
+//! Archives, and those inside them that belong on the class path.
+
+use std::path::Path;
+
+use super::{Opener, has_extension};
+use crate::classfile::{Bytes, internal_name};
+use crate::classpath::archive::{self, Manifest};
+use crate::classpath::{Container, SourceKind};
+use crate::error::{Error, Result};
+
+const DEEPEST_NESTING: usize = 4;
+/// The most that all nested archives together may inflate to.
+const MOST_INFLATED: u32 = 2 << 30;
+
+impl Opener {
+    pub(super) fn open_archive(
+        &mut self,
+        name: String,
+        bytes: Bytes,
+        is_target: bool,
+        kind: SourceKind,
+        depth: usize,
+    ) -> Result<Manifest> {
+        let refuse = |why: String| Error::new(format_args!("{name}: {why}"));
+        if depth > DEEPEST_NESTING {
+            return Err(refuse(format!("archives are nested more than {DEEPEST_NESTING} deep")));
+        }
+        let source = self.add_source(name.clone(), is_target, kind, Container::Archive(bytes.clone()));
+        let files = archive::directory(&bytes, source).map_err(refuse)?;
+        let manifest = files.iter().find(|(file, _)| file.eq_ignore_ascii_case(b"META-INF/MANIFEST.MF"));
+        let manifest = manifest
+            .map(|&(_, location)| archive::read(&bytes, location, archive::LARGEST_ENTRY))
+            .transpose()
+            .map_err(refuse)?;
+        let manifest = manifest.map(|bytes| Manifest::new(&bytes)).unwrap_or_default();
+        let exported =
+            manifest.words("Add-Exports").chain(manifest.words("Add-Opens")).filter_map(|word| word.split_once('/'));
+        self.path.added_exports.extend(exported.filter(|_| is_target).map(|(_, package)| internal_name(package)));
+
+        let is_multi_release = manifest.words("Multi-Release").any(|word| word.eq_ignore_ascii_case("true"));
+        let roots: &[&[u8]] = if kind == SourceKind::Module(None) { &[b"classes/"] } else { &archive::CLASS_FOLDERS };
+        self.add_files(&files, roots, is_multi_release);
+
+        // In an ordinary JAR, a nested one is only a resource, unless OSGi embeds it. An archive without classes is a bundle of them.
+        let is_bundle = !files.iter().any(|(file, _)| file.ends_with(b".class"));
+        let is_embedded = |file: &str| {
+            manifest.words("Bundle-ClassPath").flat_map(|word| word.split([',', ';'])).any(|entry| entry == file)
+        };
+        for (file, location) in &files {
+            let file = String::from_utf8_lossy(file);
+            let is_clutter = file.starts_with("__MACOSX/") || file.contains("/._");
+            if is_clutter || !has_extension(Path::new(&*file), &["jar", "war"]) {
+                continue;
+            } else if is_bundle
+                || file.starts_with("BOOT-INF/lib")
+                || file.starts_with("WEB-INF/lib")
+                || is_embedded(&file)
+            {
+                let nested = archive::read(&bytes, *location, MOST_INFLATED - self.inflated)
+                    .map_err(|why| refuse(format!("{file}: {why}")))?;
+                self.inflated += if location.is_compressed { location.size } else { 0 };
+                self.open_archive(format!("{name}!/{file}"), nested, is_target, kind, depth + 1)?;
+            } else if is_target {
+                self.path.unopened.push(format!("{name}!/{file}"));
+            }
+        }
+        Ok(manifest)
+    }
+}
