@@ -88,14 +88,13 @@ impl Scan {
                 findings::summary(out, &scan, classes.len(), has_jdk, accepted)?;
             }
         }
-        let is_whole = scan.unreadable.is_empty() && scan.undecided.is_empty();
+        let is_whole = !classes.is_empty() && scan.unreadable.is_empty() && scan.undecided.is_empty();
         Ok(Exit::found_if(!scan.findings.is_empty()).max(if is_whole { Exit::Clean } else { Exit::Inconclusive }))
     }
 
     fn reproduce(&self, findings: &mut [Finding], path: &ClassPath, jdk: Option<&Jdk>) -> Result<()> {
         let wanted = findings.iter().filter(|_| self.confirm || self.keep.is_some());
-        let reproducers: Vec<_> =
-            wanted.map(|it| Reproducer::new(&it.id, &it.scenario, &it.openings, &it.cycles.concat())).collect();
+        let reproducers: Vec<_> = wanted.map(Finding::reproducer).collect();
         for Reproducer { class, source } in &reproducers {
             self.keep
                 .iter()

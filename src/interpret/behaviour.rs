@@ -38,6 +38,8 @@ pub enum Monitor {
     Class(ClassRef),
     /// An object that a class's initializer made.
     Object(u32),
+    /// Whichever object is made for this static when it is first needed.
+    Lazy(ClassRef, u16),
 }
 
 /// A stack of monitors, and a stack of frames, in a [`Ledger`].

@@ -219,6 +219,15 @@ impl<'a> Interpreter<'a> {
                         Data::Lambda(Box::new(Lambda { handle_kind, caller: from, target, name, captured: arguments })),
                     ))
                 }
+                // A record's `hashCode` and `toString` call those of its components.
+                b"java/lang/runtime/ObjectMethods" if arguments.len() == 1 => {
+                    let own = if name == b"hashCode" { &b"()I"[..] } else { b"()Ljava/lang/String;" };
+                    for field in self.path.fields(from).filter(|field| !field.is(flags::STATIC)) {
+                        let component = self.get_field(arguments[0], field);
+                        self.call_override(component, name, own);
+                    }
+                    None
+                }
                 b"java/lang/invoke/StringConcatFactory" => {
                     let recipe = constants.next().and_then(|recipe| self.constant(from, recipe).ok());
                     Some(self.concatenate(recipe, descriptor, &arguments))

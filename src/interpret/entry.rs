@@ -11,7 +11,7 @@ use crate::classpath::Declared;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Given {
     Unknown,
-    /// What a reproducer passes: this number, arrays of that length, `"a"`, and new objects of the library's classes.
+    /// What a reproducer passes: this number, arrays of that length, `"a"`, and of the library's classes a new object or the first constant.
     Sample(i32),
 }
 
@@ -57,7 +57,10 @@ impl<'a> Interpreter<'a> {
             _ => {
                 let class = descriptor::class_of(parameter).and_then(|name| self.path.find(name));
                 let class = class.filter(|&class| !self.path.is_in_jdk(class));
-                class.and_then(|class| self.construct(class).ok()).unwrap_or(Value::Unknown)
+                match class.and_then(|class| self.path.fields(class).find(|field| field.is(flags::ENUM))) {
+                    Some(constant) => self.get_static(constant),
+                    None => class.and_then(|class| self.construct(class).ok()).unwrap_or(Value::Unknown),
+                }
             }
         }
     }

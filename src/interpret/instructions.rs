@@ -123,6 +123,7 @@ impl<'a> Interpreter<'a> {
         let Ok(file) = self.path.file(class) else { return Ok(Value::Unknown) };
         Ok(match file.constant(index) {
             Some(Constant::Integer(number)) => Value::Int(number),
+            Some(Constant::Long(i64::MAX)) => Value::Forever,
             Some(Constant::Long(number)) => Value::of_long(Some(number)),
             Some(Constant::String(text)) => self.values.string(file.utf8(text).unwrap_or_default()),
             Some(Constant::Class(name)) => match file.utf8(name).filter(|name| !name.starts_with(b"[")) {

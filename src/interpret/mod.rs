@@ -15,6 +15,7 @@ mod frame;
 mod heap;
 mod instructions;
 mod models;
+mod monitors;
 mod statics;
 mod summaries;
 mod value;
@@ -31,7 +32,6 @@ use heap::Object;
 pub use models::is_synchronized;
 use value::{Value, Values};
 
-use crate::classfile::{binary_name, text};
 use crate::classpath::{ClassPath, ClassRef, Declared};
 
 /// Code that lies behind an undecided branch in more frames than this is taken not to run.
@@ -64,6 +64,8 @@ struct Activation<'a> {
     id: u32,
     class: Option<ClassRef>,
     copies: FxHashMap<u32, Object<'a>>,
+    /// Its own objects that it has put in the statics of other classes.
+    published: FxHashMap<u32, Monitor>,
     /// Each frame's place, and its callers' trace once that has been needed.
     frames: Vec<(Place<'a>, Option<Trace>)>,
     log: Log,
@@ -147,62 +149,6 @@ impl<'a> Interpreter<'a> {
             let trace = self.trace();
             self.now.log.add(Event { what, held, trace, doubts });
         }
-    }
-
-    /// The monitor of an object, if other threads can have that object too.
-    fn monitor(&self, value: Value) -> Option<Monitor> {
-        match value {
-            Value::Class(class) => Some(Monitor::Class(class)),
-            Value::Object(id) => {
-                let maker = self.heap[id as usize].maker;
-                (maker != self.now.id && self.makers[maker as usize].is_some()).then_some(Monitor::Object(id))
-            }
-            _ => None,
-        }
-    }
-
-    fn lock(&mut self, value: Value) {
-        if let Some(monitor) = self.monitor(value) {
-            self.record(What::Lock(monitor));
-            self.now.held = self.ledger.lock(self.now.held, monitor);
-        }
-    }
-
-    fn unlock(&mut self, value: Value) {
-        if let Some((outer, _)) =
-            self.ledger.innermost(self.now.held).filter(|&(_, monitor)| self.monitor(value) == Some(monitor))
-        {
-            self.now.held = outer;
-        }
-    }
-
-    /// The class that a monitor belongs to, and its name: `a.B.class`, or the static field that holds it.
-    pub fn describe(&self, monitor: Monitor) -> (ClassRef, String) {
-        let (class, field) = match monitor {
-            Monitor::Class(class) => (class, "class".to_owned()),
-            Monitor::Object(id) => {
-                let class = self.makers[self.heap[id as usize].maker as usize]
-                    .expect("a shared object was made by an initializer");
-                let field = self.path.fields(class).find(|field| self.stored(*field) == Some(Value::Object(id)));
-                let made = self.heap[..id as usize]
-                    .iter()
-                    .rev()
-                    .take_while(|other| other.maker >= self.heap[id as usize].maker);
-                (
-                    class,
-                    field.map_or_else(
-                        || {
-                            format!(
-                                "object{}",
-                                made.filter(|other| other.maker == self.heap[id as usize].maker).count()
-                            )
-                        },
-                        |field| text(field.name()),
-                    ),
-                )
-            }
-        };
-        (class, format!("{}.{field}", binary_name(self.path.name(class))))
     }
 }
 

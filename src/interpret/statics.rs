@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::heap::Data;
 use super::value::Value;
-use super::{Behaviour, Interpreter, What};
+use super::{Behaviour, Interpreter, Monitor, What};
 use crate::classfile::{CLINIT, flags};
 use crate::classpath::{ClassPath, ClassRef, Declared};
 use crate::program::hierarchy::Hierarchy;
@@ -134,6 +134,12 @@ impl<'a> Interpreter<'a> {
 
     pub(super) fn put_static(&mut self, field: Declared<'a>, value: Value) {
         self.trigger(field.class);
+        if let Value::Object(id) = value
+            && self.heap[id as usize].maker == self.now.id
+            && self.now.class != Some(field.class)
+        {
+            self.now.published.entry(id).or_insert(Monitor::Lazy(field.class, field.index));
+        }
         // A final field is assigned once on every path, so nothing reads its default.
         let old = match self.now.floor {
             0 => Value::Unset,

@@ -19,6 +19,8 @@ pub enum Value {
     NonNull,
     Null,
     Int(i32),
+    /// `Long.MAX_VALUE`, which as a time limit means none.
+    Forever,
     Str(u32),
     Class(ClassRef),
     Object(u32),

@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::{WATCHED, Workspace, comment, literal, literals};
 use crate::classpath::ClassPath;
 use crate::error::{Error, Result};
+use crate::interpret::Frame;
 use crate::program::{ClassId, Owner, Program, ThreadId};
 use crate::rules::{Activity, Event, State, Thread, Verdict};
 use crate::scenario::Scenario;
@@ -45,7 +46,8 @@ pub struct Reproducer {
 
 impl Reproducer {
     /// `classes` are those of the finding: a deadlock counts only if one of them is in it.
-    pub fn new(id: &str, scenario: &Scenario, openings: &[Opening], classes: &[String]) -> Self {
+    /// `waits` are the frames in which it has threads wait for other threads.
+    pub fn new(id: &str, scenario: &Scenario, openings: &[Opening], classes: &[String], waits: &[&Frame]) -> Self {
         let class = format!("Deadlock_{id}");
         let opening = |it: &Opening| {
             let names = literals([&it.class].into_iter().chain(&it.members));
@@ -60,6 +62,7 @@ impl Reproducer {
             ("OPENINGS", &openings.iter().map(opening).collect::<String>()),
             ("PLANS", &plans(program, openings.len()).iter().map(plan).collect::<String>()),
             ("CLASSES", &literals(classes.iter().take(500))),
+            ("WAITS", &literals(waits.iter().map(|it| format!("{}.{}:{}", it.class, it.method, it.line.unwrap_or(0))))),
             ("WATCHED", &nested(WATCHED)),
         ];
         Self { source: fill(TEMPLATE, &holes), class }

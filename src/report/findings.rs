@@ -56,7 +56,7 @@ pub fn caveats(scan: &Scan, has_jdk: bool) -> Vec<String> {
         }),
         about(&scan.unreadable, "class", "could not be read"),
         about(&scan.hidden, "class", "went unscanned, as a different copy comes first"),
-        about(&scan.unopened, "archive", "inside a JAR went unscanned, as a JVM takes it for a resource"),
+        about(&scan.unopened, "archive", "went unscanned, being a resource inside a JAR or a broken link"),
         about(&scan.undecided, "candidate", "could not be decided"),
         about(&scan.cut_short, "initializer", "ran past the budget, and may do more than was seen"),
         about(&scan.missing, "class", "that initializers need could not be found").filter(|_| has_jdk),
@@ -68,6 +68,9 @@ pub fn caveats(scan: &Scan, has_jdk: bool) -> Vec<String> {
 }
 
 pub fn summary(out: &mut impl Write, scan: &Scan, classes: usize, has_jdk: bool, accepted: usize) -> Result<()> {
+    if classes == 0 {
+        writeln!(out, "The JDK has these classes or their packages itself, so nothing was left to scan.")?;
+    }
     caveats(scan, has_jdk)
         .iter()
         .try_for_each(|caveat| writeln!(out, "{}", paint(FAINT, format_args!("note: {caveat}"))))?;

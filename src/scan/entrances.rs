@@ -10,7 +10,7 @@ use super::surface::{Call, calls_of, direct, is_public, source_name};
 use super::users::{public_ways, references};
 use crate::classfile::{Member, flags};
 use crate::classpath::{ClassPath, ClassRef};
-use crate::interpret::{Behaviour, Given, What};
+use crate::interpret::{Behaviour, Event, Given, What};
 use crate::program::hierarchy::Hierarchy;
 
 /// For one hidden class, how many other classes and how many calls are tried as ways to it.
@@ -60,10 +60,10 @@ impl<'a> Scanner<'a> {
         (Entrance { call: call.written(self.path), way: Way::Call(call, behaviour.clone()) }, behaviour)
     }
 
-    /// Whether `door` is the first of the sorted nodes `knot` that an entrance gets to.
-    fn enters_at(&self, entrance: &Entrance, door: u32, knot: &[u32]) -> bool {
-        let starts: Vec<_> = entrance.initializes().into_iter().filter_map(|class| self.needs.node(class)).collect();
-        self.needs.walk(starts.into_iter(), knot).find(|node| knot.binary_search(node).is_ok()) == Some(door)
+    /// The first of the sorted nodes `knot` that initializing these classes in turn gets to.
+    fn first_touch(&self, classes: Vec<ClassRef>, knot: &[u32]) -> Option<u32> {
+        let starts = classes.into_iter().filter_map(|class| self.needs.node(class));
+        self.needs.walk(starts, knot).find(|node| knot.binary_search(node).is_ok())
     }
 
     /// A way to `door` that passes no other class of the knot first.
@@ -80,7 +80,7 @@ impl<'a> Scanner<'a> {
         for next in 0..MOST_TRIED {
             let node = *outer.get(next)?;
             let entrance = Entrance::direct(self.path, self.needs.class(node));
-            if entrance.as_ref().is_some_and(|entrance| self.enters_at(entrance, door, knot)) {
+            if entrance.as_ref().is_some_and(|entrance| self.first_touch(entrance.initializes(), knot) == Some(door)) {
                 return entrance;
             }
             let users = self.needs.reversed.successors(node).iter();
@@ -107,13 +107,27 @@ impl<'a> Scanner<'a> {
     fn through_call(&mut self, call: Call<'a>, door: u32, knot: &[u32]) -> Option<Entrance<'a>> {
         let (path, class) = (self.path, self.needs.class(door));
         let needs_it = |what| matches!(what, What::Initialize(used) if path.superclasses(used).any(|it| it == class));
+        let doubts = |events: &[Event]| events.iter().filter(|event| needs_it(event.what)).map(|it| it.doubts).min();
         let choices = [Given::Unknown, Given::Sample(0), Given::Sample(1)];
         for given in choices.into_iter().skip_while(|&given| given != call.given) {
             let (entrance, behaviour) = self.follow(Call { given, ..call });
-            match behaviour.events.iter().filter(|event| needs_it(event.what)).map(|event| event.doubts).min() {
-                Some(0) if self.enters_at(&entrance, door, knot) => return Some(entrance),
-                None if given == Given::Unknown => break,
-                _ => {}
+            let Behaviour { events, workers, .. } = &*behaviour;
+            let first_of = |events| self.first_touch(initialized(events, workers).collect(), knot);
+            // An application's own threads are ordinary code too, unless it gets to the knot before it starts them.
+            let starts_a_way = |(before, event): (usize, &Event)| {
+                let What::Start(worker) = event.what else { return false };
+                let work = &workers[worker as usize];
+                doubts(work) == Some(0) && first_of(work) == Some(door) && first_of(&events[..before]).is_none()
+            };
+            if doubts(events) == Some(0) && first_of(events) == Some(door) {
+                return Some(entrance);
+            } else if events.iter().enumerate().any(starts_a_way) {
+                return Some(Entrance {
+                    call: format!("a thread that {} starts", entrance.call),
+                    way: Way::Class(class),
+                });
+            } else if doubts(events).is_none() && given == Given::Unknown {
+                break;
             }
         }
         None

@@ -11,7 +11,7 @@ use crate::explain::fix::Shape;
 use crate::explain::phrase;
 use crate::explain::story::{Fate, Story};
 use crate::interpret::{Frame, Given};
-use crate::jvm::race::{Confirmation, Opening};
+use crate::jvm::race::{Confirmation, Opening, Reproducer};
 use crate::program::{Place, ThreadId};
 use crate::rules::{Activity, Stage, State};
 use crate::scenario::Scenario;
@@ -49,7 +49,7 @@ pub struct Finding {
     pub scenario: Scenario,
     /// How each thread of the scenario begins, but for the workers.
     #[serde(skip)]
-    pub openings: Vec<Opening>,
+    openings: Vec<Opening>,
 }
 
 /// A thread of the deadlock.
@@ -69,6 +69,12 @@ impl Finding {
         others.sort_unstable();
         others.dedup();
         others
+    }
+
+    pub fn reproducer(&self) -> Reproducer {
+        let joining = self.threads.iter().filter(|_| self.shape == Shape::InitializerAwaitsThread);
+        let waits: Vec<_> = joining.filter_map(|party| party.stack.first()).collect();
+        Reproducer::new(&self.id, &self.scenario, &self.openings, &self.cycles.concat(), &waits)
     }
 
     /// `cycles` is not empty.

@@ -47,7 +47,7 @@ pub struct Scan {
     pub unreadable: Vec<String>,
     /// Classes of which a different copy comes first, and is what a JVM would load.
     pub hidden: Vec<String>,
-    /// Archives inside JARs, where they are only resources.
+    /// Archives that are only resources of a JAR, or broken links.
     pub unopened: Vec<String>,
     /// A class of each candidate that the checker could not decide.
     pub undecided: Vec<String>,

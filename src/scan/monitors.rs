@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use indexmap::IndexSet;
+
 use super::entrances::Entrance;
 use super::surface::{calls_of, is_public};
 use super::users::public_ways;
@@ -72,7 +74,8 @@ impl<'a> Scanner<'a> {
     fn holders(&mut self, monitor: Monitor, lockers: &Lockers, goals: &[u32]) -> Vec<(Vec<u32>, Entrance<'a>)> {
         let mut holders = Vec::new();
         for method in self.locking_methods(monitor, lockers) {
-            if let Some(call) = calls_of(self.path, method, self.users.of(method.class)).into_iter().next() {
+            // Of its receivers, a new one has a monitor of its own, and a singleton the shared one.
+            for call in calls_of(self.path, method, self.users.of(method.class)) {
                 let (entrance, behaviour) = self.follow(call);
                 holders.push((self.needed_under(&behaviour, monitor, goals), entrance));
             }
@@ -81,22 +84,27 @@ impl<'a> Scanner<'a> {
             let mut needed = self.needed_under(&self.needs.initializers[node as usize], monitor, goals);
             // Classes that need each other are a finding without the monitor.
             needed.retain(|&other| self.needs.component[other as usize] != self.needs.component[node as usize]);
-            if !needed.is_empty() && holders.len() < 5 * MOST_METHODS {
+            if !needed.is_empty() && holders.len() < 10 * MOST_METHODS {
                 holders.extend(self.entrance(node, &[node]).map(|entrance| (needed, entrance)));
             }
         }
         holders
     }
 
-    /// The public methods that may take the monitor: its owner's, those by which initializers do, and those of the owner's users.
+    /// The public methods that may take the monitor: those of its owner and of the classes in which initializers take it,
+    /// those by which they get there, and those of the owner's users.
     fn locking_methods(&self, monitor: Monitor, lockers: &Lockers) -> Vec<Declared<'a>> {
         let (path, owner) = (self.path, self.interpreter.describe(monitor).0);
-        let own = public_ways(path, owner, |method| method.is(flags::SYNCHRONIZED) || locked(method).next().is_some());
-        let frames = lockers.iter().take(2 * MOST_METHODS).flat_map(|&(_, it)| self.interpreter.ledger.frames(it));
-        let on_the_way = frames.map(|place| place.method).filter(is_public);
+        let stacks = || lockers.iter().take(2 * MOST_METHODS).map(|&(_, trace)| self.interpreter.ledger.frames(trace));
+        let takers = stacks().filter_map(|stack| Some(stack.first()?.method.class));
+        let locks = |method: &Declared| method.is(flags::SYNCHRONIZED) || locked(method).next().is_some();
+        let own = IndexSet::<_>::from_iter([owner].into_iter().chain(takers))
+            .into_iter()
+            .flat_map(|class| public_ways(path, class, locks));
+        let on_the_way = stacks().flatten().map(|place| place.method).filter(is_public);
         let locks_owner = |method: &Declared| locked(method).any(|class| class == Some(path.name(owner)));
         let of_users = self.users.of(owner).iter().flat_map(|&user| public_ways(path, user, locks_owner));
-        let mut methods = Vec::from_iter(own.into_iter().take(MOST_METHODS));
+        let mut methods = Vec::from_iter(own.take(MOST_METHODS));
         for method in on_the_way {
             if methods.len() < 2 * MOST_METHODS
                 && !methods.iter().any(|known| std::ptr::eq(known.member, method.member))

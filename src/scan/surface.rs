@@ -33,7 +33,7 @@ impl<'a> Call<'a> {
     /// What a user would write.
     pub fn written(&self, path: &ClassPath) -> String {
         let class = source_name(path, self.class).unwrap_or_default();
-        self.members().fold(class, |receiver, member| written(&receiver, &member, self.given))
+        self.members().fold(class, |receiver, member| written(path, &receiver, &member, self.given))
     }
 }
 
@@ -91,24 +91,25 @@ fn is_plain(parameter: &[u8]) -> bool {
     descriptor::class_of(parameter).is_none_or(|class| packages.iter().any(|package| class.starts_with(package)))
 }
 
-/// Whether each argument is plain, or comes from a constructor that takes none.
-fn has_simple_parameters(path: &ClassPath, member: &Declared) -> bool {
-    let is_constructible = |parameter| {
-        let class = descriptor::class_of(parameter).and_then(|name| path.find(name));
-        let class = class.filter(|&class| source_name(path, class).is_some());
-        class.and_then(|class| path.declared_method(class, INIT, b"()V")).is_some_and(|it| is_opening(&it))
-    };
-    parameters(member).all(|parameter| is_plain(parameter) || is_constructible(parameter))
+/// How a user gets an object of one of the library's classes: as an enum's first constant, or from a constructor that takes nothing.
+fn sample_object(path: &ClassPath, parameter: &[u8]) -> Option<String> {
+    let class = path.find(descriptor::class_of(parameter)?).filter(|&class| !path.is_in_jdk(class))?;
+    let constant = path.fields(class).find(|field| field.is(flags::ENUM));
+    let member = constant.or_else(|| path.declared_method(class, INIT, b"()V")).filter(is_opening)?;
+    Some(written(path, &source_name(path, class)?, &member, Given::Unknown))
 }
 
-fn written(receiver: &str, member: &Declared, given: Given) -> String {
+fn has_simple_parameters(path: &ClassPath, member: &Declared) -> bool {
+    parameters(member).all(|parameter| is_plain(parameter) || sample_object(path, parameter).is_some())
+}
+
+fn written(path: &ClassPath, receiver: &str, member: &Declared, given: Given) -> String {
     let sample = |parameter: &[u8], number: i32| match parameter {
         b"Z" => (number != 0).to_string(),
         b"I" | b"J" => number.to_string(),
         b"Ljava/lang/String;" => "\"a\"".to_owned(),
         [b'[', ..] => format!("new {}", descriptor::java_type(parameter).replacen("[]", &format!("[{number}]"), 1)),
-        _ if !is_plain(parameter) => format!("new {}()", descriptor::java_type(parameter)),
-        _ => "...".to_owned(),
+        _ => sample_object(path, parameter).unwrap_or_else(|| "...".to_owned()),
     };
     let arguments = match given {
         Given::Sample(number) => Vec::from_iter(parameters(member).map(|it| sample(it, number))).join(", "),
@@ -129,11 +130,11 @@ pub fn direct(path: &ClassPath, class: ClassRef) -> Option<String> {
             method.is(flags::PUBLIC | flags::PROTECTED) && !method.is(flags::SYNTHETIC) && is_constructor(method)
         };
         let constructor = path.methods(class).filter(is_open).min_by_key(arity).filter(|_| !file.is(flags::FINAL));
-        let constructor = constructor.map(|constructor| written(&name, &constructor, Given::Unknown));
+        let constructor = constructor.map(|constructor| written(path, &name, &constructor, Given::Unknown));
         constructor.or_else(|| file.has_default_methods().then(|| format!("new {name}()")))
     };
     let member = path.fields(class).chain(path.methods(class)).filter(is_opening).min_by_key(arity);
-    member.map(|member| written(&name, &member, Given::Unknown)).or_else(|| Some(subclass()? + " { ... }"))
+    member.map(|member| written(path, &name, &member, Given::Unknown)).or_else(|| Some(subclass()? + " { ... }"))
 }
 
 /// The calls that a user can write and that may run a public member. `users` are the classes that name its class:

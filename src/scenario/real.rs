@@ -285,7 +285,7 @@ impl<'p> View<'p> {
         let worker = |number: u32| -> Word { format!("worker {} of {owner} in {loader}", number + 1).as_str().into() };
         let monitor = |monitor| match monitor {
             interpret::Monitor::Class(class) => Monitor::Class(word(path.name(class))),
-            interpret::Monitor::Object(_) => Monitor::Named(interpreter.describe(monitor).1.as_str().into()),
+            _ => Monitor::Named(interpreter.describe(monitor).1.as_str().into()),
         };
         let convert = |events: &[Event]| {
             let converted = moves(&interpreter.ledger, events, |_| true).into_iter().map(|(action, trace)| {

@@ -21,13 +21,14 @@ static SHAPES: LazyLock<PathBuf> = LazyLock::new(|| {
 
 const DEADLOCKS: &str = "\
     Level Mutual$Callback Mutual$Collected Mutual$Constructor Mutual$Handle Mutual$Hashed Mutual$Lambda \
-    Mutual$Listed Mutual$Named Mutual$Object Mutual$PerClass Mutual$Privileged Mutual$Recursive Mutual$Streamed \
-    Mutual$Three Subclasses$Built Subclasses$Configured Subclasses$DefaultMethod Subclasses$Fallback \
-    Subclasses$ForName Subclasses$Hidden Subclasses$Implemented Subclasses$Inherited Subclasses$Intermediate \
-    Subclasses$New Subclasses$Referenced Subclasses$Sealed Subclasses$Service Subclasses$Sized Subclasses$StaticCall \
-    Subclasses$Virtual Waiting$Borrowed Waiting$Completed Waiting$Joined Waiting$Latched Waiting$LockObject \
-    Waiting$Parallel Waiting$Queued Waiting$Singleton Waiting$Submitted Waiting$Synchronized Waiting$Table \
-    Waiting$Tasked";
+    Mutual$Listed Mutual$Named Mutual$Object Mutual$PerClass Mutual$Privileged Mutual$Recorded Mutual$Recursive \
+    Mutual$Streamed Mutual$Three Subclasses$Application Subclasses$Built Subclasses$Chosen Subclasses$Configured \
+    Subclasses$DefaultMethod Subclasses$Fallback Subclasses$ForName Subclasses$Hidden Subclasses$Implemented \
+    Subclasses$Inherited Subclasses$Intermediate Subclasses$New Subclasses$Referenced Subclasses$Sealed \
+    Subclasses$Service Subclasses$Sized Subclasses$StaticCall Subclasses$Virtual Waiting$Borrowed Waiting$Completed \
+    Waiting$Held Waiting$Joined Waiting$Latched Waiting$Lazy Waiting$LockObject Waiting$Parallel Waiting$Permitted \
+    Waiting$Queued Waiting$Singleton Waiting$Submitted Waiting$Synchronized Waiting$Table Waiting$Tasked \
+    Waiting$Terminated";
 
 fn findings(args: &[&str]) -> Vec<Value> {
     clinch(&[&["scan", "--format", "json"], args].concat()).json()["findings"].as_array().unwrap().clone()
@@ -66,7 +67,7 @@ fn each_shape_is_one_finding_and_no_look_alike_is() {
     hidden.retain(|finding| finding["reach"] == "reflection");
     assert_eq!(
         fixtures(&hidden),
-        named("reflective", "Hidden$Anonymous Hidden$EnumBody Hidden$Guarded Hidden$Private")
+        named("reflective", "Hidden$Anonymous Hidden$EnumBody Hidden$Guarded Hidden$Preloaded Hidden$Private")
     );
 }
 

@@ -170,6 +170,7 @@ impl Interpreter<'_> {
                 if call.name == INIT {
                     self.set_data(call.at(0), Data::Entries { entries: Vec::new(), is_parallel: false });
                 }
+                entries.iter().try_for_each(|&(key, _)| self.hash(call.at(0), key).map(drop))?;
                 self.insert(call.at(0), &entries);
                 Value::Unknown
             }

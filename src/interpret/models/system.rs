@@ -56,8 +56,8 @@ impl Interpreter<'_> {
             {
                 match self.text_of(first).map(str::parse) {
                     Some(Ok(number)) => Value::Int(number),
-                    Some(Err(_)) => return Some(self.throw_named("NumberFormatException")),
-                    None => Value::Unknown,
+                    None if first != Value::Null => Value::Unknown,
+                    _ => return Some(self.throw_named("NumberFormatException")),
                 }
             }
             (b"lang/Integer" | b"lang/Boolean" | b"lang/Character", b"valueOf") if call.arguments.len() == 1 => {

@@ -1,4 +1,4 @@
-//! Work that is handed to another thread, and waiting for it. A wait with a time limit ends, and so is no wait.
+//! Work that is handed to another thread, and waiting for it. A wait with a time limit that can run out is no wait.
 
 use smallvec::SmallVec;
 
@@ -22,13 +22,17 @@ pub struct Signal {
 impl Interpreter<'_> {
     /// `class` is the call's, less `java/`.
     pub(super) fn threads(&mut self, call: &Call, class: &[u8]) -> Option<Returned> {
+        if call.name == b"invokeAndWait" && matches!(class, b"awt/EventQueue" | b"javax/swing/SwingUtilities") {
+            return Some(Ok(self.in_parallel(call.at(0), &[])));
+        }
         let class = class.strip_prefix(b"util/concurrent/").or_else(|| {
             class.strip_prefix(b"lang/").filter(|name| name.starts_with(b"Thread") && !name.starts_with(b"ThreadLocal"))
         })?;
-        let (first, is_untimed) = (call.at(0), call.descriptor.starts_with(b"()"));
+        let first = call.at(0);
+        let is_endless = call.of_type(b"J").is_none_or(|time| matches!(time, Value::Forever | Value::Int(i32::MAX)))
+            && call.of_type(b"/Duration;").is_none();
         let work = [&b"Runnable;"[..], b"Callable;", b"Supplier;"].into_iter().find_map(|ending| call.of_type(ending));
-        let is_executor =
-            class.ends_with(b"Executor") || class.ends_with(b"ExecutorService") || class == b"ForkJoinPool";
+        let is_executor = class.ends_with(b"Executor") || class.ends_with(b"Service") || class == b"ForkJoinPool";
         let is_task =
             class.ends_with(b"Future") || class.ends_with(b"Task") || matches!(class, b"Thread" | b"CountDownLatch");
         Some(Ok(match (call.name, work) {
@@ -42,7 +46,19 @@ impl Interpreter<'_> {
                 }
                 Value::Unknown
             }
-            (INIT, _) if is_task => {
+            (name, _) if class == b"Semaphore" => {
+                match name {
+                    INIT if call.at(1) != Value::Int(0) => self.signal(first),
+                    b"release" => self.signal(first),
+                    b"acquire" | b"acquireUninterruptibly" => self.await_signals(first),
+                    _ => {}
+                }
+                Value::Unknown
+            }
+            (b"unstarted" | b"newThread", Some(value)) => {
+                self.allocate(self.path.find(b"java/lang/Thread"), Data::Task { value, workers: SmallVec::new() })
+            }
+            (INIT, _) if is_task || is_executor => {
                 self.set_data(first, Data::Task { value: work.unwrap_or(Value::Unknown), workers: SmallVec::new() });
                 Value::Unknown
             }
@@ -71,7 +87,10 @@ impl Interpreter<'_> {
                 );
                 return Some(self.dispatch(execute, None, &[executor, task]).map(|_| task));
             }
-            (b"submit" | b"execute" | b"runAsync" | b"supplyAsync" | b"start" | b"startVirtualThread", Some(work)) => {
+            (
+                b"submit" | b"execute" | b"schedule" | b"runAsync" | b"supplyAsync" | b"start" | b"startVirtualThread",
+                Some(work),
+            ) => {
                 let (worker, value) = self.hand_over(work, &[]);
                 self.add_worker(first, worker.filter(|_| is_executor));
                 self.allocate(None, Data::Task { value, workers: worker.into_iter().collect() })
@@ -85,7 +104,9 @@ impl Interpreter<'_> {
                 let futures = self.elements(first);
                 self.allocate(None, Data::Task { value: Value::Null, workers: self.workers_of(futures) })
             }
-            (b"join" | b"get" | b"await" | b"close", _) if (is_task || is_executor) && is_untimed => {
+            (b"join" | b"get" | b"take" | b"await" | b"awaitTermination" | b"close", _)
+                if (is_task || is_executor) && is_endless =>
+            {
                 self.await_signals(first);
                 match self.data(first) {
                     Some(&Data::Task { value, .. }) if class != b"FutureTask" => value,

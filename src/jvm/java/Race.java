@@ -36,6 +36,9 @@ public class /*=NAME*/ {
 
     static final List<String> CLASSES = Arrays.asList(/*=CLASSES*/);
 
+    /** The lines at which the threads of the deadlock wait. A time limit there never runs out. */
+    static final List<String> WAITS = Arrays.asList(/*=WAITS*/);
+
     static final PrintStream OUT = System.out;
     static final String SELF = "/*=NAME*/";
     static final int ENDED = 0, DEADLOCKED = 1, UNUSABLE = 2;
@@ -96,6 +99,7 @@ public class /*=NAME*/ {
                     new ByteArrayInputStream(new byte[0]), new ByteArrayOutputStream(), new StringReader(""), new StringWriter()}) {
                 if (type.isInstance(value)) return value;
             }
+            if (type.isEnum()) return type.getEnumConstants()[0];
             return type.getName().matches("java\\.(lang|util|io)\\..*") ? null : type.getConstructor().newInstance();
         }
     }
@@ -182,9 +186,23 @@ public class /*=NAME*/ {
             }
         }
 
+        @Override
+        boolean waitsWithoutEnd() {
+            return isAtWait(getStackTrace());
+        }
+
         void awaitRest() throws InterruptedException {
             while (isAlive() && !staysStuck(60_000)) join(2);
         }
+    }
+
+    /** Whether the innermost frame outside the JDK is one of WAITS. */
+    static boolean isAtWait(StackTraceElement[] stack) {
+        for (StackTraceElement frame : stack) {
+            if (frame.getClassName().matches("(java|jdk|sun)\\..*")) continue;
+            return WAITS.contains(frame.getClassName() + "." + frame.getMethodName() + ":" + Math.max(frame.getLineNumber(), 0));
+        }
+        return false;
     }
 
     static int race() throws Exception {
@@ -248,7 +266,8 @@ public class /*=NAME*/ {
                     // A class's owner has an initializer on its stack, or is itself waiting for a supertype.
                     awaited.addAll(initializing);
                     awaited.addAll(awaitingClass);
-                } else if (info.getThreadState() == Thread.State.BLOCKED || info.getThreadState() == Thread.State.WAITING) {
+                } else if (info.getThreadState() == Thread.State.BLOCKED || info.getThreadState() == Thread.State.WAITING
+                        || (info.getThreadState() == Thread.State.TIMED_WAITING && isAtWait(info.getStackTrace()))) {
                     if (info.getLockOwnerId() >= 0) awaited.add(info.getLockOwnerId());
                     else if (initializing.contains(id) && OPENINGS.length == 1) awaited.addAll(awaitingClass);
                 }

@@ -103,7 +103,7 @@ public class Subclasses {
         }
     }
 
-    /** In each of the next five, the second way in is all that differs. */
+    /** In each of the next six, the second way in is all that differs. */
     public static class Referenced {
         public static final Referenced EMPTY = new Sub();
         static class Sub extends Referenced {}
@@ -144,6 +144,25 @@ public class Subclasses {
         public static class Options { boolean isStrict = true; }
         public static class Factory {
             public static Object of(Options options) { return options.isStrict ? new Sub() : null; }
+        }
+    }
+
+    public static class Chosen {
+        public static final Chosen EMPTY = new Sub();
+        static class Sub extends Chosen {}
+        public enum Kind { FULL, NONE }
+        public static class Factory {
+            public static Object of(Kind kind) { return kind == Kind.FULL ? new Sub() : null; }
+        }
+    }
+
+    /** Nothing here is for other packages, but the application's own threads get in at both classes. */
+    public static class Application {
+        static class Base { static final Base EMPTY = new Sub(); }
+        static class Sub extends Base {}
+        public static void main(String[] args) {
+            new Thread(() -> String.valueOf(Base.EMPTY)).start();
+            new Thread(Sub::new).start();
         }
     }
 }

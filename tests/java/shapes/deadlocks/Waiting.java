@@ -110,4 +110,44 @@ public class Waiting {
             }
         }
     }
+
+    /** The singleton is a holder's, and could also be constructed. */
+    public static class Held {
+        private static class Holder { static final Held INSTANCE = new Held(); }
+        private final Object lock = new Object();
+        public static Held get() { return Holder.INSTANCE; }
+        public Object connect() { synchronized (lock) { return new Driver(); } }
+        void register() { synchronized (lock) {} }
+        public static class Driver { static { get().register(); } }
+    }
+
+    public static class Lazy {
+        private static Lazy instance;
+        private Lazy() {}
+        public static synchronized Lazy get() { return instance != null ? instance : (instance = new Lazy()); }
+        public synchronized Object connect() { return new Driver(); }
+        synchronized void register() {}
+        public static class Driver { static { get().register(); } }
+    }
+
+    public static class Terminated {
+        static {
+            ScheduledExecutorService pool = Executors.newScheduledThreadPool(1);
+            pool.schedule(() -> {}, 1, TimeUnit.MILLISECONDS);
+            pool.shutdown();
+            try {
+                pool.awaitTermination(Long.MAX_VALUE, TimeUnit.NANOSECONDS);
+            } catch (InterruptedException e) {
+                throw new IllegalStateException(e);
+            }
+        }
+    }
+
+    public static class Permitted {
+        static {
+            Semaphore done = new Semaphore(0);
+            Executors.defaultThreadFactory().newThread(() -> done.release()).start();
+            done.acquireUninterruptibly();
+        }
+    }
 }

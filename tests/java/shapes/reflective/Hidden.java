@@ -26,4 +26,14 @@ public class Hidden {
             public Guarded build() { return new Impl(); }
         }
     }
+
+    /** The application initializes the cycle before it starts its threads. */
+    public static class Preloaded {
+        static class Base { static final Base EMPTY = new Sub(); }
+        static class Sub extends Base {}
+        public static void main(String[] args) {
+            String.valueOf(Base.EMPTY);
+            new Thread(Sub::new).start();
+        }
+    }
 }
