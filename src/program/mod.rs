@@ -221,6 +221,14 @@ impl Program {
         self.threads.get(thread.index() + 1).is_none_or(|next| next.body != self[thread].body)
     }
 
+    pub fn instructions(&self) -> impl Iterator<Item = &Instr> {
+        self.bodies.iter().flat_map(|body| &body.code).map(|(instr, _)| instr)
+    }
+
+    pub fn root(&self, loader: LoaderId) -> CellId {
+        self[loader].root.expect("a loader that is dropped or collected has a root")
+    }
+
     pub fn add_cell(&mut self, cell: Cell) -> CellId {
         self.cells.push(cell);
         CellId::new(self.cells.len() - 1)

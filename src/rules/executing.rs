@@ -3,7 +3,7 @@
 use super::op::{Action, Op, Reply, word};
 use super::thread::{Activity, Event, Frame, Line, Next, Observer, Stage, Thread};
 use super::unloading;
-use crate::program::{BodyId, CellId, Instr, LoaderId, Piece, Program, Reading, ThreadId, Throwable};
+use crate::program::{BodyId, Instr, Piece, Program, Reading, ThreadId, Throwable};
 
 /// A thread's life. Every thread begins with an operation, so that nothing happens before it is scheduled.
 pub(super) fn run(program: &Program, id: ThreadId, frame: &mut Frame, input: Reply) -> Result<Next, Throwable> {
@@ -56,9 +56,9 @@ fn begin(program: &Program, thread: &mut Thread, instr: &Instr, observer: &mut i
         Instr::Keep(cell, kept) => op(cell, Action::Write(kept.into())),
         Instr::Start(other) => op(program[other].status, Action::Start),
         Instr::Join(other) => op(program[other].status, Action::Join(other)),
-        Instr::Using(loader, _) => Next::op(root(program, loader), Action::Pin, Stage::Lookup),
-        Instr::Drop(loader) => op(root(program, loader), Action::Drop),
-        Instr::Collect(loader) => op(root(program, loader), Action::Collect(loader)),
+        Instr::Using(loader, _) => Next::op(program.root(loader), Action::Pin, Stage::Lookup),
+        Instr::Drop(loader) => op(program.root(loader), Action::Drop),
+        Instr::Collect(loader) => op(program.root(loader), Action::Collect(loader)),
         Instr::Spin => Next::Spin,
         Instr::Work(cost) => {
             observer.observe(thread, Event::Worked(cost));
@@ -89,7 +89,7 @@ fn complete(
                 Stage::Lookup => input.map(|_| Some(Next::Call(Activity::Body(body), Stage::Delegate))),
                 Stage::Delegate => {
                     frame.thrown = input.err();
-                    Ok(Some(Next::op(root(program, loader), Action::Unpin, Stage::Code)))
+                    Ok(Some(Next::op(program.root(loader), Action::Unpin, Stage::Code)))
                 }
                 _ => frame.thrown.take().map_or(Ok(None), Err),
             };
@@ -118,8 +118,4 @@ fn complete(
     thread.output.push(line.clone());
     observer.observe(thread, Event::Printed(line));
     Ok(None)
-}
-
-fn root(program: &Program, loader: LoaderId) -> CellId {
-    program[loader].root.expect("a loader that is dropped or collected has a root")
 }

@@ -136,6 +136,6 @@ impl Op {
     }
 }
 
-fn is_alive(program: &Program, thread: ThreadId, status: u32) -> bool {
+pub(super) fn is_alive(program: &Program, thread: ThreadId, status: u32) -> bool {
     status == RUNNING || (status == FREE && !program[thread].needs_start)
 }

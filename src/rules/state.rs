@@ -1,6 +1,6 @@
 //! The whole simulated JVM in one value, for the drivers that step it themselves.
 
-use super::op::{Action, Op, holder};
+use super::op::{Action, Op, holder, is_alive};
 use super::thread::{Observer, Thread};
 use crate::program::{Program, ThreadId};
 
@@ -23,6 +23,11 @@ impl State {
     /// The thread's pending operation, if it can be carried out now.
     pub fn enabled(&self, program: &Program, id: ThreadId) -> Option<Op> {
         self.thread(id).pending.filter(|op| op.is_enabled(program, id, &self.cells))
+    }
+
+    /// Whether the thread has been started, if it needs that, and has not ended.
+    pub fn is_alive(&self, program: &Program, id: ThreadId) -> bool {
+        is_alive(program, id, self.cells[program[id].status.index()])
     }
 
     pub fn is_final(&self, program: &Program) -> bool {

@@ -72,7 +72,7 @@ struct Checker<'a> {
 
 impl Checker<'_> {
     fn decide(&mut self) -> Result<(), Stop> {
-        let graph = CallGraph::new(self.program);
+        let graph = CallGraph::new(self.program, false);
         let focus = Focus { goal: Goal::Verdict, trusting: false };
         let forecast = Forecast::new(self.program, &graph, self.start, focus);
         self.worst.bound = forecast.bound();

@@ -4,10 +4,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::budget::{Budget, Limit};
 use super::driver::Driver;
-use super::forecast::{CallGraph, Focus, Forecast, Goal, Reduction, is_settled};
+use super::forecast::{CallGraph, Focus, Forecast, Goal, Reduction, is_settled, until_barrier};
 use super::visited::Visited;
 use crate::program::{Program, ThreadId, Throwable};
-use crate::rules::{Event, Frame, Line, Observer, State, Thread, Verdict};
+use crate::rules::{Action, Event, Frame, Line, Observer, Op, State, Thread, Verdict};
 use crate::schedule::Schedule;
 
 pub enum Stop {
@@ -117,15 +117,25 @@ impl Explorer<'_> {
         if !forecast.is_open(best) {
             return Ok(None);
         }
-        let (reduction, before) = (forecast.reduction(), driver.steps);
+        let (lasting, mut near, before) = (forecast.reduction(), None, driver.steps);
         loop {
-            run(driver, Some(&reduction))?;
-            let choices = self.choices(graph, &driver.state, &reduction, enabled(&driver.state));
+            let reduction = near.as_ref().unwrap_or(&lasting);
+            run(driver, Some(reduction))?;
+            if reduction.has_expired(&driver.state) {
+                near = None;
+                continue;
+            }
+            let choices = self.choices(graph, &driver.state, reduction, enabled(&driver.state));
             // A forecast costs as much as the program is large, so one serves until there is a real choice.
-            let [only] = choices[..] else {
+            if let [only] = choices[..] {
+                self.watching(|observer| driver.step(only, observer, |_, _| true))?;
+            } else if near.is_none()
+                && let Some(found) = until_barrier(program, graph, &driver.state, self.focus)
+            {
+                near = Some(found);
+            } else {
                 return Ok((driver.steps == before || visited.insert(&driver.state)).then_some(choices));
-            };
-            self.watching(|observer| driver.step(only, observer, |_, _| true))?;
+            }
         }
     }
 
@@ -137,14 +147,14 @@ impl Explorer<'_> {
         reduction: &Reduction,
         mut enabled: Vec<ThreadId>,
     ) -> Vec<ThreadId> {
-        // Swapping two threads that run one body, are at one place and hold nothing, and that
-        // nothing joins, permutes the outcomes and keeps their verdicts.
+        // Swapping two twins that are at one place, and so hold nothing, permutes the outcomes.
         if self.focus.goal != Goal::Outcomes {
             let mut seen = FxHashSet::default();
             enabled.reverse();
             enabled.retain(|&id| {
                 let thread = state.thread(id);
-                graph.is_joined[id.index()] || seen.insert((&thread.stack, thread.pending, &thread.failed_entries))
+                !graph.threads[id.index()].is_interchangeable
+                    || seen.insert((&thread.stack, thread.pending, &thread.failed_entries))
             });
             enabled.reverse();
         }
@@ -168,7 +178,10 @@ struct Watch {
 
 impl Observer for Watch {
     fn observe(&mut self, _: &Thread, event: Event) {
-        self.assertion_failed |= matches!(event, Event::Threw(Throwable::AssertionError));
+        self.assertion_failed |= matches!(
+            event,
+            Event::Threw(Throwable::AssertionError) | Event::Did(Op { action: Action::Pin, .. }, Err(_))
+        );
     }
 }
 

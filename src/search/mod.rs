@@ -105,7 +105,7 @@ impl Scenario {
     #[doc(hidden)]
     pub fn outcomes_from(&self, start: State, options: &Options) -> Outcomes {
         let program = &**self.program();
-        let graph = options.reduce.then(|| CallGraph::new(program));
+        let graph = options.reduce.then(|| CallGraph::new(program, true));
         let focus = Focus { goal: Goal::Outcomes, trusting: false };
         let (mut budget, mut all) =
             (budget::Budget::new(options), Distinct { program, found: BTreeMap::new(), bytes: 0 });

@@ -30,6 +30,33 @@ fn mixes_are_decided_with_and_without_a_fault() {
     }
 }
 
+/// In each, the forecast from the start sees a race or a cycle that the order of starts and joins rules out.
+#[test]
+fn pools_that_are_joined_or_preloaded_cost_no_more_than_their_threads() {
+    let shapes = [
+        ("assert G.closed == 0", "start w; join w; put G.closed = 1"),
+        ("lock a; lock b; unlock b; unlock a", "start w; join w; lock b; lock a; unlock a; unlock b"),
+        ("forname Base via p", "start w; join w; drop p; gc p"),
+        ("lock a; assert G.closed == 0; put G.closed = 1; put G.closed = 0; unlock a", "start w; join w"),
+        ("forname Base via p", "forname Base via p; start w"),
+    ];
+    for (number, (work, main)) in shapes.into_iter().enumerate() {
+        let steps = |steps: &'static str| Vec::from_iter(steps.split("; "));
+        let tables = Tables {
+            loaders: vec![
+                json!({ "name": "p", "parallel_capable": true, "lock": if number == 4 { "none" } else { "name" } }),
+            ],
+            classes: vec![json!({ "name": "G", "fields": ["closed"] }), json!({ "name": "Base", "loader": "p" })],
+            threads: vec![
+                json!({ "name": "main", "steps": steps(main) }),
+                json!({ "name": "w", "count": 100, "steps": steps(work) }),
+            ],
+            ..Tables::default()
+        };
+        decide(&tables, main);
+    }
+}
+
 #[test]
 fn a_harmless_program_has_one_outcome_at_once() {
     let outcomes = Scenario::parse(&mix(1, 400, 16, None).toml()).unwrap().outcomes(&Options::default());

@@ -1,9 +1,10 @@
 //! The part of the call graph that can still run from a state.
 
+use super::barrier::Barrier;
 use super::graph::{CallGraph, Edge, EdgeKind};
 use crate::digraph::Digraph;
-use crate::program::{CellId, Owner, Program};
-use crate::rules::{Activity, Stage, State, Status, word};
+use crate::program::{Cell, CellId, Owner, Program};
+use crate::rules::{Action, Activity, Stage, State, Thread, word};
 
 pub struct Future<'a> {
     pub program: &'a Program,
@@ -16,10 +17,13 @@ pub struct Future<'a> {
     spent: Vec<bool>,
     /// The first instruction of a body that can still run.
     cursor: Vec<u32>,
+    /// A thread's body, and the instruction from which on it is left out.
+    horizon: Option<(u32, u32)>,
 }
 
 impl<'a> Future<'a> {
-    pub fn new(program: &'a Program, graph: &'a CallGraph, state: &'a State) -> Self {
+    /// With a barrier, only what comes before that.
+    pub fn new(program: &'a Program, graph: &'a CallGraph, state: &'a State, until: Option<Barrier>) -> Self {
         let count = graph.nodes.len();
         let mut future = Self {
             program,
@@ -29,6 +33,7 @@ impl<'a> Future<'a> {
             active: vec![false; count],
             spent: Vec::new(),
             cursor: vec![0; count],
+            horizon: until.map(|barrier| (graph.edges_of(barrier.thread.0)[0].to, barrier.end)),
         };
         let mut stack = Vec::new();
         for thread in state.threads.iter().filter(|thread| !thread.stack.is_empty()) {
@@ -51,11 +56,12 @@ impl<'a> Future<'a> {
                     future.cursor[node as usize] = u32::MAX;
                 }
             }
-            if thread.status() != Status::Unstarted || state.enabled(program, thread.id).is_some() {
+            if state.is_alive(program, thread.id) {
                 stack.push(thread.id.0);
             }
         }
-        future.spent = (0..count).map(|node| future.is_done(node)).collect();
+        let has_failures = has_failed_resolution(program, state);
+        future.spent = (0..count).map(|node| future.is_done(node, has_failures)).collect();
         while let Some(node) = stack.pop() {
             if !std::mem::replace(&mut future.live[node as usize], true) {
                 let runs = |edge: &&Edge| edge.is_call() || edge.kind == EdgeKind::Start;
@@ -65,7 +71,7 @@ impl<'a> Future<'a> {
         future
     }
 
-    fn is_done(&self, id: usize) -> bool {
+    fn is_done(&self, id: usize, has_failures: bool) -> bool {
         let node = &self.graph.nodes[id];
         let is = |cell: Option<CellId>, value| cell.is_some_and(|cell| self.state.cells[cell.index()] == value);
         match node.activity {
@@ -75,7 +81,9 @@ impl<'a> Future<'a> {
             Activity::Link(_) => is(node.touches, word::DONE),
             Activity::LoadClass(binding) if !self.program[self.program[binding].loader].find_loaded => false,
             // A failure can stick to an entry, even after another attempt has succeeded.
-            Activity::Resolve(_) | Activity::LoadClass(_) => is(node.touches, word::DONE) && !self.graph.fallible[id],
+            Activity::Resolve(_) | Activity::LoadClass(_) => {
+                is(node.touches, word::DONE) && !(has_failures && self.graph.fallible[id])
+            }
             _ => false,
         }
     }
@@ -98,18 +106,25 @@ impl<'a> Future<'a> {
 
     /// Whether an instruction of a live node can still run.
     pub fn remains(&self, node: u32, at: Option<u32>) -> bool {
-        self.live[node as usize] && !self.is_spent(node) && at.is_some_and(|at| at >= self.cursor[node as usize])
+        self.live[node as usize]
+            && !self.is_spent(node)
+            && at.is_some_and(|at| at >= self.cursor[node as usize] && self.end(node).is_none_or(|end| at < end))
+    }
+
+    fn end(&self, node: u32) -> Option<u32> {
+        self.horizon.filter(|&(body, _)| body == node).map(|(_, end)| end)
     }
 
     /// The indexes of a node's edges that can still be taken.
     pub fn edge_range(&self, node: u32) -> std::ops::Range<usize> {
         let all = &self.graph.nodes[node as usize].edges;
-        let passed = match self.cursor[node as usize] {
-            _ if self.is_spent(node) => all.len(),
-            0 => 0,
-            cursor => self.graph.edges_of(node).partition_point(|edge| edge.at < cursor),
-        };
-        all.start as usize + passed..all.end as usize
+        let from = |at: u32| all.start as usize + self.graph.edges_of(node).partition_point(|edge| edge.at < at);
+        let end = self.end(node).map_or(all.end as usize, from);
+        match self.cursor[node as usize] {
+            _ if self.is_spent(node) => end..end,
+            0 => all.start as usize..end,
+            cursor => from(cursor)..end,
+        }
     }
 
     pub fn edges(&self, node: u32) -> &'a [Edge] {
@@ -144,4 +159,14 @@ impl<'a> Future<'a> {
         let callers = self.callers(|edge| matches!(edge.kind, EdgeKind::Call | EdgeKind::Peek));
         callers.reach(throws.chain(failed).chain(unwinding).chain(seeds))
     }
+}
+
+/// Whether a failure sticks to any entry, or is on its way to one.
+fn has_failed_resolution(program: &Program, state: &State) -> bool {
+    let is_failing = |thread: &Thread| {
+        let stores_failure = thread.pending.is_some_and(|op| matches!(op.action, Action::StoreEntry(word::FAILED..)));
+        stores_failure || !thread.failed_entries.is_empty() || thread.stack.iter().any(|frame| frame.thrown.is_some())
+    };
+    let is_failed_entry = |(&value, cell): (&u32, &Cell)| value >= word::FAILED && matches!(cell, Cell::Entry(..));
+    state.threads.iter().any(is_failing) || state.cells.iter().zip(&program.cells).any(is_failed_entry)
 }

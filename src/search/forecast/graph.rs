@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use super::lives::{Life, lives};
 use crate::digraph::{Digraph, NONE};
-use crate::program::{BodyId, CellId, ClassId, Instr, Locking, Owner, Program, Reading, SiteId};
-use crate::rules::Activity;
+use crate::program::{BodyId, CellId, ClassId, Instr, Locking, Owner, Program, Reading};
+use crate::rules::{Activity, word};
 
 pub struct CallGraph {
     /// The first nodes are the threads, each an [`Activity::Run`].
@@ -16,9 +17,8 @@ pub struct CallGraph {
     pub component: Vec<u32>,
     /// Whether it can fail in some state, statics and initialization aside.
     pub fallible: Vec<bool>,
-    /// The thread is started at one place that runs once, and is joined only after that place.
-    pub tidy: Vec<bool>,
-    pub is_joined: Vec<bool>,
+    pub threads: Vec<Life>,
+    /// What `gc` prints is of interest, and that depends on every use of a loader and on every thread.
     pub collects: bool,
     /// The nodes that touch each cell.
     pub sharers: Digraph,
@@ -77,7 +77,7 @@ pub struct Access {
 }
 
 impl CallGraph {
-    pub fn new(program: &Program) -> Self {
+    pub fn new(program: &Program, output_matters: bool) -> Self {
         let (bindings, classes) = (program.bindings.len(), program.classes.len());
         let mut total = 0;
         let offsets = [program.bodies.len(), bindings, bindings, classes, classes, classes, classes].map(|size| {
@@ -90,19 +90,17 @@ impl CallGraph {
             accesses: Vec::new(),
             component: Vec::new(),
             fallible: Vec::new(),
-            tidy: Vec::new(),
-            is_joined: Vec::new(),
-            collects: program.loaders.iter().any(|loader| loader.root.is_some()),
+            threads: lives(program),
+            collects: output_matters && program.instructions().any(|instr| matches!(instr, Instr::Collect(_))),
             sharers: Digraph::new(0, std::iter::empty()),
             sole_caller: Vec::new(),
             index: vec![NONE; total],
             offsets,
         };
-        let may_restart = graph.classify_threads(program);
         let mut next = 0;
         while next < graph.nodes.len() {
             let start = graph.edges.len() as u32;
-            graph.expand(program, next, &may_restart);
+            graph.expand(program, next);
             graph.nodes[next].edges = start..graph.edges.len() as u32;
             next += 1;
         }
@@ -152,7 +150,7 @@ impl CallGraph {
         program[class].supertypes().for_each(|supertype| self.call(Activity::Resolve(supertype)));
     }
 
-    fn expand(&mut self, program: &Program, id: usize, may_restart: &[bool]) {
+    fn expand(&mut self, program: &Program, id: usize) {
         let mut node = Node::new(self.nodes[id].activity);
         let when = |condition: bool| condition.then_some(0);
         match node.activity {
@@ -160,7 +158,7 @@ impl CallGraph {
                 node.holds = Some(program.threads[id].status);
                 self.call(Activity::Body(program.threads[id].body));
             }
-            Activity::Body(body) => self.expand_body(program, id as u32, &mut node, body, may_restart),
+            Activity::Body(body) => self.expand_body(program, id as u32, &mut node, body),
             Activity::Resolve(id) => {
                 let binding = &program[id];
                 (node.holds, node.touches) = (program.vm_lock(binding.loader), Some(binding.dictionary));
@@ -214,10 +212,14 @@ impl CallGraph {
         self.nodes[id] = node;
     }
 
-    fn expand_body(&mut self, program: &Program, id: u32, node: &mut Node, body: BodyId, may_restart: &[bool]) {
+    fn expand_body(&mut self, program: &Program, id: u32, node: &mut Node, body: BodyId) {
         let body = &program[body];
         node.holds = body.monitor;
         for (at, (instr, _)) in (0..).zip(&body.code) {
+            if self.collects && matches!(instr, Instr::Using(..) | Instr::Drop(_) | Instr::Keep(..) | Instr::Collect(_))
+            {
+                node.racy = Some(at);
+            }
             let mut call = |activity| self.add_edge(activity, at, EdgeKind::Call);
             match *instr {
                 Instr::Entry(binding, _) | Instr::ForName(binding) | Instr::Require(binding) => {
@@ -228,24 +230,30 @@ impl CallGraph {
                 Instr::Initialize(class, _) if body.nested || body.owner != Owner::Clinit(class) => {
                     call(Activity::Initialize(class))
                 }
-                Instr::Link(_) | Instr::Initialize(..) | Instr::Work(_) => {}
+                Instr::Link(_) | Instr::Initialize(..) | Instr::Work(_) | Instr::Keep(..) | Instr::Collect(_) => {}
                 Instr::Call(callee) => call(Activity::Body(callee)),
                 Instr::Try(callee) => {
                     node.prints = Some(at);
                     self.add_edge(Activity::Body(callee), at, EdgeKind::Try);
                 }
-                Instr::Using(_, callee) => {
-                    (node.throws, node.racy) = (Some(at), Some(at));
+                Instr::Using(loader, callee) => {
                     call(Activity::Body(callee));
+                    let kind = Ok(Reading::Assert { equal: false, value: word::DROPPED as i32 });
+                    self.accesses.push(Access { field: program.root(loader), node: id, at, kind });
                 }
+                Instr::Drop(loader) => self.accesses.push(Access {
+                    field: program.root(loader),
+                    node: id,
+                    at,
+                    kind: Err(word::DROPPED as i32),
+                }),
                 Instr::Constrain(constraint) if program[program[constraint].sides[0]].constraints.is_empty() => {}
                 Instr::Constrain(_) => (node.throws, node.racy) = (Some(at), Some(at)),
-                Instr::Drop(_) | Instr::Keep(..) | Instr::Collect(_) => node.racy = Some(at),
                 Instr::Get(field, reading) => self.accesses.push(Access { field, node: id, at, kind: Ok(reading) }),
                 Instr::Put(field, value) => self.accesses.push(Access { field, node: id, at, kind: Err(value) }),
                 Instr::Print(_) => node.prints = Some(at),
                 Instr::Start(thread) => {
-                    node.throws = may_restart[thread.index()].then_some(at).or(node.throws);
+                    node.throws = self.threads[thread.index()].may_restart.then_some(at).or(node.throws);
                     self.edges.push(Edge { to: thread.0, at, kind: EdgeKind::Start });
                 }
                 Instr::Join(thread) => self.edges.push(Edge { to: thread.0, at, kind: EdgeKind::Join }),
@@ -253,33 +261,6 @@ impl CallGraph {
                 Instr::Spin => return node.spins = true,
             }
         }
-    }
-
-    /// Fills `tidy` and `is_joined`, and returns which threads might be started twice.
-    fn classify_threads(&mut self, program: &Program) -> Vec<bool> {
-        type Sites<'a> = Vec<(&'a Owner, SiteId)>;
-        let mut starts: Vec<Sites> = vec![Vec::new(); program.threads.len()];
-        let mut joins = starts.clone();
-        for body in &program.bodies {
-            for (instr, site) in &body.code {
-                match instr {
-                    Instr::Start(thread) => starts[thread.index()].push((&body.owner, *site)),
-                    Instr::Join(thread) => joins[thread.index()].push((&body.owner, *site)),
-                    _ => {}
-                }
-            }
-        }
-        let once = |starts: &Sites| match starts[..] {
-            [] | [(Owner::Clinit(_), _)] => true,
-            [(&Owner::Thread(thread), _)] => program.is_alone(thread),
-            _ => false,
-        };
-        let tidy = |(starts, joins): (&Sites, &Sites)| {
-            once(starts) && starts.iter().all(|start| joins.iter().all(|join| join.0 == start.0 && join.1 > start.1))
-        };
-        self.tidy = starts.iter().zip(&joins).map(tidy).collect();
-        self.is_joined = joins.iter().map(|joins| !joins.is_empty()).collect();
-        starts.iter().map(|starts| !once(starts)).collect()
     }
 
     fn settle(&mut self, program: &Program) {

@@ -3,13 +3,16 @@
 //! A [`Forecast`] errs only towards the worse, and holds for every later state too. It gives the
 //! search a bound on the verdict, and tells which operations need no choice.
 
+mod barrier;
 mod future;
 mod graph;
+mod lives;
 mod locks;
 mod order;
 mod quiet;
 mod statics;
 
+pub use barrier::until_barrier;
 pub use graph::CallGraph;
 pub use quiet::{Reduction, is_settled};
 
@@ -54,8 +57,11 @@ pub struct Forecast<'a> {
 
 impl<'a> Forecast<'a> {
     pub fn new(program: &'a Program, graph: &'a CallGraph, state: &'a State, focus: Focus<'a>) -> Self {
+        Self::over(future::Future::new(program, graph, state, None), focus)
+    }
+
+    fn over(future: future::Future<'a>, focus: Focus<'a>) -> Self {
         let Focus { goal, trusting } = focus;
-        let future = future::Future::new(program, graph, state);
         let statics::Statics { mut racy, assertions } = statics::statics(&future, goal == Goal::Outcomes);
         let matters = |field: CellId| !trusting || goal == Goal::Assertion(field);
         racy.retain(|&field| matters(field));

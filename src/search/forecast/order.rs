@@ -163,10 +163,10 @@ impl Solo<'_> {
             match edge.kind {
                 _ if self.known[to] || self.opaque[to] => {}
                 EdgeKind::Call | EdgeKind::Try => stack.push(self.visit(edge.to, records)),
-                EdgeKind::Start if records && future.graph.tidy[to] && !self.ran[to] && in_thread() => {
+                EdgeKind::Start if records && future.graph.threads[to].is_tidy && !self.ran[to] && in_thread() => {
                     stack.push(self.begin(edge.to))
                 }
-                EdgeKind::Join if future.graph.tidy[to] && !self.failing[to] && in_thread() => {
+                EdgeKind::Join if future.graph.threads[to].is_tidy && !self.failing[to] && in_thread() => {
                     stack.push(self.visit(edge.to, false))
                 }
                 _ => {}

@@ -11,6 +11,7 @@
 //! 3. Threads that share nothing but quiet activities cannot affect each other, so one such group
 //!    can go first.
 
+use super::barrier::Barrier;
 use super::graph::{CallGraph, Edge, EdgeKind};
 use super::{Forecast, Goal};
 use crate::digraph::Partition;
@@ -31,7 +32,7 @@ pub fn is_settled(program: &Program, graph: &CallGraph, state: &State, thread: T
         // Held by this thread, or an initialization that has ended.
         (Action::Acquire, _) => value != word::FREE,
         (Action::Read | Action::AwaitStart, Cell::Status(_)) => true,
-        (Action::Start, &Cell::Status(started)) => graph.tidy[started.index()],
+        (Action::Start, &Cell::Status(started)) => graph.threads[started.index()].is_tidy,
         (Action::Read, &Cell::Dictionary(binding)) => value == word::DONE || under_monitor(binding),
         (_, &Cell::Mark(binding)) => under_monitor(binding),
         (Action::Read, Cell::Initialization(_)) => value == word::DONE || value == word::FAILED,
@@ -49,14 +50,27 @@ pub struct Reduction {
     racy: Vec<CellId>,
     /// Threads with different numbers cannot affect each other.
     pub groups: Vec<u32>,
+    /// It holds only until this is passed.
+    barrier: Option<Barrier>,
 }
 
 impl Reduction {
+    pub(super) fn until(self, barrier: Barrier) -> Self {
+        Self { barrier: Some(barrier), ..self }
+    }
+
+    pub fn has_expired(&self, state: &State) -> bool {
+        self.barrier.is_some_and(|barrier| barrier.is_passed(state))
+    }
+
     /// Whether an enabled operation needs no choice.
     pub fn is_eager(&self, program: &Program, graph: &CallGraph, state: &State, thread: ThreadId, op: Op) -> bool {
         match (op.action, &program[op.cell]) {
+            _ if self.has_expired(state) => false,
             _ if is_settled(program, graph, state, thread, op) => true,
-            (_, Cell::Static(..)) => self.racy.binary_search(&op.cell).is_err(),
+            (_, Cell::Root(_) | Cell::Reference { .. }) if graph.collects => false,
+            (Action::Collect(_) | Action::Unpin, _) | (_, Cell::Reference { .. }) => true,
+            (_, Cell::Static(..) | Cell::Root(_)) => self.racy.binary_search(&op.cell).is_err(),
             (Action::Acquire, _) if !self.contended[op.cell.index()] => true,
             _ => graph.node(state.thread(thread).top().activity).is_some_and(|node| !self.loud[node as usize]),
         }
@@ -91,7 +105,7 @@ impl Forecast<'_> {
         }
         // `gc` looks at every thread.
         let groups = (0..threads as u32).map(|thread| if graph.collects { 0 } else { groups.find(thread) }).collect();
-        Reduction { loud, contended: self.contended.clone(), racy: self.racy.clone(), groups }
+        Reduction { loud, contended: self.contended.clone(), racy: self.racy.clone(), groups, barrier: None }
     }
 
     /// The nodes that bear on the goal by themselves. Joins those that affect each other without sharing a lock.

@@ -4,13 +4,15 @@
 //! inside that initialization. So a reader outside the class's cycle sees what `<clinit>` wrote last,
 //! one inside sees what it had written at some call into the cycle, and either may see what any
 //! other code writes.
+//!
+//! The program's reference to a loader is a static of no class: `drop` writes it, and `via` asserts that it has not.
 
 use smallvec::SmallVec;
 
 use super::future::Future;
 use super::graph::{Access, CallGraph};
-use crate::program::{Cell, CellId, ClassId, Owner, Reading, ThreadId};
-use crate::rules::Activity;
+use crate::program::{Cell, CellId, Owner, Reading, ThreadId};
+use crate::rules::{Activity, word};
 
 /// A write that is nested deeper in an initializer counts as any other code's.
 const DEEPEST_WRITE: usize = 16;
@@ -65,6 +67,14 @@ pub fn statics(future: &Future, output_matters: bool) -> Statics {
     statics
 }
 
+/// Whether the value that is left in a field can depend on the order of the writes.
+pub fn has_competing_writes(future: &Future, field: CellId) -> bool {
+    let accesses = &future.graph.accesses[future.graph.accesses.partition_point(|access| access.field < field)..];
+    let live = accesses.iter().take_while(|it| it.field == field).filter(|it| future.remains(it.node, Some(it.at)));
+    let mut values = live.filter_map(|access| access.kind.err());
+    values.next().is_some_and(|first| values.any(|value| value != first))
+}
+
 /// The thread whose own steps a body is, if no other shares them.
 fn sole_thread(future: &Future, node: u32) -> Option<ThreadId> {
     let Activity::Body(body) = future.activity(node) else { return None };
@@ -92,9 +102,13 @@ struct Field {
 
 impl Field {
     fn new<'a>(future: &Future, cell: CellId, accesses: impl Iterator<Item = &'a Access>) -> Self {
-        let Cell::Static(class, _) = future.program[cell] else { unreachable!("only statics are accessed") };
-        let graph = future.graph;
-        let clinit = future.program[class].clinit.and_then(|body| graph.node(Activity::Body(body)));
+        let (graph, current) = (future.graph, future.state.cells[cell.index()]);
+        let (class, current) = match future.program[cell] {
+            Cell::Static(class, _) => (Some(class), current),
+            _ => (None, current & word::DROPPED),
+        };
+        let clinit = class.and_then(|class| graph.node(Activity::Body(future.program[class].clinit?)));
+        let initialize = class.and_then(|class| graph.node(Activity::Initialize(class)));
         let (mut own_writes, mut other_writes) = (Vec::new(), Vec::new());
         for (access, value) in accesses.filter_map(|access| Some((access, access.kind.err()?))) {
             match clinit.and_then(|clinit| place_within(future.graph, clinit, access)) {
@@ -104,23 +118,15 @@ impl Field {
         }
         own_writes.sort_unstable();
         let own_writes: Vec<_> = own_writes.into_iter().map(|(place, value)| (place[0], value)).collect();
-        let reentry = if own_writes.is_empty() { 0 } else { reentry(future, class, clinit) };
+        let reentry = if own_writes.is_empty() { 0 } else { reentry(graph, initialize, clinit) };
         let late = own_writes.iter().filter(|write| write.0 >= reentry).map(|write| write.1);
         let mut late_writes: Vec<_> = late.chain(other_writes.iter().copied()).collect();
         for values in [&mut other_writes, &mut late_writes] {
             values.sort_unstable();
             values.dedup();
         }
-        let cycle = graph.node(Activity::Initialize(class)).map(|node| graph.component[node as usize]);
-        Self {
-            clinit,
-            cycle,
-            current: future.state.cells[cell.index()] as i32,
-            own_writes,
-            other_writes,
-            reentry,
-            late_writes,
-        }
+        let cycle = initialize.map(|node| graph.component[node as usize]);
+        Self { clinit, cycle, current: current as i32, own_writes, other_writes, reentry, late_writes }
     }
 
     /// A value that the read can see, and the others.
@@ -152,9 +158,8 @@ fn place_within(graph: &CallGraph, clinit: u32, access: &Access) -> Option<Small
     None
 }
 
-fn reentry(future: &Future, class: ClassId, clinit: Option<u32>) -> u32 {
-    let graph = future.graph;
-    let (Some(initialize), Some(clinit)) = (graph.node(Activity::Initialize(class)), clinit) else { return 0 };
+fn reentry(graph: &CallGraph, initialize: Option<u32>, clinit: Option<u32>) -> u32 {
+    let (Some(initialize), Some(clinit)) = (initialize, clinit) else { return 0 };
     let leads_back = |to: u32| graph.component[to as usize] == graph.component[initialize as usize];
     if graph.edges_of(initialize).iter().any(|edge| edge.to != clinit && leads_back(edge.to)) {
         return 0;

@@ -16,10 +16,12 @@ pub enum Profile {
     Races,
     /// A main thread that initializes, starts and joins, so that some uses come too late to deadlock.
     Phases,
+    /// Loaders that are used, kept, dropped and collected.
+    Unloading,
 }
 
-pub const PROFILES: [Profile; 5] =
-    [Profile::Everything, Profile::Cycles, Profile::Loaders, Profile::Races, Profile::Phases];
+pub const PROFILES: [Profile; 6] =
+    [Profile::Everything, Profile::Cycles, Profile::Loaders, Profile::Races, Profile::Phases, Profile::Unloading];
 pub const BYTES: usize = 320;
 
 pub fn from_seed(profile: Profile, seed: u64) -> String {
@@ -61,7 +63,7 @@ impl Generator<'_> {
 
     /// One loader and sound hierarchies.
     fn is_plain(&self) -> bool {
-        !matches!(self.profile, Profile::Everything | Profile::Loaders)
+        matches!(self.profile, Profile::Cycles | Profile::Races | Profile::Phases)
     }
 
     fn scenario(mut self) -> Tables {
@@ -70,6 +72,7 @@ impl Generator<'_> {
             Profile::Everything => (self.below(3), 1 + self.below(4)),
             Profile::Cycles => (0, 2 + self.below(4)),
             Profile::Loaders => (1 + self.below(2), 1 + self.below(4)),
+            Profile::Unloading => (1 + self.below(2), 1 + self.below(2)),
             Profile::Races => (0, 2 + self.below(2)),
             Profile::Phases => (0, 2 + self.below(5)),
         };
@@ -90,20 +93,16 @@ impl Generator<'_> {
                 tables.classes.push(self.class_table(index, &twin));
             }
         }
-        let starts_the_rest = self.profile == Profile::Cycles && self.one_in(3);
+        let is_led = matches!(self.profile, Profile::Races | Profile::Phases) || self.one_in(3);
         for index in 0..self.threads {
             let length = if self.threads == 2 { 1 + self.below(3) } else { 1 + self.below(2) };
             let length = length + usize::from(self.profile == Profile::Races);
             let mut steps = self.steps(length, classes);
-            if index == 0 && matches!(self.profile, Profile::Races | Profile::Phases) {
+            if index == 0 && is_led {
                 self.lead(&mut steps);
             }
-            if starts_the_rest && index == 0 {
-                let at = steps.len() - self.below(2);
-                steps.splice(at..at, (1 + self.below(2)..self.threads).map(|other| format!("start t{other}")));
-            }
             let mut thread = json!({ "name": format!("t{index}"), "loader": self.loader(), "steps": steps });
-            if self.threads == 2 && index == 1 && self.one_in(6) {
+            if self.threads == 2 && index == 1 && self.one_in(if is_led { 2 } else { 6 }) {
                 thread["count"] = json!(2);
             }
             tables.threads.push(thread);
@@ -111,18 +110,27 @@ impl Generator<'_> {
         tables
     }
 
-    /// Makes a thread start the others. It loads every class first, which keeps the unreduced search small.
+    /// Makes a thread start the others, and perhaps join them: each at a place of its own, or all in a row.
     fn lead(&mut self, steps: &mut Vec<String>) {
-        for other in 1..self.threads {
-            let places = if self.profile == Profile::Phases { steps.len() + 1 } else { 1 };
-            let start = self.below(places);
-            if self.profile == Profile::Phases && self.one_in(2) {
-                let join = start + self.below(places - start);
-                steps.insert(join, format!("join t{other}"));
+        if self.profile == Profile::Phases && self.one_in(2) {
+            for other in 1..self.threads {
+                let start = self.below(steps.len() + 1);
+                let join = start + self.below(steps.len() + 1 - start);
+                steps.splice(join..join, self.one_in(2).then(|| format!("join t{other}")));
+                steps.insert(start, format!("start t{other}"));
             }
-            steps.insert(start, format!("start t{other}"));
+        } else {
+            let start = if self.profile == Profile::Races { 0 } else { self.below(steps.len() + 1) };
+            let (join, joined) = (steps.len().min(start + self.below(3)), self.pick(&[1, 1, 2, self.threads]));
+            steps.splice(join..join, (joined..self.threads).map(|other| format!("join t{other}")));
+            steps.splice(start..start, (1..self.threads).map(|other| format!("start t{other}")));
         }
-        let verbs: &[&str] = if self.profile == Profile::Races { &["literal", "try forname"] } else { &["literal"] };
+        // Loading every class first keeps the unreduced search small.
+        let verbs: &[&str] = match self.profile {
+            Profile::Races => &["literal", "try forname"],
+            Profile::Phases => &["literal"],
+            _ => return,
+        };
         for (class, _) in self.classes.clone() {
             steps.insert(0, format!("{} {class}", self.pick(verbs)));
         }
@@ -228,6 +236,9 @@ impl Generator<'_> {
             }
             Profile::Phases => {
                 &["new", "new", "new", "new", "new", "new", "new", "new", "call", "call", "assert", "throw"]
+            }
+            Profile::Unloading => {
+                &["load", "load", "forname", "call", "keep", "forget", "drop", "drop", "drop", "gc", "gc"]
             }
             Profile::Loaders => {
                 &["load", "load", "load", "forname", "forname", "new", "new", "literal", "link", "call"]
