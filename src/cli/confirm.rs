@@ -11,6 +11,7 @@ use super::classes::Progress;
 use super::console::{self, Exit, Failure, Format, Out, formats};
 use super::input::{JdkArg, replayed, scenario_files};
 use super::search::SearchArgs;
+use super::standing::exit_for;
 use crate::classpath::Jdk;
 use crate::error::{Error, Result};
 use crate::explain::words::count;
@@ -18,9 +19,9 @@ use crate::files::write_whole;
 use crate::jvm::Workspace;
 use crate::jvm::stage::{self, Performance, Script};
 use crate::report::style::{BAD, FAINT, GOOD, paint};
-use crate::report::text;
+use crate::report::{confirmation, text};
 use crate::rules::Verdict;
-use crate::search::Options;
+use crate::search::{Limit, Options};
 
 /// How many scenarios share a JVM, in which their stuck threads stay behind.
 const BATCH: usize = 40;
@@ -56,52 +57,51 @@ pub struct Confirm {
     search: SearchArgs,
 }
 
+/// A scenario that is ready for the JVM.
+struct Prepared {
+    script: Script,
+    source: String,
+    /// What cut the search for the worst outcome short.
+    limit: Option<Limit>,
+}
+
 impl Confirm {
     pub fn run(self, out: &mut Out) -> Result<Exit, Failure> {
         let (files, options) = (scenario_files(&self.paths)?, self.search.options());
         let jdk = Jdk::require(self.jdk.home.as_deref())?;
         let workspace = Workspace::new(&jdk, options.progress.clone())?;
         let (mut exit, progress) = (Exit::Clean, Progress::new("confirming", files.len()));
-        let mut numbered = files.iter().enumerate().map(|(index, file)| {
-            (if files.len() == 1 { "Scenario".to_owned() } else { format!("Scenario{}", index + 1) }, file)
-        });
-        while numbered.len() > 0 {
-            let (mut scripts, mut sources) = (Vec::new(), stage::stage_sources());
-            for (class, file) in numbered.by_ref().take(BATCH) {
+        let class =
+            |index: usize| if files.len() == 1 { "Scenario".to_owned() } else { format!("Scenario{}", index + 1) };
+        for batch in Vec::from_iter(files.iter().enumerate()).chunks(BATCH) {
+            let (mut scripts, mut limits, mut sources) = (Vec::new(), Vec::new(), stage::stage_sources());
+            for &(index, file) in batch {
                 if options.progress.is_interrupted() {
                     return Err(Error::interrupted().into());
                 }
-                match self
-                    .script(file, &options)
-                    .and_then(|script| script.map(|script| Ok((script.source(&class)?, script))).transpose())
-                {
-                    Ok(Some((source, script))) => {
-                        sources.push((class.clone(), source));
-                        scripts.push((class, script));
+                match self.prepare(out, file, &class(index), &options) {
+                    Ok(Some(Prepared { script, source, limit })) => {
+                        sources.push((class(index), source));
+                        scripts.push((class(index), script));
+                        limits.push(limit);
                     }
-                    Ok(None) => {
-                        console::note(format_args!(
-                            "{}: the search reached a limit, so there is no outcome to confirm",
-                            file.display()
-                        ));
-                        exit = exit.max(Exit::Inconclusive);
-                    }
-                    Err(error) => exit = Failure::from(error).report(),
+                    Ok(None) => exit = exit.max(Exit::Inconclusive),
+                    Err(failure) => exit = failure.report(),
                 }
             }
             if scripts.is_empty() {
                 continue;
             }
-            for (class, source) in &sources {
-                self.keep
-                    .iter()
-                    .try_for_each(|folder| write_whole(&folder.join(format!("{class}.java")), source.as_bytes()))?;
+            if let Some(folder) = &self.keep {
+                sources.iter().try_for_each(|(class, text)| {
+                    write_whole(&folder.join(format!("{class}.java")), text.as_bytes())
+                })?;
             }
             workspace.compile(&sources)?;
-            let limit = options.max_time.max(Duration::from_secs(60)).saturating_mul(scripts.len() as u32);
-            let performances = stage::perform(&workspace, &scripts, limit)?;
-            for ((_, script), performance) in scripts.iter().zip(&performances) {
-                exit = exit.max(self.report(out, script, performance, jdk.jre_lib().is_some())?);
+            let time = options.max_time.max(Duration::from_secs(60)).saturating_mul(scripts.len() as u32);
+            let performances = stage::perform(&workspace, &scripts, time)?;
+            for (((_, script), performance), limit) in scripts.iter().zip(&performances).zip(limits) {
+                exit = exit.max(self.report(out, script, performance, limit, jdk.jre_lib().is_some())?);
                 progress.advance();
             }
             out.flush()?;
@@ -110,86 +110,81 @@ impl Confirm {
     }
 
     /// None if the search could not say what to force, or to expect.
-    fn script(&self, file: &Path, options: &Options) -> Result<Option<Script>> {
+    fn prepare(&self, out: &mut Out, file: &Path, class: &str, options: &Options) -> Result<Option<Prepared>, Failure> {
         let scenario = self.jdk.open(file)?;
         let mut runs =
             Vec::from_iter(self.schedule.as_ref().map(|schedule| replayed(&scenario, schedule)).transpose()?);
+        let (mut limit, mut lack) = (None, None);
         if self.every_outcome || self.repeat > 0 {
             let outcomes = scenario.outcomes(options);
-            if outcomes.limit.is_some() {
-                return Ok(None);
-            }
+            lack = outcomes.limit.map(|limit| (limit, "--every-outcome and --repeat need every outcome listed"));
             runs.extend(outcomes.runs);
         } else if runs.is_empty() {
             let check = scenario.check(options);
-            if check.verdict().is_none() {
-                return Ok(None);
-            }
+            limit = check.limit;
+            lack = limit.filter(|_| check.worst.is_none()).map(|limit| (limit, "there is no outcome to confirm"));
             runs.push(check.worst.unwrap_or_else(|| scenario.run_in_turn()));
         }
+        if let Some((limit, lack)) = lack {
+            console::note(format_args!("{}: the search {limit}, and {lack}", file.display()));
+            if self.format == Format::Json {
+                let path = file.to_string_lossy();
+                console::json(
+                    out,
+                    &json!({ "scenario": path, "verdict": "unknown", "confirmed": false, "complete": false }),
+                )?;
+            }
+            return Ok(None);
+        }
         let forced = if self.every_outcome { runs.len() } else { 1 };
-        Script::new(scenario, runs, forced, self.repeat).map(Some)
+        let script = Script::new(scenario, runs, forced, self.repeat)?;
+        Ok(Some(Prepared { source: script.source(class)?, script, limit }))
     }
 
     fn report(
         &self,
         out: &mut Out,
         script: &Script,
-        Performance { misses, surprises }: &Performance,
+        performance: &Performance,
+        limit: Option<Limit>,
         is_8: bool,
     ) -> io::Result<Exit> {
-        let (scenario, worst) = (&script.scenario, script.forced().next());
-        let (verdict, confirmed) =
-            (worst.map_or(Verdict::Ok, |outcome| outcome.verdict), misses.is_empty() && surprises.is_empty());
+        let (scenario, worst, Performance { misses, surprises }) =
+            (&script.scenario, script.forced().next(), performance);
+        let verdict = worst.map_or(Verdict::Ok, |outcome| outcome.verdict);
+        let (confirmed, wanted) = (misses.is_empty() && surprises.is_empty(), script.forced().count());
         if self.format == Format::Json {
-            let misses: Vec<_> =
+            let missed: Vec<_> =
                 misses.iter().map(|miss| json!({ "model": miss.wanted, "jvm": miss.observed })).collect();
             let result = json!({
-                "scenario": scenario.path().to_string_lossy(), "verdict": verdict, "expected": scenario.expected(), "confirmed": confirmed,
-                "threads": json!(worst)["threads"], "forced": script.forced().count() - misses.len(), "missed": misses, "free_runs": self.repeat, "unexpected": surprises,
+                "scenario": scenario.path().to_string_lossy(), "verdict": verdict, "expected": scenario.expected(),
+                "confirmed": confirmed, "complete": limit.is_none(), "threads": json!(worst)["threads"],
+                "forced": wanted - misses.len(), "missed": missed, "free_runs": self.repeat, "unexpected": surprises,
             });
             console::json(out, &result)?;
         } else {
+            let remarks = [
+                Some(format!("{} of {} forced", wanted - misses.len(), count(wanted, "outcome"))),
+                (self.repeat > 0).then(|| count(self.repeat as usize, "free run")),
+                (verdict != scenario.expected()).then(|| format!("expected {}", scenario.expected())),
+                limit.map(|limit| format!("but the search {limit}, and a worse outcome may remain")),
+            ];
+            let remarks = Vec::from_iter(remarks.into_iter().flatten()).join(", ");
             let status = if confirmed { paint(GOOD, "confirmed") } else { paint(BAD, "not confirmed") };
-            let forced = format!(
-                "{} of {} forced",
-                script.forced().count() - misses.len(),
-                count(script.forced().count(), "outcome")
-            );
-            let free =
-                if self.repeat > 0 { format!(", {}", count(self.repeat as usize, "free run")) } else { String::new() };
-            let expected = if verdict == scenario.expected() {
-                String::new()
-            } else {
-                format!(", expected {}", scenario.expected())
-            };
             writeln!(
                 out,
                 "{status}  {verdict}  {}  {}",
                 scenario.path().display(),
-                paint(FAINT, format_args!("({forced}{free}{expected})"))
+                paint(FAINT, format_args!("({remarks})"))
             )?;
             worst
                 .filter(|_| confirmed && self.paths == [scenario.path()])
-                .map_or(Ok(()), |outcome| text::threads(out, outcome))?;
-            for miss in misses {
-                writeln!(out, "  the model has:")?;
-                text::threads(out, &miss.wanted)?;
-                match &miss.observed {
-                    Some(observed) => writeln!(out, "  the JVM gave: {observed}")?,
-                    None => writeln!(
-                        out,
-                        "  which needs a switch between threads inside the VM, where no Java code can force one"
-                    )?,
-                }
-            }
+                .map_or(Ok(()), |it| text::threads(out, it))?;
+            confirmation::differences(out, performance)?;
             if !confirmed && is_8 != (scenario.program().jdk == 8) {
                 writeln!(out, "  JDK 8 has rules of its own, and the scenario has `jdk = {}`", scenario.program().jdk)?;
             }
-            surprises
-                .iter()
-                .try_for_each(|observed| writeln!(out, "  a free run gave what the model does not have: {observed}"))?;
         }
-        Ok(Exit::found_if(!confirmed || verdict != scenario.expected()))
+        Ok(Exit::found_if(!confirmed).max(exit_for(scenario, Some(verdict), limit.is_none())))
     }
 }

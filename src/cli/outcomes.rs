@@ -43,8 +43,10 @@ impl Outcomes {
             console::json(out, &Listing { summary, outcomes: &found.runs })?;
         } else {
             standing.headline(out)?;
+            let more = if found.limit.is_some() { " or more" } else { "" };
             for (number, run) in (1..).zip(&found.runs) {
-                let title = paint(STRONG, format_args!("{number} of {}: {}", found.runs.len(), run.outcome.verdict));
+                let title =
+                    paint(STRONG, format_args!("{number} of {}{more}: {}", found.runs.len(), run.outcome.verdict));
                 writeln!(out, "\n  {title}  {}", paint(FAINT, format_args!("--schedule {}", run.schedule)))?;
                 text::threads(out, &run.outcome)?;
             }

@@ -56,7 +56,7 @@ impl Run {
         }
         if !tally.is_empty() {
             let summary = format!("{}, {}", count(self.repeat as usize, "run"), count(tally.len(), "outcome"));
-            writeln!(out, "{}  {}  ({summary})", verdict(worst), scenario.path().display())?;
+            writeln!(out, "{}  ({summary})", headline(&scenario, worst))?;
         }
         for (outcome, (times, schedule)) in tally.iter().rev() {
             let title = paint(STRONG, format_args!("{}: {}", count(*times, "run"), outcome.verdict));
@@ -67,12 +67,15 @@ impl Run {
     }
 }
 
-fn verdict(verdict: Verdict) -> String {
-    paint(if verdict == Verdict::Ok { GOOD } else { BAD }, format_args!("{verdict:8}"))
+fn headline(scenario: &Scenario, verdict: Verdict) -> String {
+    let (path, expected) = (scenario.path().display(), scenario.expected());
+    let remark = if verdict == expected { String::new() } else { format!("  (expected {expected})") };
+    let verdict = paint(if verdict == Verdict::Ok { GOOD } else { BAD }, format_args!("{verdict:8}"));
+    format!("{verdict}  {path}{}", paint(FAINT, remark))
 }
 
 fn tell(out: &mut Out, scenario: &Scenario, run: &search::Run) -> io::Result<()> {
-    writeln!(out, "{}  {}", verdict(run.outcome.verdict), scenario.path().display())?;
+    writeln!(out, "{}", headline(scenario, run.outcome.verdict))?;
     text::threads(out, &run.outcome)?;
     text::story(out, scenario, run, None)
 }

@@ -1,5 +1,6 @@
 //! Results as people read them. Nothing here decides anything.
 
+pub mod confirmation;
 pub mod findings;
 pub mod html;
 pub mod journey;

@@ -45,9 +45,11 @@ pub fn table(out: &mut impl Write, assessments: &[Assessment], runs: u32) -> Res
         let line: String = row.iter().zip(&widths).map(|(cell, &width)| pad(cell, width)).collect();
         writeln!(out, "{}", if number == 0 { paint(STRONG, line.trim_end()) } else { line.trim_end().to_owned() })?;
     }
+    let is_complete = assessments.iter().all(|it| it.complete);
+    let cut = if is_complete { "" } else { ", except where a search reached --max-time or another limit" };
     writeln!(
         out,
-        "\nVerdicts are over all schedules. Times are simulated: the median and the worst of {runs} seeded schedules."
+        "\nVerdicts are over all schedules{cut}. Times are simulated: the median and the worst of {runs} seeded schedules."
     )
 }
 

@@ -239,3 +239,10 @@ fn what_is_valid_but_can_have_no_effect_is_noted() {
     let notes = |file| clinch_in(folder.path(), &["compare", file]).stderr.contains("has none");
     assert_eq!(["imports.toml", "plain.toml"].map(notes), [false, true]);
 }
+
+#[test]
+fn a_run_that_is_not_as_expected_says_what_was() {
+    let folder = folder(&[("s.toml", "thread = [{ name = 't', steps = [] }]\nexpect = { verdict = 'hang' }")]);
+    let run = clinch_in(folder.path(), &["run", "s.toml"]);
+    assert_eq!((run.code, run.stdout.lines().next()), (1, Some("ok        s.toml  (expected hang)")));
+}

@@ -107,3 +107,19 @@ fn a_class_may_be_named_like_one_of_the_generated_program() {
     let (results, errors) = confirm(&[text(folder.path())]);
     assert_eq!((results.len(), unconfirmed(&results)), (1, vec![]), "{errors}");
 }
+
+#[test]
+#[ignore = "needs a JDK"]
+fn a_search_cut_short_confirms_nothing_about_the_worst() {
+    let scenario = "class = [{ name = 'C' }]\nexpect = { verdict = 'error' }
+        thread = [{ name = 't', count = 3, steps = ['new C', 'throw error'] }]";
+    let folder = folder(&[("s.toml", scenario)]);
+    for (states, verdict) in [("5", "unknown"), ("200", "error")] {
+        let args = ["confirm", text(folder.path()), "--unreduced", "--max-states", states, "--format", "json"];
+        let output = clinch(&args);
+        assert_eq!(
+            (output.code, &output.json()["verdict"], &output.json()["complete"]),
+            (3, &verdict.into(), &false.into())
+        );
+    }
+}

@@ -111,7 +111,7 @@ public abstract class Stage {
     public static void print(String format, int... values) {
         Object[] boxed = new Object[values.length];
         for (int i = 0; i < values.length; i++) boxed[i] = values[i];
-        self().output.add(String.format(Locale.ROOT, format, boxed).split(" is kept by ")[0]);
+        self().output.add(String.format(Locale.ROOT, format, boxed).replaceFirst("(?s)( is kept) by .*", "$1"));
     }
 
     public static void caught(Throwable thrown) {
@@ -169,7 +169,7 @@ public abstract class Stage {
         System.gc();
         // A class that the first collection unloads may have kept the loader of another.
         System.gc();
-        self().output.add(stage.loaders.get(loader).get() == null ? "unloaded " + loader : loader);
+        self().output.add(stage.loaders.get(loader).get() == null ? "unloaded " + loader : loader + " is kept");
         stage.collecting.decrementAndGet();
     }
 

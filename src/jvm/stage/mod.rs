@@ -105,7 +105,8 @@ impl Script {
 fn encode(outcome: &Outcome) -> String {
     let thread = |thread: &ThreadOutcome| {
         let lines = thread.output.iter().map(|line| {
-            format!(",{}", utf8_percent_encode(line.split(" is kept by ").next().unwrap_or(line), NON_ALPHANUMERIC))
+            let shown = line.find(" is kept by ").map_or(&line[..], |at| &line[..at + " is kept".len()]);
+            format!(",{}", utf8_percent_encode(shown, NON_ALPHANUMERIC))
         });
         format!(
             "{}{}{}",

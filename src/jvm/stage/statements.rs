@@ -248,6 +248,10 @@ impl<'a> Writer<'a> {
         self.body(body, Some(site))?;
         closing.iter().for_each(|line| self.line(line));
         self.line("}");
+        // What javac kept in the block's slots, a throwable or a monitor, would keep a loader. New locals overwrite it.
+        if program.loaders.iter().any(|loader| loader.root.is_some()) {
+            self.line("{ Object a = null, b = null, c = null, d = null, e = null, f = null; }");
+        }
         Ok(())
     }
 }
