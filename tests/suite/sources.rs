@@ -177,7 +177,12 @@ fn loading_fails_as_in_a_jvm() {
 fn truncated_foreign_and_oversized_files_are_refused_by_name() {
     let fat = archive(false, &[("BOOT-INF/classes/p/Base.class", &base()), ("BOOT-INF/lib/sub.jar", &jar())]);
     let nested = (0..6).fold(jar(), |inner, _| archive(false, &[("inner.jar", &inner)]));
-    let cases: [(&[u8], &str); 7] = [
+    // Each of its two entries claims 1.5 GiB, in the size field of its directory record.
+    let mut boastful = archive(true, &[("a.jar", &jar()), ("b.jar", &jar())]);
+    let records: Vec<_> = (0..boastful.len()).filter(|&at| boastful[at..].starts_with(b"PK\x01\x02")).collect();
+    records.iter().rev().take(2).for_each(|at| boastful[at + 27] = 0x60);
+    let cases: [(&[u8], &str); 8] = [
+        (&boastful, "limit of 2 GiB"),
         (&jar()[..100], "truncated"),
         (&fat[..fat.len() - 60], "truncated"),
         (b"<html>404</html>", "not a class file"),

@@ -5,12 +5,12 @@ use std::path::Path;
 use super::{Opener, has_extension};
 use crate::classfile::{Bytes, internal_name};
 use crate::classpath::archive::{self, Manifest};
-use crate::classpath::{Container, SourceKind};
+use crate::classpath::{Container, Location, SourceKind};
 use crate::error::{Error, Result};
 
 const DEEPEST_NESTING: usize = 4;
 /// The most that all nested archives together may inflate to.
-const MOST_INFLATED: u32 = 2 << 30;
+const MOST_INFLATED: u64 = 2 << 30;
 
 impl Opener {
     pub(super) fn open_archive(
@@ -41,29 +41,39 @@ impl Opener {
         let roots: &[&[u8]] = if kind == SourceKind::Module(None) { &[b"classes/"] } else { &archive::CLASS_FOLDERS };
         self.add_files(&files, roots, is_multi_release);
 
-        // In an ordinary JAR, a nested one is only a resource, unless OSGi embeds it. An archive without classes is a bundle of them.
-        let is_bundle = !files.iter().any(|(file, _)| file.ends_with(b".class"));
-        let is_embedded = |file: &str| {
-            manifest.words("Bundle-ClassPath").flat_map(|word| word.split([',', ';'])).any(|entry| entry == file)
-        };
-        for (file, location) in &files {
-            let file = String::from_utf8_lossy(file);
-            let is_clutter = file.starts_with("__MACOSX/") || file.contains("/._");
-            if is_clutter || !has_extension(Path::new(&*file), &["jar", "war"]) {
-                continue;
-            } else if is_bundle
-                || file.starts_with("BOOT-INF/lib")
-                || file.starts_with("WEB-INF/lib")
-                || is_embedded(&file)
-            {
-                let nested = archive::read(&bytes, *location, MOST_INFLATED - self.inflated)
-                    .map_err(|why| refuse(format!("{file}: {why}")))?;
-                self.inflated += if location.is_compressed { location.size } else { 0 };
-                self.open_archive(format!("{name}!/{file}"), nested, is_target, kind, depth + 1)?;
-            } else if is_target {
-                self.path.unopened.push(format!("{name}!/{file}"));
-            }
+        let (libraries, resources) = nested_archives(&files, &manifest);
+        self.path.unopened.extend(resources.iter().filter(|_| is_target).map(|(file, _)| format!("{name}!/{file}")));
+        self.inflated +=
+            libraries.iter().filter(|(_, at)| at.is_compressed).map(|(_, at)| u64::from(at.size)).sum::<u64>();
+        if self.inflated > MOST_INFLATED {
+            return Err(refuse(format!(
+                "nested archives inflate to more than the limit of {} GiB",
+                MOST_INFLATED >> 30
+            )));
+        }
+        for (file, location) in libraries {
+            let nested = archive::read(&bytes, location, u32::MAX).map_err(|why| refuse(format!("{file}: {why}")))?;
+            self.open_archive(format!("{name}!/{file}"), nested, is_target, kind, depth + 1)?;
         }
         Ok(manifest)
     }
+}
+
+type Nested = Vec<(String, Location)>;
+
+/// Those that belong on the class path, and those that are only resources, as in an ordinary JAR.
+fn nested_archives(files: &[archive::File], manifest: &Manifest) -> (Nested, Nested) {
+    let is_bundle = !files.iter().any(|(file, _)| file.ends_with(b".class"));
+    let is_embedded = |file: &str| {
+        manifest.words("Bundle-ClassPath").flat_map(|word| word.split([',', ';'])).any(|entry| entry == file)
+    };
+    let is_archive = |file: &str| {
+        has_extension(Path::new(file), &["jar", "war"]) && !file.starts_with("__MACOSX/") && !file.contains("/._")
+    };
+    let named = files.iter().map(|(file, location)| (String::from_utf8_lossy(file), *location));
+    named.filter(|(file, _)| is_archive(file)).map(|(file, location)| (file.into_owned(), location)).partition(
+        |(file, _)| {
+            is_bundle || file.starts_with("BOOT-INF/lib") || file.starts_with("WEB-INF/lib") || is_embedded(file)
+        },
+    )
 }

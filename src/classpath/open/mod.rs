@@ -113,7 +113,7 @@ struct Opener {
     opened: FxHashSet<PathBuf>,
     /// What the targets' manifests name. It comes after all the targets, so that it hides none of them.
     named: Vec<PathBuf>,
-    inflated: u32,
+    inflated: u64,
     /// The path that is being opened, until its first source takes it.
     file: Option<PathBuf>,
 }
