@@ -2,7 +2,8 @@
 //!
 //! Nothing that comes after such a barrier can overlap with what comes before. So until it is passed,
 //! a forecast that ends there says which operations need no choice, with one exception: the value
-//! that competing writes leave in a static can matter later.
+//! that competing writes leave in a static can matter later. All else that an order can leave behind,
+//! such as a failed entry or a constraint, is loud whether or not anything looks at it.
 
 use super::future::Future;
 use super::graph::CallGraph;

@@ -17,7 +17,8 @@ pub struct Future<'a> {
     spent: Vec<bool>,
     /// The first instruction of a body that can still run.
     cursor: Vec<u32>,
-    /// A thread's body, and the instruction from which on it is left out.
+    /// A thread's body, and the instruction from which on it is left out. Only joins remain before that,
+    /// so it does no harm that a node knows just the last of its instructions that throw or print.
     horizon: Option<(u32, u32)>,
 }
 

@@ -11,6 +11,7 @@ pub struct Life {
     ///
     /// That holds if neither is joined, or if both always are, in one step. A joiner then gets past at the same time
     /// whichever ends first. If one never ends, which one decides between a hang and a deadlock, unless nothing spins.
+    /// Their statuses are in the same lock cycles, so a search that is aimed at one cycle may swap them too.
     pub is_interchangeable: bool,
 }
 
