@@ -19,7 +19,7 @@ const MOST_TRIED: usize = 60;
 const MOST_STEPS: usize = 10_000;
 
 /// What the calls that have been tried do. The classes of one knot have many in common.
-pub type Followed = FxHashMap<(Vec<*const Member>, Given), Rc<Behaviour>>;
+pub type Followed = FxHashMap<(Vec<*const Member>, Given, usize), Rc<Behaviour>>;
 
 #[derive(Clone)]
 pub struct Entrance<'a> {
@@ -53,9 +53,9 @@ impl Entrance<'_> {
 }
 
 impl<'a> Scanner<'a> {
-    pub(super) fn follow(&mut self, call: Call<'a>) -> (Entrance<'a>, Rc<Behaviour>) {
-        let key = (call.members().map(|it| std::ptr::from_ref(it.member)).collect(), call.given);
-        let entry = || Rc::new(self.interpreter.entry(call.first, call.then, call.given, Some(MOST_STEPS)));
+    pub(super) fn follow(&mut self, call: Call<'a>, steps: usize) -> (Entrance<'a>, Rc<Behaviour>) {
+        let key = (call.members().map(|it| std::ptr::from_ref(it.member)).collect(), call.given, steps);
+        let entry = || Rc::new(self.interpreter.entry(call.first, call.then, call.given, Some(steps)));
         let behaviour = self.followed.entry(key).or_insert_with(entry).clone();
         (Entrance { call: call.written(self.path), way: Way::Call(call, behaviour.clone()) }, behaviour)
     }
@@ -110,7 +110,7 @@ impl<'a> Scanner<'a> {
         let doubts = |events: &[Event]| events.iter().filter(|event| needs_it(event.what)).map(|it| it.doubts).min();
         let choices = [Given::Unknown, Given::Sample(0), Given::Sample(1)];
         for given in choices.into_iter().skip_while(|&given| given != call.given) {
-            let (entrance, behaviour) = self.follow(Call { given, ..call });
+            let (entrance, behaviour) = self.follow(Call { given, ..call }, MOST_STEPS);
             let Behaviour { events, workers, .. } = &*behaviour;
             let first_of = |events| self.first_touch(initialized(events, workers).collect(), knot);
             // An application's own threads are ordinary code too, unless it gets to the knot before it starts them.

@@ -17,6 +17,8 @@ use crate::program::Cell;
 /// For one monitor, how many methods of each kind are tried as its holder, and how many scenarios are checked.
 const MOST_METHODS: usize = 15;
 const MOST_CHECKS: usize = 8;
+/// How far each is followed.
+const MOST_STEPS: usize = 100_000;
 
 /// The nodes whose initializers take a monitor, and where each does.
 type Lockers = Vec<(u32, Trace)>;
@@ -76,7 +78,7 @@ impl<'a> Scanner<'a> {
         for method in self.locking_methods(monitor, lockers) {
             // Of its receivers, a new one has a monitor of its own, and a singleton the shared one.
             for call in calls_of(self.path, method, self.users.of(method.class)) {
-                let (entrance, behaviour) = self.follow(call);
+                let (entrance, behaviour) = self.follow(call, MOST_STEPS);
                 holders.push((self.needed_under(&behaviour, monitor, goals), entrance));
             }
         }
