@@ -59,17 +59,22 @@ fn random_scenarios_agree_with_hotspot() {
         texts.map(for_this_jdk).filter(|(_, text)| clinch::Scenario::parse(text).is_ok()).take(wanted).collect();
     let folder = folder(&scenarios.iter().map(|(name, text)| (&**name, &**text)).collect::<Vec<_>>());
     let (results, errors) = confirm(&[text(folder.path()), "--every-outcome", "--repeat", "10"]);
-    for result in unconfirmed(&results) {
+    // An outcome that needs a switch inside the VM cannot be forced, which refutes nothing.
+    let is_unforceable = |result: &&Value| {
+        result["unexpected"][0].is_null()
+            && result["missed"].as_array().unwrap().iter().all(|miss| miss["jvm"].is_null())
+    };
+    let (unforceable, refuted): (Vec<_>, Vec<_>) = unconfirmed(&results).into_iter().partition(is_unforceable);
+    for result in &refuted {
         println!("{}\n{result}\n", std::fs::read_to_string(result["scenario"].as_str().unwrap()).unwrap());
     }
     let forced: u64 = results.iter().map(|result| result["forced"].as_u64().unwrap()).sum();
+    let [scenarios, unforceable, refuted] = [results.len(), unforceable.len(), refuted.len()];
     println!(
-        "{} scenarios, {forced} outcomes forced, {} disagree\n{errors}",
-        results.len(),
-        unconfirmed(&results).len()
+        "{scenarios} scenarios, {forced} outcomes forced, {unforceable} not forceable, {refuted} disagree\n{errors}"
     );
-    assert!(errors.lines().all(|line| line.contains("cannot be reproduced")) && results.len() > wanted * 9 / 10);
-    assert!(unconfirmed(&results).is_empty());
+    assert!(errors.lines().all(|line| line.contains("cannot be reproduced")) && scenarios > wanted * 9 / 10);
+    assert!(refuted == 0 && unforceable <= wanted / 100);
 }
 
 #[test]
