@@ -23,8 +23,9 @@ impl<'a> Declared<'a> {
         self.file.descriptor_of(self.member)
     }
 
+    /// Its descriptor does not tell, as that may be damaged.
     pub fn is_field(&self) -> bool {
-        !self.descriptor().starts_with(b"(")
+        self.file.fields.as_ptr_range().contains(&std::ptr::from_ref(self.member))
     }
 
     pub fn is(&self, flags: u16) -> bool {

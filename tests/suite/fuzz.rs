@@ -150,3 +150,15 @@ fn images_and_archives() {
         survive(&mutate(random, original, keep_length), &["--jdk", "."]);
     });
 }
+
+#[test]
+fn a_method_with_the_descriptor_of_a_field() {
+    let mut hidden = class("p/Sub", "p/Base", None);
+    let place = |bytes: &[u8], of: &[u8]| bytes.windows(of.len()).position(|window| window == of).unwrap();
+    let (descriptor, flags) = (place(&hidden, b"()V"), place(&hidden, &[0, 0x21, 0, 8]) + 1);
+    (hidden[descriptor], hidden[flags]) = (b'I', 0x20);
+    let (base, leaf) = (class("p/Base", "java/lang/Object", Some("p/Sub")), class("p/Leaf", "p/Sub", None));
+    // Without a public member, the leaf is no way in itself, but it inherits the damaged method.
+    let leaf = [&leaf[..place(&leaf, &[0, 9, 0, 7])], &[0, 2], &leaf[place(&leaf, &[0, 9, 0, 7]) + 2..]].concat();
+    survive(&archive(true, &[("p/Base.class", &base), ("p/Sub.class", &hidden), ("p/Leaf.class", &leaf)]), &[]);
+}
