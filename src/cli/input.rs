@@ -6,6 +6,7 @@ use clap::Args;
 
 use super::console::note;
 use crate::error::{Error, Result};
+use crate::files::{has_extension, walk};
 use crate::scenario::Scenario;
 use crate::schedule::Schedule;
 use crate::search::Run;
@@ -51,13 +52,10 @@ fn files_at(path: &Path) -> Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
     }
-    // Hidden files include the `._name.toml` that macOS leaves beside each file.
-    let is_shown =
-        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
     let mut files = Vec::new();
-    for entry in walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_shown) {
+    for entry in walk(path) {
         let entry = entry.map_err(|error| Error::in_file(path, error))?;
-        let is_toml = entry.path().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
+        let is_toml = has_extension(entry.path(), &["toml"]);
         files.extend((is_toml && entry.file_type().is_file()).then(|| entry.into_path()));
     }
     if files.is_empty() { Err(Error::in_file(path, "no scenario (*.toml) in this folder")) } else { Ok(files) }

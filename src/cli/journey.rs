@@ -11,6 +11,7 @@ use super::input::{JdkArg, replayed};
 use crate::classpath::{ClassPath, Inputs, Jdk};
 use crate::diagnostic::nearest;
 use crate::error::{Error, Result};
+use crate::files::has_extension;
 use crate::report::journey;
 use crate::report::style::{FAINT, STRONG, pad, paint, widest};
 use crate::rules::{Thread, Verdict};
@@ -80,7 +81,7 @@ impl Journey {
     fn scenario(&self) -> Result<Scenario> {
         let home = self.jdk.home.as_deref();
         if let [file] = &self.paths[..]
-            && file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
+            && has_extension(file, &["toml"])
         {
             return self.jdk.open(file);
         }

@@ -18,6 +18,7 @@ pub(crate) use variation::Variation;
 
 use crate::diagnostic::{Mistakes, Source};
 use crate::error::{Error, Result};
+use crate::files::has_extension;
 use crate::program::Program;
 use crate::rules::Verdict;
 
@@ -44,7 +45,7 @@ impl Scenario {
     /// Reads a scenario file whose real classes see the JDK at `jdk_home`.
     pub fn open_with_jdk(path: impl AsRef<Path>, jdk_home: Option<&Path>) -> Result<Self> {
         let path = path.as_ref();
-        if path.extension().is_some_and(|it| ["jar", "war", "class"].iter().any(|kind| it.eq_ignore_ascii_case(kind))) {
+        if has_extension(path, &["jar", "war", "class"]) {
             return Err(Error::in_file(
                 path,
                 "this is not a scenario; `clinch scan` and `clinch link` read real classes",

@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use super::{Opener, has_extension};
+use super::Opener;
 use crate::classfile::{Bytes, internal_name};
 use crate::classpath::archive::{self, Manifest};
 use crate::classpath::{Container, Location, SourceKind};
 use crate::error::{Error, Result};
+use crate::files::has_extension;
 
 const DEEPEST_NESTING: usize = 4;
 /// The most that all nested archives together may inflate to.

@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Opener, has_extension};
+use super::Opener;
 use crate::classfile::{self, Bytes, ClassFile};
 use crate::classpath::{Container, Location, SourceKind, archive};
 use crate::error::{Error, Result};
+use crate::files::{has_extension, walk};
 
 const ARCHIVES: [&str; 5] = ["jar", "war", "ear", "aar", "jmod"];
 
@@ -20,11 +21,8 @@ impl Opener {
     /// Takes a folder's classes, and returns the archives in it.
     pub(super) fn open_folder(&mut self, folder: &Path, is_target: bool) -> Result<Vec<PathBuf>> {
         let (mut files, mut archives) = (Vec::new(), Vec::new());
-        let is_shown =
-            |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
-        for entry in
-            walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_shown)
-        {
+        let root = folder.canonicalize().unwrap_or_default();
+        for entry in walk(folder) {
             let entry = match entry {
                 Ok(entry) if entry.file_type().is_file() => entry,
                 // A link may lead nowhere, or in a circle.
@@ -48,10 +46,7 @@ impl Opener {
             {
                 // The folder need not be the root of the packages, as long as the path agrees with the class's name.
                 let bytes = read_loose(entry.path())?;
-                let whole = format!(
-                    "/{}",
-                    folder.canonicalize().unwrap_or_default().join(&name).to_string_lossy().replace('\\', "/")
-                );
+                let whole = format!("/{}", root.join(&name).to_string_lossy().replace('\\', "/"));
                 let own = own_file_name(&bytes).filter(|own| whole.ends_with(&format!("/{own}")));
                 files.push((own.unwrap_or(name), bytes));
             } else if has_extension(entry.path(), &ARCHIVES) {

@@ -13,6 +13,7 @@ use super::image::{self, Image};
 use super::{ClassPath, Container, Entry, Hidden, Jdk, Location, Source, SourceKind};
 use crate::classfile::{self, Bytes, OBJECT, internal_name, package_of};
 use crate::error::{Error, Result};
+use crate::files::has_extension;
 use crate::program::LoaderId;
 
 /// Whose classes a multi-release JAR gives when there is no JDK.
@@ -72,10 +73,6 @@ fn is_of_jdk(path: &Path) -> bool {
             is_jmod(path) || (path.is_file() && Bytes::map(path).is_ok_and(|bytes| bytes.starts_with(&image::MAGIC)))
         }
     }
-}
-
-fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|found| extensions.iter().any(|extension| found.eq_ignore_ascii_case(extension)))
 }
 
 /// As for `java`, a bare `*` means the JARs of a folder.
