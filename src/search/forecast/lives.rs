@@ -34,10 +34,20 @@ pub fn lives(program: &Program) -> Vec<Life> {
         [(&Owner::Thread(starter), _)] => program.is_alone(starter),
         _ => false,
     };
+    // A throw can skip a start under `try`, and then the join after it does not wait.
+    let mut is_skippable = vec![false; program.threads.len()];
+    for instr in program.instructions() {
+        let Instr::Try(block) = *instr else { continue };
+        for (inner, _) in &program[block].code {
+            if let Instr::Start(thread) = inner {
+                is_skippable[thread.index()] = true;
+            }
+        }
+    }
     let is_tidy = |thread: usize| {
         let is_joined_after =
             |start: &(&Owner, SiteId)| joins[thread].iter().all(|it| it.0 == start.0 && it.1 > start.1);
-        once(thread) && starts[thread].iter().all(is_joined_after)
+        once(thread) && !is_skippable[thread] && starts[thread].iter().all(is_joined_after)
     };
     let spins = program.instructions().any(|instr| matches!(instr, Instr::Spin));
     let mut lives = Vec::new();
