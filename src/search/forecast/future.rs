@@ -50,7 +50,10 @@ impl<'a> Future<'a> {
                 future.active[node as usize] = true;
                 runs_once = matches!(frame.activity, Activity::Body(body) if matches!(program[body].owner, Owner::Clinit(_)) || (runs_once && graph.sole_caller[node as usize].is_some()));
                 if runs_once {
-                    future.cursor[node as usize] = frame.index;
+                    // A step with `via` has done its work by the time that it lets go of the loader.
+                    let is_unpinning = thread.pending.is_some_and(|op| op.action == Action::Unpin);
+                    let is_over = is_unpinning && std::ptr::eq(frame, thread.top());
+                    future.cursor[node as usize] = frame.index + u32::from(is_over);
                 } else if let (Activity::Initialize(_), Stage::Leave, Some(_)) =
                     (frame.activity, frame.stage, frame.holds)
                 {
