@@ -246,3 +246,26 @@ fn a_run_that_is_not_as_expected_says_what_was() {
     let run = clinch_in(folder.path(), &["run", "s.toml"]);
     assert_eq!((run.code, run.stdout.lines().next()), (1, Some("ok        s.toml  (expected hang)")));
 }
+
+#[test]
+#[cfg(unix)]
+fn a_baseline_is_written_through_a_pipe_and_a_dangling_link() {
+    use std::os::unix::fs::FileTypeExt;
+
+    let folder = folder(&[]);
+    let [pipe, link, target] = ["pipe", "link", "target"].map(|name| folder.path().join(name));
+    assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    std::os::unix::fs::symlink(&target, &link).unwrap();
+    let reader = std::thread::spawn({
+        let pipe = pipe.clone();
+        move || std::fs::read_to_string(pipe).unwrap()
+    });
+    for path in [&pipe, &link] {
+        let output = clinch(&["scan", "scenarios/linking/classes", "--write-baseline", path.to_str().unwrap()]);
+        assert_eq!(output.code, 0, "{}", output.stderr);
+    }
+    assert!(pipe.symlink_metadata().unwrap().file_type().is_fifo() && link.is_symlink());
+    let written = std::fs::read_to_string(target).unwrap();
+    assert!(written.starts_with("clinch scan baseline v1\n"));
+    assert_eq!(reader.join().unwrap(), written);
+}
