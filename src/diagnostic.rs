@@ -6,6 +6,8 @@ use std::sync::{Arc, OnceLock};
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
+use crate::terminal::{harmless, is_control};
+
 pub type Span = Range<usize>;
 
 #[derive(Debug)]
@@ -88,7 +90,7 @@ impl Mistakes {
         if list.len() > 1 {
             let shown =
                 if list.len() > MOST_SHOWN { format!("; the first {MOST_SHOWN} are shown") } else { String::new() };
-            parts.push(format!("{} has {} mistakes{shown}", self.source.path.display(), list.len()));
+            parts.push(format!("{} has {} mistakes{shown}", harmless(&self.source.path.to_string_lossy()), list.len()));
         }
         parts.join("\n\n")
     }
@@ -98,12 +100,15 @@ impl Mistakes {
         let start = text.floor_char_boundary(mistake.span.start);
         let line = self.source.line(start);
         let from = self.source.line_starts()[line - 1];
-        let shown = text[from..].lines().next().unwrap_or_default();
+        // A control character is masked byte for byte, so that the spans stay right.
+        let mask = |c: char| if is_control(c) && c != '\t' { "?".repeat(c.len_utf8()) } else { c.to_string() };
+        let shown: String = text[from..].lines().next().unwrap_or_default().chars().map(mask).collect();
         let within = |offset: usize| shown.ceil_char_boundary(offset.saturating_sub(from));
         let underlined = AnnotationKind::Primary.span(within(start)..within(mistake.span.end.max(start)));
-        let snippet = Snippet::source(shown).line_start(line).path(path.to_string_lossy()).annotation(underlined);
-        let help = mistake.help.iter().map(|help| Level::HELP.message(help));
-        renderer.render(&[Level::ERROR.primary_title(&mistake.message).element(snippet).elements(help)])
+        let snippet =
+            Snippet::source(&shown).line_start(line).path(harmless(&path.to_string_lossy())).annotation(underlined);
+        let help = mistake.help.iter().map(|help| Level::HELP.message(harmless(help)));
+        renderer.render(&[Level::ERROR.primary_title(harmless(&mistake.message)).element(snippet).elements(help)])
     }
 }
 

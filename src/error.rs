@@ -6,6 +6,7 @@ use std::path::Path;
 use annotate_snippets::{Level, Renderer};
 
 use crate::diagnostic::Mistakes;
+use crate::terminal::harmless;
 
 /// Input that clinch cannot use, and why.
 #[derive(Debug)]
@@ -13,7 +14,8 @@ pub struct Error(Kind);
 
 #[derive(Debug)]
 enum Kind {
-    Message(String),
+    /// A sentence, and the lines that a program printed.
+    Message(String, Vec<String>),
     Mistakes(Mistakes),
     Interrupted,
 }
@@ -23,7 +25,15 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
     pub(crate) fn new(message: impl fmt::Display) -> Self {
-        Self(Kind::Message(message.to_string()))
+        Self(Kind::Message(harmless(&message.to_string()), Vec::new()))
+    }
+
+    /// Adds what a program printed.
+    pub(crate) fn with_output<'a>(mut self, lines: impl Iterator<Item = &'a str>) -> Self {
+        if let Kind::Message(_, output) = &mut self.0 {
+            output.extend(lines.map(|line| harmless(&line.replace('\t', "    "))));
+        }
+        self
     }
 
     pub(crate) fn in_file(path: impl AsRef<Path>, message: impl fmt::Display) -> Self {
@@ -45,8 +55,8 @@ impl Error {
 
     fn render(&self, renderer: &Renderer) -> String {
         match &self.0 {
-            Kind::Message(message) => {
-                renderer.render(&[annotate_snippets::Group::with_title(Level::ERROR.secondary_title(message))])
+            Kind::Message(..) => {
+                renderer.render(&[annotate_snippets::Group::with_title(Level::ERROR.secondary_title(self.to_string()))])
             }
             Kind::Mistakes(mistakes) => mistakes.render(renderer),
             Kind::Interrupted => "interrupted".to_owned(),
@@ -63,7 +73,7 @@ impl From<Mistakes> for Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match &self.0 {
-            Kind::Message(message) => f.write_str(message),
+            Kind::Message(message, output) => f.write_str(&[std::slice::from_ref(message), output].concat().join("\n")),
             _ => f.write_str(&self.render(&Renderer::plain())),
         }
     }

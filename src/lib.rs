@@ -53,6 +53,7 @@ mod scenario;
 mod schedule;
 mod search;
 mod sync;
+mod terminal;
 mod verify;
 
 pub use compare::{Assessment, Contention, Spread};

@@ -14,10 +14,10 @@ use crate::error::Result;
 use crate::explain::words::count;
 use crate::report::html::{self, Section};
 use crate::report::junit::{self, Case};
-use crate::report::style::{STRONG, paint};
 use crate::report::text;
 use crate::scenario::Scenario;
 use crate::search::{Options, verdict_name};
+use crate::terminal::{Terminal, Tone, paint};
 
 /// Decide scenarios over all schedules, and explain the worst
 #[derive(Args)]
@@ -70,7 +70,7 @@ impl Check {
         match self.format {
             Format::Junit => junit::write(out, gathered.cases)?,
             Format::Html => html::scenarios(out, &gathered.sections)?,
-            Format::Text if files.len() > 1 => tally(out, &exits)?,
+            Format::Text if files.len() > 1 => tally(&mut Terminal::new(out), &exits)?,
             _ => {}
         }
         Ok(exits.into_iter().max().unwrap_or(Exit::Clean))
@@ -86,11 +86,11 @@ impl Check {
         let check = with_progress(scenario, options, || scenario.check(options));
         let standing = Standing { scenario, verdict: check.verdict(), limit: check.limit, states: check.states };
         let (exit, worst) = (standing.exit(), check.worst.as_ref());
-        let tell = |mut out: &mut dyn Write| {
-            standing.headline(&mut out)?;
+        let tell = |out: &mut Terminal| {
+            standing.headline(out)?;
             worst
                 .filter(|_| exit != Exit::Clean || self.explain)
-                .map_or(Ok(()), |worst| text::story(&mut out, scenario, worst, Some("check")))
+                .map_or(Ok(()), |worst| text::story(out, scenario, worst, Some("check")))
         };
         match self.format {
             Format::Json => {
@@ -103,7 +103,7 @@ impl Check {
             }
             Format::Junit => {
                 let mut plain = anstream::StripStream::new(Vec::new());
-                tell(&mut plain)?;
+                tell(&mut Terminal::new(&mut plain))?;
                 let case = match exit {
                     Exit::Clean => Case::Passed,
                     Exit::Found => Case::Failed,
@@ -122,13 +122,13 @@ impl Check {
                 exit == Exit::Clean,
                 worst,
             )),
-            _ => tell(out)?,
+            _ => tell(&mut Terminal::new(out))?,
         }
         Ok(exit)
     }
 }
 
-fn tally(out: &mut Out, exits: &[Exit]) -> io::Result<()> {
+fn tally(out: &mut Terminal, exits: &[Exit]) -> io::Result<()> {
     let kinds = [
         (Exit::Clean, "as expected"),
         (Exit::Found, "not as expected"),
@@ -138,5 +138,5 @@ fn tally(out: &mut Out, exits: &[Exit]) -> io::Result<()> {
     let counts = kinds.map(|(kind, words)| (exits.iter().filter(|&&exit| exit == kind).count(), words));
     let counts: Vec<_> =
         counts.iter().filter(|(number, _)| *number > 0).map(|(number, words)| format!("{number} {words}")).collect();
-    writeln!(out, "{}: {}", paint(STRONG, count(exits.len(), "scenario")), counts.join(", "))
+    writeln!(out, "{}: {}", paint(Tone::Strong, count(exits.len(), "scenario")), counts.join(", "))
 }

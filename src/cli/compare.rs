@@ -12,6 +12,7 @@ use super::standing::exit_for;
 use crate::program::LoaderId;
 use crate::report::{html, policies};
 use crate::scenario::MOST_THREADS;
+use crate::terminal::Terminal;
 
 /// Decide and time a scenario under each locking policy
 #[derive(Args)]
@@ -59,7 +60,7 @@ impl Compare {
             Format::Csv => policies::csv(out, &assessments)?,
             Format::Html => html::comparison(out, &written, &assessments)?,
             Format::Svg => writeln!(out, "{}", html::Chart::of_startup(&assessments))?,
-            _ => policies::table(out, &assessments, self.repeat)?,
+            _ => policies::table(&mut Terminal::new(out), &assessments, self.repeat)?,
         }
         Ok(exit)
     }

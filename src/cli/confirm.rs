@@ -18,10 +18,10 @@ use crate::explain::words::count;
 use crate::files::write_whole;
 use crate::jvm::Workspace;
 use crate::jvm::stage::{self, Performance, Script};
-use crate::report::style::{BAD, FAINT, GOOD, paint};
 use crate::report::{confirmation, text};
 use crate::rules::Verdict;
 use crate::search::{Limit, Options};
+use crate::terminal::{Terminal, Tone, paint};
 
 /// How many scenarios share a JVM, in which their stuck threads stay behind.
 const BATCH: usize = 40;
@@ -163,6 +163,7 @@ impl Confirm {
             });
             console::json(out, &result)?;
         } else {
+            let out = &mut Terminal::new(out);
             let remarks = [
                 Some(format!("{} of {} forced", wanted - misses.len(), count(wanted, "outcome"))),
                 (self.repeat > 0).then(|| count(self.repeat as usize, "free run")),
@@ -170,12 +171,12 @@ impl Confirm {
                 limit.map(|limit| format!("but the search {limit}, and a worse outcome may remain")),
             ];
             let remarks = Vec::from_iter(remarks.into_iter().flatten()).join(", ");
-            let status = if confirmed { paint(GOOD, "confirmed") } else { paint(BAD, "not confirmed") };
+            let status = if confirmed { paint(Tone::Good, "confirmed") } else { paint(Tone::Bad, "not confirmed") };
             writeln!(
                 out,
                 "{status}  {verdict}  {}  {}",
                 scenario.path().display(),
-                paint(FAINT, format_args!("({remarks})"))
+                paint(Tone::Faint, format_args!("({remarks})"))
             )?;
             worst
                 .filter(|_| confirmed && self.paths == [scenario.path()])

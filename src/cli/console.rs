@@ -8,6 +8,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
 
 use crate::error::Error;
+use crate::terminal::{Terminal, is_control};
 
 /// Later variants take precedence, when a command has several results.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,14 +50,15 @@ impl Failure {
             Self::Input(error) => error,
             output @ Self::Output(_) => Error::new(output),
         };
-        note(error.styled());
+        // An error makes its own lines harmless.
+        let _ = writeln!(anstream::stderr(), "{}", error.styled());
         if error.is_interrupted() { Exit::Inconclusive } else { Exit::BadInput }
     }
 }
 
 /// A line on standard error. If that is closed, there is nobody to tell.
 pub fn note(line: impl std::fmt::Display) {
-    let _ = writeln!(anstream::stderr(), "{line}");
+    let _ = writeln!(Terminal::new(&mut anstream::stderr()), "{line}");
 }
 
 pub type Out = BufWriter<Stdout>;
@@ -83,9 +85,23 @@ fn unless_closed(written: io::Result<()>) -> io::Result<()> {
     written.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
 }
 
+/// Writes one JSON object on one line.
 pub fn json(out: &mut Out, value: &impl Serialize) -> io::Result<()> {
-    serde_json::to_writer(&mut *out, value)?;
+    value.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, HarmlessJson))?;
     writeln!(out)
+}
+
+/// Also escapes the control characters that JSON would allow as they are.
+struct HarmlessJson;
+
+impl serde_json::ser::Formatter for HarmlessJson {
+    fn write_string_fragment<W: ?Sized + Write>(&mut self, out: &mut W, mut text: &str) -> io::Result<()> {
+        while let Some((at, c)) = text.char_indices().find(|&(_, c)| is_control(c)) {
+            write!(out, "{}\\u{:04x}", &text[..at], u32::from(c))?;
+            text = &text[at + c.len_utf8()..];
+        }
+        out.write_all(text.as_bytes())
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

@@ -1,6 +1,5 @@
 //! `journey`.
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use clap::Args;
@@ -13,9 +12,10 @@ use crate::diagnostic::nearest;
 use crate::error::{Error, Result};
 use crate::files::has_extension;
 use crate::report::journey;
-use crate::report::style::{FAINT, STRONG, pad, paint, widest};
+use crate::report::style::{pad, widest};
 use crate::rules::{Thread, Verdict};
 use crate::scenario::Scenario;
+use crate::terminal::{Terminal, Tone, paint};
 
 /// Follow one class: which loaders are asked, who defines it from where, and each phase after that
 #[derive(Args)]
@@ -66,10 +66,11 @@ impl Journey {
         if self.format == Format::Json {
             console::json(out, &json!({ "class": self.class, "verdict": verdict, "steps": stops }))?;
         } else {
+            let out = &mut Terminal::new(out);
             let width = widest(stops.iter().map(|stop| &*stop.thread));
-            writeln!(out, "{}", paint(STRONG, &self.class))?;
+            writeln!(out, "{}", paint(Tone::Strong, &self.class))?;
             stops.iter().try_for_each(|stop| {
-                writeln!(out, "  {}  {:10}  {}", paint(FAINT, pad(&stop.thread, width)), stop.phase, stop.text)
+                writeln!(out, "  {}  {:10}  {}", paint(Tone::Faint, pad(&stop.thread, width)), stop.phase, stop.text)
             })?;
             if verdict != Verdict::Ok || verdict != scenario.expected() {
                 writeln!(out, "The run's verdict is {verdict}, and {} is expected.", scenario.expected())?;

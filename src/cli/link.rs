@@ -9,6 +9,7 @@ use crate::classpath::{Jdk, Shadowing};
 use crate::error::Error;
 use crate::link::{self, Cause};
 use crate::report::{linkage, sarif};
+use crate::terminal::Terminal;
 
 /// Load, verify and resolve real classes, and list what a JVM would refuse
 #[derive(Args)]
@@ -44,7 +45,7 @@ impl Link {
                 &json!({ "classes": classes.len(), "jdk": jdk, "problems": problems, "causes": causes, "shadowed": shadowed, "baselined": accepted }),
             )?,
             Format::Sarif => console::json(out, &sarif::log(causes.iter().map(sarif::of_cause)))?,
-            _ => linkage::write(out, classes.len(), jdk, &causes, &shadowed, accepted)?,
+            _ => linkage::write(&mut Terminal::new(out), classes.len(), jdk, &causes, &shadowed, accepted)?,
         }
         Ok(Exit::found_if(!problems.is_empty()))
     }

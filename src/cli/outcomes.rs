@@ -1,16 +1,14 @@
 //! `outcomes`.
 
-use std::io::Write;
-
 use clap::Args;
 
 use super::console::{self, Exit, Failure, Format, Out, formats};
 use super::input::ScenarioArgs;
 use super::search::{SearchArgs, with_progress};
 use super::standing::Standing;
-use crate::report::style::{FAINT, STRONG, paint};
 use crate::report::text;
 use crate::search;
+use crate::terminal::{Terminal, Tone, paint};
 
 /// List every distinct outcome of a scenario
 #[derive(Args)]
@@ -42,12 +40,16 @@ impl Outcomes {
             let summary = standing.json();
             console::json(out, &Listing { summary, outcomes: &found.runs })?;
         } else {
+            let out = &mut Terminal::new(out);
             standing.headline(out)?;
             let more = if found.limit.is_some() { " or more" } else { "" };
             for (number, run) in (1..).zip(&found.runs) {
-                let title =
-                    paint(STRONG, format_args!("{number} of {}{more}: {}", found.runs.len(), run.outcome.verdict));
-                writeln!(out, "\n  {title}  {}", paint(FAINT, format_args!("--schedule {}", run.schedule)))?;
+                let title = paint(
+                    Tone::Strong,
+                    format_args!("{number} of {}{more}: {}", found.runs.len(), run.outcome.verdict),
+                );
+                writeln!(out)?;
+                writeln!(out, "  {title}  {}", paint(Tone::Faint, format_args!("--schedule {}", run.schedule)))?;
                 text::threads(out, &run.outcome)?;
             }
         }

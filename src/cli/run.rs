@@ -1,7 +1,7 @@
 //! `run` and `replay`.
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
+use std::io;
 
 use clap::Args;
 
@@ -11,12 +11,12 @@ use crate::error::Result;
 use crate::explain::words::count;
 use crate::live::Runtime;
 use crate::report::html::{self, Section};
-use crate::report::style::{BAD, FAINT, GOOD, STRONG, paint};
 use crate::report::text;
 use crate::rules::{Outcome, Verdict};
 use crate::scenario::Scenario;
 use crate::schedule::Schedule;
 use crate::search;
+use crate::terminal::{Terminal, Tone, paint};
 
 /// Run a scenario live on tokio, and record its schedule
 #[derive(Args)]
@@ -44,7 +44,7 @@ impl Run {
             worst = worst.max(run.outcome.verdict);
             match self.format {
                 Format::Json => console::json(out, &run)?,
-                _ if self.repeat == 1 => tell(out, &scenario, &run)?,
+                _ if self.repeat == 1 => tell(&mut Terminal::new(out), &scenario, &run)?,
                 _ => {
                     let (times, shortest) = tally.entry(run.outcome).or_insert_with(|| (0, run.schedule.clone()));
                     *times += 1;
@@ -54,13 +54,15 @@ impl Run {
                 }
             }
         }
+        let out = &mut Terminal::new(out);
         if !tally.is_empty() {
             let summary = format!("{}, {}", count(self.repeat as usize, "run"), count(tally.len(), "outcome"));
             writeln!(out, "{}  ({summary})", headline(&scenario, worst))?;
         }
         for (outcome, (times, schedule)) in tally.iter().rev() {
-            let title = paint(STRONG, format_args!("{}: {}", count(*times, "run"), outcome.verdict));
-            writeln!(out, "\n  {title}  {}", paint(FAINT, format_args!("--schedule {schedule}")))?;
+            let title = paint(Tone::Strong, format_args!("{}: {}", count(*times, "run"), outcome.verdict));
+            writeln!(out)?;
+            writeln!(out, "  {title}  {}", paint(Tone::Faint, format_args!("--schedule {schedule}")))?;
             text::threads(out, outcome)?;
         }
         Ok(Exit::found_if(worst != scenario.expected()))
@@ -70,11 +72,11 @@ impl Run {
 fn headline(scenario: &Scenario, verdict: Verdict) -> String {
     let (path, expected) = (scenario.path().display(), scenario.expected());
     let remark = if verdict == expected { String::new() } else { format!("  (expected {expected})") };
-    let verdict = paint(if verdict == Verdict::Ok { GOOD } else { BAD }, format_args!("{verdict:8}"));
-    format!("{verdict}  {path}{}", paint(FAINT, remark))
+    let verdict = paint(if verdict == Verdict::Ok { Tone::Good } else { Tone::Bad }, format_args!("{verdict:8}"));
+    format!("{verdict}  {path}{}", paint(Tone::Faint, remark))
 }
 
-fn tell(out: &mut Out, scenario: &Scenario, run: &search::Run) -> io::Result<()> {
+fn tell(out: &mut Terminal, scenario: &Scenario, run: &search::Run) -> io::Result<()> {
     writeln!(out, "{}", headline(scenario, run.outcome.verdict))?;
     text::threads(out, &run.outcome)?;
     text::story(out, scenario, run, None)
@@ -107,7 +109,7 @@ impl Replay {
                 out,
                 &[Section::new(&scenario, verdict.to_string(), "one schedule".to_owned(), is_expected, Some(&run))],
             )?,
-            _ => tell(out, &scenario, &run)?,
+            _ => tell(&mut Terminal::new(out), &scenario, &run)?,
         }
         Ok(Exit::found_if(!is_expected))
     }

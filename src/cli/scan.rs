@@ -17,6 +17,7 @@ use crate::jvm::Workspace;
 use crate::jvm::race::{Reproducer, class_path_file};
 use crate::report::{findings, html, sarif};
 use crate::scan::{self, Finding};
+use crate::terminal::Terminal;
 
 /// Find the initialization deadlocks in real classes, without running them
 #[derive(Args)]
@@ -84,6 +85,7 @@ impl Scan {
             Format::Html => html::scan(out, &scan, classes.len(), has_jdk)?,
             Format::Sarif => console::json(out, &sarif::log(scan.findings.iter().map(sarif::of_finding)))?,
             _ => {
+                let out = &mut Terminal::new(out);
                 scan.findings.iter().try_for_each(|finding| findings::finding(out, finding))?;
                 findings::summary(out, &scan, classes.len(), has_jdk, accepted)?;
             }

@@ -11,6 +11,7 @@ use indicatif::{HumanCount, ProgressBar};
 use crate::error::Result;
 use crate::scenario::Scenario;
 use crate::search::{Options, Progress};
+use crate::terminal::harmless;
 
 #[derive(Args)]
 #[command(next_help_heading = "Search")]
@@ -72,7 +73,8 @@ pub fn with_progress<T>(scenario: &Scenario, options: &Options, search: impl FnO
         scope.spawn(move || {
             let spinner = ProgressBar::new_spinner();
             while ended.recv_timeout(Duration::from_millis(250)) == Err(RecvTimeoutError::Timeout) {
-                let (path, states) = (scenario.path().display(), HumanCount(options.progress.states()));
+                let (path, states) =
+                    (harmless(&scenario.path().to_string_lossy()), HumanCount(options.progress.states()));
                 spinner.set_message(format!("{path}: {states} states in {} s", spinner.elapsed().as_secs()));
                 spinner.tick();
             }

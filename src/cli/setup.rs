@@ -9,6 +9,7 @@ use super::Cli;
 use super::console::{Exit, Failure, Out};
 use crate::error::Error;
 use crate::report::style::shell_word;
+use crate::terminal::Terminal;
 
 /// Write a starter scenario to edit
 #[derive(Args)]
@@ -26,7 +27,7 @@ impl Init {
         }
         crate::files::write_whole(&self.file, include_bytes!("starter.toml"))?;
         let file = shell_word(&self.file.to_string_lossy());
-        writeln!(out, "Wrote {file}. See its deadlock with: clinch check {file}")?;
+        writeln!(Terminal::new(out), "Wrote {file}. See its deadlock with: clinch check {file}")?;
         Ok(Exit::Clean)
     }
 }

@@ -1,15 +1,15 @@
 //! How a search ended, beside what its scenario expects.
 
-use std::io::{self, Write};
+use std::io;
 
 use serde_json::json;
 
 use super::console::Exit;
 use crate::explain::words::count;
-use crate::report::style::{BAD, FAINT, GOOD, UNSURE, paint};
 use crate::rules::Verdict;
 use crate::scenario::Scenario;
 use crate::search::{Limit, verdict_name};
+use crate::terminal::{Terminal, Tone, paint};
 
 /// A search that was cut short can still show that the verdict is worse than expected.
 pub fn exit_for(scenario: &Scenario, verdict: Option<Verdict>, is_complete: bool) -> Exit {
@@ -53,15 +53,15 @@ impl Standing<'_> {
         }
     }
 
-    pub fn headline(&self, out: &mut impl Write) -> io::Result<()> {
+    pub fn headline(&self, out: &mut Terminal) -> io::Result<()> {
         let style = match self.exit() {
-            Exit::Clean => GOOD,
-            Exit::Inconclusive => UNSURE,
-            _ => BAD,
+            Exit::Clean => Tone::Good,
+            Exit::Inconclusive => Tone::Unsure,
+            _ => Tone::Bad,
         };
         let (verdict, remark) = (
             paint(style, format_args!("{:8}", verdict_name(self.verdict))),
-            paint(FAINT, format_args!("({})", self.remark())),
+            paint(Tone::Faint, format_args!("({})", self.remark())),
         );
         writeln!(out, "{verdict}  {}  {remark}", self.scenario.path().display())
     }

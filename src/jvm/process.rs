@@ -72,7 +72,7 @@ impl Workspace {
         if ended.succeeded == Some(true) {
             Ok(())
         } else {
-            Err(Error::new(format_args!("javac failed on the generated program:\n{}", ended.output)))
+            Err(Error::new("javac failed on the generated program:").with_output(ended.output.lines()))
         }
     }
 

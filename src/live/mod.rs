@@ -13,6 +13,7 @@ use crate::program::{LoaderId, Program};
 use crate::rules::{Event, Outcome, Thread};
 use crate::scenario::Scenario;
 use crate::search::Run;
+use crate::terminal::harmless;
 
 /// Runs scenarios live. Each run is shaken by other delays.
 pub struct Runtime {
@@ -42,14 +43,14 @@ async fn run(program: Arc<Program>, mut random: fastrand::Rng) -> Run {
     let mut tasks = Vec::new();
     for id in (0..program.loaders.len()).map(LoaderId::new) {
         let (jvm, log) = (jvm.clone(), logger(program.clone()));
-        let span = info_span!("loader", name = %program[id].name);
+        let span = info_span!("loader", name = %harmless(&program[id].name));
         tasks.push(tokio::spawn(async move { jvm.loader(id, log).await }.instrument(span)));
     }
     let mut threads: Vec<_> = program.thread_ids().collect();
     random.shuffle(&mut threads);
     for id in threads {
         let (jvm, log, mut random) = (jvm.clone(), logger(program.clone()), random.fork());
-        let span = info_span!("thread", name = %program[id].name);
+        let span = info_span!("thread", name = %harmless(&program[id].name));
         tasks.push(tokio::spawn(async move { jvm.thread(id, log, || delay(random.u32(..))).await }.instrument(span)));
     }
     let mut remains = Vec::new();
@@ -73,7 +74,7 @@ fn logger(program: Arc<Program>) -> impl FnMut(&Thread, Event) + Send {
         if tracing::enabled!(Level::INFO)
             && let Some(phrase) = phrase::event(&program, thread, &event)
         {
-            tracing::info!(thread = name, "{phrase}");
+            tracing::info!(thread = name, "{}", harmless(&phrase));
         } else if let Event::Did(op, reply) = event {
             tracing::trace!(thread = name, "{:?} on {:?} gives {reply:?}", op.action, program[op.cell]);
         }

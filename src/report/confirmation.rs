@@ -1,15 +1,16 @@
 //! The result of `confirm`, for a terminal.
 
-use std::io::{Result, Write};
+use std::io::Result;
 
 use indexmap::IndexSet;
 use serde_json::Value;
 
 use super::text;
 use crate::jvm::stage::Performance;
+use crate::terminal::Terminal;
 
 /// Where the JVM and the model differ.
-pub fn differences(out: &mut impl Write, Performance { misses, surprises }: &Performance) -> Result<()> {
+pub fn differences(out: &mut Terminal, Performance { misses, surprises }: &Performance) -> Result<()> {
     for miss in misses {
         writeln!(out, "  the model has:")?;
         text::threads(out, &miss.wanted)?;
@@ -24,15 +25,17 @@ pub fn differences(out: &mut impl Write, Performance { misses, surprises }: &Per
     distinct.into_iter().try_for_each(|threads| observed(out, "a free run gave what the model does not have", threads))
 }
 
-fn observed(out: &mut impl Write, title: &str, threads: &Value) -> Result<()> {
+fn observed(out: &mut Terminal, title: &str, threads: &Value) -> Result<()> {
     writeln!(out, "  {title}:")?;
     for (name, thread) in threads.as_object().into_iter().flatten() {
-        write!(out, "    {name}  {}", thread["status"].as_str().unwrap_or_default())?;
-        thread["error"].as_str().map_or(Ok(()), |error| write!(out, " with {error}"))?;
-        for (number, line) in thread["output"].as_array().into_iter().flatten().enumerate() {
-            write!(out, ", {}{line}", if number == 0 { "printed " } else { "" })?;
+        let mut line = format!("    {name}  {}", thread["status"].as_str().unwrap_or_default());
+        if let Some(error) = thread["error"].as_str() {
+            line += &format!(" with {error}");
         }
-        writeln!(out)?;
+        for (number, printed) in thread["output"].as_array().into_iter().flatten().enumerate() {
+            line += &format!(", {}{printed}", if number == 0 { "printed " } else { "" });
+        }
+        writeln!(out, "{line}")?;
     }
     Ok(())
 }

@@ -1,22 +1,24 @@
 //! The result of `scan`, for a terminal.
 
-use std::io::{Result, Write};
+use std::io::Result;
 
-use super::style::{BAD, FAINT, GOOD, STRONG, UNSURE, paint, wrap};
+use super::style::wrap;
 use super::text::abridged;
 use crate::explain::words::{count, list};
 use crate::scan::{Finding, Reach, Scan};
+use crate::terminal::{Terminal, Tone, paint};
 
 const MOST_FRAMES: usize = 12;
 const MOST_EVIDENCE: usize = 60;
 
-pub fn finding(out: &mut impl Write, finding: &Finding) -> Result<()> {
+pub fn finding(out: &mut Terminal, finding: &Finding) -> Result<()> {
     let reach = if finding.reach == Reach::Reflection { ", only by reflection" } else { "" };
-    writeln!(out, "{} {}: {}{reach}", paint(BAD, "deadlock"), finding.id, finding.shape.title())?;
-    writeln!(out, "  in {}\n", finding.source)?;
+    writeln!(out, "{} {}: {}{reach}", paint(Tone::Bad, "deadlock"), finding.id, finding.shape.title())?;
+    writeln!(out, "  in {}", finding.source)?;
+    writeln!(out)?;
     for party in &finding.threads {
-        writeln!(out, "  {}  {}", paint(STRONG, &party.name), paint(STRONG, &party.call))?;
-        writeln!(out, "    {}", wrap(&party.waits, "    "))?;
+        writeln!(out, "  {}  {}", paint(Tone::Strong, &party.name), paint(Tone::Strong, &party.call))?;
+        wrap(out, "    ", &party.waits, 4)?;
         for frame in abridged(&party.stack, MOST_FRAMES) {
             match frame {
                 Ok(frame) => writeln!(out, "      at {frame}")?,
@@ -27,13 +29,17 @@ pub fn finding(out: &mut impl Write, finding: &Finding) -> Result<()> {
     writeln!(out)?;
     let others = finding.other_classes();
     if !others.is_empty() {
-        writeln!(out, "  {} {}", paint(STRONG, "Also:"), wrap(&list(&others, 4), "        "))?;
+        wrap(out, &format!("  {} ", paint(Tone::Strong, "Also:")), &list(&others, 4), 8)?;
     }
-    writeln!(out, "  {} {}", paint(STRONG, "Fix: "), wrap(finding.fix, "        "))?;
+    wrap(out, &format!("  {} ", paint(Tone::Strong, "Fix: ")), finding.fix, 8)?;
     if let Some(confirmation) = &finding.confirmation {
-        let title =
-            if confirmation.confirmed { paint(BAD, "Confirmed on a JVM:") } else { paint(UNSURE, "Not confirmed:") };
-        writeln!(out, "\n  {title}")?;
+        let title = if confirmation.confirmed {
+            paint(Tone::Bad, "Confirmed on a JVM:")
+        } else {
+            paint(Tone::Unsure, "Not confirmed:")
+        };
+        writeln!(out)?;
+        writeln!(out, "  {title}")?;
         for line in abridged(&confirmation.evidence.lines().collect::<Vec<_>>(), MOST_EVIDENCE) {
             writeln!(
                 out,
@@ -67,17 +73,17 @@ pub fn caveats(scan: &Scan, has_jdk: bool) -> Vec<String> {
     caveats.into_iter().flatten().collect()
 }
 
-pub fn summary(out: &mut impl Write, scan: &Scan, classes: usize, has_jdk: bool, accepted: usize) -> Result<()> {
+pub fn summary(out: &mut Terminal, scan: &Scan, classes: usize, has_jdk: bool, accepted: usize) -> Result<()> {
     if classes == 0 {
         writeln!(out, "The JDK has these classes or their packages itself, so nothing was left to scan.")?;
     }
     caveats(scan, has_jdk)
         .iter()
-        .try_for_each(|caveat| writeln!(out, "{}", paint(FAINT, format_args!("note: {caveat}"))))?;
+        .try_for_each(|caveat| writeln!(out, "{}", paint(Tone::Faint, format_args!("note: {caveat}"))))?;
     let found = if scan.findings.is_empty() {
-        paint(GOOD, "no deadlock found")
+        paint(Tone::Good, "no deadlock found")
     } else {
-        paint(BAD, count(scan.findings.len(), "deadlock"))
+        paint(Tone::Bad, count(scan.findings.len(), "deadlock"))
     };
     let confirmations: Vec<_> = scan.findings.iter().filter_map(|finding| finding.confirmation.as_ref()).collect();
     let confirmed = confirmations.iter().filter(|confirmation| confirmation.confirmed).count();

@@ -1,17 +1,17 @@
 //! The result of `link`, for a terminal.
 
-use std::io::{Result, Write};
+use std::io::Result;
 
-use super::style::{BAD, FAINT, GOOD, UNSURE, paint};
 use crate::classpath::Shadowing;
 use crate::explain::words::{count, list};
 use crate::interpret::Frame;
 use crate::link::{Cause, Phase, Problem};
+use crate::terminal::{Terminal, Tone, paint};
 
 const EXAMPLES: usize = 3;
 
 pub fn write(
-    out: &mut impl Write,
+    out: &mut Terminal,
     classes: usize,
     jdk: u32,
     causes: &[Cause],
@@ -19,7 +19,7 @@ pub fn write(
     accepted: usize,
 ) -> Result<()> {
     for cause in causes {
-        writeln!(out, "{}: {}", paint(BAD, format_args!("{:?}", cause.error)), cause.message)?;
+        writeln!(out, "{}: {}", paint(Tone::Bad, format_args!("{:?}", cause.error)), cause.message)?;
         let first = cause.problems[0];
         if let Some(other) = &first.other_source {
             let hides = if cause.hides.is_empty() {
@@ -44,14 +44,14 @@ pub fn write(
         writeln!(
             out,
             "{}: {by} comes first, and hides {number} of {source}: {}",
-            paint(UNSURE, "shadowed"),
+            paint(Tone::Unsure, "shadowed"),
             list(classes, 2)
         )?;
     }
     let problems = causes.iter().map(|cause| cause.problems.len()).sum();
     let result = match problems {
-        0 => paint(GOOD, "no problems"),
-        _ => paint(BAD, format_args!("{} with {}", count(problems, "problem"), count(causes.len(), "cause"))),
+        0 => paint(Tone::Good, "no problems"),
+        _ => paint(Tone::Bad, format_args!("{} with {}", count(problems, "problem"), count(causes.len(), "cause"))),
     };
     let accepted = if accepted > 0 { format!(", apart from {accepted} in the baseline") } else { String::new() };
     writeln!(out, "{} linked against JDK {jdk}: {result}{accepted}", count(classes, "class"))
@@ -75,5 +75,5 @@ fn place(problem: &Problem) -> String {
         (None, Phase::Verify) => format!("verifying a supertype of {}", problem.class),
         (None, Phase::Resolve) => format!("by {}", problem.class),
     };
-    format!("{what} {}", paint(FAINT, format_args!("in {}", problem.source)))
+    format!("{what} {}", paint(Tone::Faint, format_args!("in {}", problem.source)))
 }

@@ -2,10 +2,11 @@
 
 use std::io::{Result, Write};
 
-use super::style::{STRONG, pad, paint, widest};
+use super::style::{pad, widest};
 use crate::compare::{Assessment, Spread};
 use crate::explain::words::duration;
 use crate::search::verdict_name;
+use crate::terminal::{Terminal, Tone, paint};
 
 pub const HEADINGS: [&str; 10] = [
     "policy",
@@ -38,18 +39,23 @@ pub fn row(it: &Assessment) -> [String; 10] {
     ]
 }
 
-pub fn table(out: &mut impl Write, assessments: &[Assessment], runs: u32) -> Result<()> {
+pub fn table(out: &mut Terminal, assessments: &[Assessment], runs: u32) -> Result<()> {
     let rows: Vec<_> = std::iter::once(HEADINGS.map(str::to_owned)).chain(assessments.iter().map(row)).collect();
     let widths: Vec<_> = (0..HEADINGS.len()).map(|column| widest(rows.iter().map(|row| &*row[column])) + 2).collect();
     for (number, row) in rows.iter().enumerate() {
         let line: String = row.iter().zip(&widths).map(|(cell, &width)| pad(cell, width)).collect();
-        writeln!(out, "{}", if number == 0 { paint(STRONG, line.trim_end()) } else { line.trim_end().to_owned() })?;
+        writeln!(
+            out,
+            "{}",
+            if number == 0 { paint(Tone::Strong, line.trim_end()) } else { line.trim_end().to_owned() }
+        )?;
     }
     let is_complete = assessments.iter().all(|it| it.complete);
     let cut = if is_complete { "" } else { ", except where a search reached --max-time or another limit" };
+    writeln!(out)?;
     writeln!(
         out,
-        "\nVerdicts are over all schedules{cut}. Times are simulated: the median and the worst of {runs} seeded schedules."
+        "Verdicts are over all schedules{cut}. Times are simulated: the median and the worst of {runs} seeded schedules."
     )
 }
 

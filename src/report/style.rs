@@ -1,19 +1,12 @@
-//! Colours and layout for a terminal. The output stream drops colour off a terminal.
+//! Widths and line breaks on a terminal.
 
-use std::fmt::Display;
+use std::io::Result;
 
-use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
-pub const GOOD: Style = AnsiColor::Green.on_default().bold();
-pub const BAD: Style = AnsiColor::Red.on_default().bold();
-pub const UNSURE: Style = AnsiColor::Yellow.on_default().bold();
-pub const STRONG: Style = Style::new().bold();
-pub const FAINT: Style = Style::new().dimmed();
+use crate::terminal::Terminal;
 
-pub fn paint(style: Style, text: impl Display) -> String {
-    format!("{style}{text}{style:#}")
-}
+const LINE_WIDTH: usize = 100;
 
 /// Pads to a width on the screen, where some characters take two columns.
 pub fn pad(text: &str, width: usize) -> String {
@@ -30,19 +23,20 @@ pub fn shell_word(text: &str) -> String {
     if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }
 
-/// Breaks prose into lines, each later one after `indent`.
-pub fn wrap(text: &str, indent: &str) -> String {
-    let (mut wrapped, mut column) = (String::new(), indent.len());
-    for word in text.split(' ') {
-        if !wrapped.is_empty() && column + word.width() >= 100 {
-            wrapped += "\n";
-            wrapped += indent;
-            column = indent.len();
-        } else if !wrapped.is_empty() {
-            wrapped += " ";
+/// Writes prose in lines: the first after `label`, and each later one after `indent` spaces.
+pub fn wrap(out: &mut Terminal, label: &str, text: &str, indent: usize) -> Result<()> {
+    let mut line = label.to_owned();
+    let mut column = indent;
+    for (index, word) in text.split(' ').enumerate() {
+        if index > 0 && column + word.width() >= LINE_WIDTH {
+            writeln!(out, "{line}")?;
+            line = " ".repeat(indent);
+            column = indent;
+        } else if index > 0 {
+            line += " ";
         }
-        wrapped += word;
+        line += word;
         column += word.width() + 1;
     }
-    wrapped
+    writeln!(out, "{line}")
 }

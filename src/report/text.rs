@@ -1,14 +1,15 @@
 //! Scenario results for a terminal.
 
-use std::io::{Result, Write};
+use std::io::Result;
 
-use super::style::{BAD, FAINT, STRONG, pad, paint, shell_word, widest, wrap};
+use super::style::{pad, shell_word, widest, wrap};
 use crate::explain::story::{Beat, Effect, Fate, Story};
 use crate::explain::words::count;
 use crate::program::{Program, ThreadId};
 use crate::rules::{Outcome, Status};
 use crate::scenario::Scenario;
 use crate::search::Run;
+use crate::terminal::{Terminal, Tone, paint};
 
 /// Past these sizes, a part of the report shows its two ends.
 const MOST_FATES: usize = 8;
@@ -25,7 +26,7 @@ pub fn abridged<T>(items: &[T], most: usize) -> impl Iterator<Item = std::result
 }
 
 /// Tells a run. `source` is the command whose JSON has its schedule, for when that is too long to print.
-pub fn story(out: &mut impl Write, scenario: &Scenario, run: &Run, source: Option<&str>) -> Result<()> {
+pub fn story(out: &mut Terminal, scenario: &Scenario, run: &Run, source: Option<&str>) -> Result<()> {
     let (program, story) = (scenario.program(), Story::new(scenario, run));
     if !story.fates.is_empty() {
         writeln!(out)?;
@@ -47,8 +48,8 @@ pub fn story(out: &mut impl Write, scenario: &Scenario, run: &Run, source: Optio
     write_beats(out, program, &story.beats.iter().filter(|beat| beat.matters).collect::<Vec<_>>())?;
     writeln!(out)?;
     if let Some(shape) = story.shape {
-        writeln!(out, "  {} {}", paint(STRONG, "Cause: "), shape.title())?;
-        writeln!(out, "  {} {}", paint(STRONG, "Fix:   "), wrap(shape.fix(), "          "))?;
+        writeln!(out, "  {} {}", paint(Tone::Strong, "Cause: "), shape.title())?;
+        wrap(out, &format!("  {} ", paint(Tone::Strong, "Fix:   ")), shape.fix(), 10)?;
     }
     let path = scenario.path().to_string_lossy();
     let path = shell_word(&if path.starts_with('-') { format!("./{path}") } else { path.into_owned() });
@@ -59,11 +60,12 @@ pub fn story(out: &mut impl Write, scenario: &Scenario, run: &Run, source: Optio
         }
         None => format!("clinch replay {path} --schedule {schedule}"),
     };
-    writeln!(out, "  {} {command}\n", paint(STRONG, "Replay:"))
+    writeln!(out, "  {} {command}", paint(Tone::Strong, "Replay:"))?;
+    writeln!(out)
 }
 
-fn write_fate(out: &mut impl Write, program: &Program, fate: &Fate, with_stack: bool) -> Result<()> {
-    writeln!(out, "  {} {}", paint(BAD, &program[fate.thread].name), fate.what)?;
+fn write_fate(out: &mut Terminal, program: &Program, fate: &Fate, with_stack: bool) -> Result<()> {
+    writeln!(out, "  {} {}", paint(Tone::Bad, &program[fate.thread].name), fate.what)?;
     let lines = || abridged(&fate.stack, MOST_FRAMES).filter(|_| with_stack);
     let with_step = || lines().flatten().filter(|line| !line.step.is_empty());
     let (frames, steps) = (widest(with_step().map(|line| &*line.frame)), widest(with_step().map(|line| &*line.step)));
@@ -75,7 +77,7 @@ fn write_fate(out: &mut impl Write, program: &Program, fate: &Fate, with_stack: 
                 "      at {}  {}  {}",
                 pad(&line.frame, frames),
                 pad(&line.step, steps),
-                paint(FAINT, &line.place)
+                paint(Tone::Faint, &line.place)
             )?,
             Err(more) => writeln!(out, "      ... {}", count(more, "more frame"))?,
         }
@@ -84,7 +86,7 @@ fn write_fate(out: &mut impl Write, program: &Program, fate: &Fate, with_stack: 
 }
 
 /// A column per thread, or a thread's name on each line if they are too many for that.
-fn write_beats(out: &mut impl Write, program: &Program, beats: &[&Beat]) -> Result<()> {
+fn write_beats(out: &mut Terminal, program: &Program, beats: &[&Beat]) -> Result<()> {
     let shown = || abridged(beats, MOST_BEATS);
     let mut threads: Vec<ThreadId> = shown().flatten().map(|beat| beat.thread).collect();
     threads.sort_unstable();
@@ -98,7 +100,7 @@ fn write_beats(out: &mut impl Write, program: &Program, beats: &[&Beat]) -> Resu
     writeln!(out)?;
     if has_columns {
         let header: String = threads.iter().map(|&thread| pad(name(thread), width(thread))).collect();
-        writeln!(out, "  {}", paint(STRONG, header.trim_end()))?;
+        writeln!(out, "  {}", paint(Tone::Strong, header.trim_end()))?;
     }
     for beat in shown() {
         let beat = match beat {
@@ -114,7 +116,7 @@ fn write_beats(out: &mut impl Write, program: &Program, beats: &[&Beat]) -> Resu
             pad(name(beat.thread), widest(threads.iter().map(|&thread| name(thread))) + 2)
         };
         match beat.effect {
-            Effect::Waits(_) => writeln!(out, "  {margin}{}", paint(BAD, &beat.text))?,
+            Effect::Waits(_) => writeln!(out, "  {margin}{}", paint(Tone::Bad, &beat.text))?,
             _ => writeln!(out, "  {margin}{}", beat.text)?,
         }
     }
@@ -122,7 +124,7 @@ fn write_beats(out: &mut impl Write, program: &Program, beats: &[&Beat]) -> Resu
 }
 
 /// Each thread's status and output, a line each.
-pub fn threads(out: &mut impl Write, outcome: &Outcome) -> Result<()> {
+pub fn threads(out: &mut Terminal, outcome: &Outcome) -> Result<()> {
     let shown = || abridged(&outcome.threads, 4 * MOST_FATES);
     let width = widest(shown().flatten().map(|thread| &*thread.name));
     for thread in shown() {

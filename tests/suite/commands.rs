@@ -2,6 +2,7 @@
 
 use std::process::{Command, Stdio};
 
+use crate::assemble;
 use crate::generate::families::family;
 use crate::support::{clinch, clinch_in, files, folder};
 
@@ -268,4 +269,36 @@ fn a_baseline_is_written_through_a_pipe_and_a_dangling_link() {
     let written = std::fs::read_to_string(target).unwrap();
     assert!(written.starts_with("clinch scan baseline v1\n"));
     assert_eq!(reader.join().unwrap(), written);
+}
+
+#[test]
+fn no_name_or_path_can_control_the_terminal() {
+    let odd = "X\u{9b}2J\u{1b}]0\nY";
+    let scenario = format!("thread = [{{ name = 't', steps = [{}] }}]", toml::Value::from("forname X\u{9b}2J"));
+    let file = format!("{odd}.toml");
+    let folder = folder(&[(&file, &scenario), ("bad.toml", "\"X\u{9b}2J\" = 1"), ("jdk/lib/empty", "")]);
+    let classes = [("A.class", &assemble::class("A", odd, None)[..])];
+    let cycle = [assemble::class("B", "", Some("C")), assemble::class("C", "B", None)];
+    let cycle = [("B.class", &cycle[0][..]), ("C.class", &cycle[1][..])];
+    let jar = format!("{odd}.jar");
+    std::fs::write(folder.path().join("a.jar"), assemble::archive(false, &classes)).unwrap();
+    std::fs::write(folder.path().join(&jar), assemble::archive(false, &cycle)).unwrap();
+    std::fs::write(folder.path().join("jdk/lib/rt.jar"), assemble::runtime()).unwrap();
+    let commands: [&[&str]; 9] = [
+        &["link", "a.jar", "--jdk", "jdk"],
+        &["link", "a.jar", "--jdk", "jdk", "--format", "json"],
+        &["scan", &jar, "--jdk", "jdk", "--all"],
+        &["scan", odd],
+        &["check", &file],
+        &["check", "bad.toml"],
+        &["outcomes", &file],
+        &["run", &file, "-v"],
+        &["journey", odd, &file],
+    ];
+    for command in commands {
+        let output = clinch_in(folder.path(), command);
+        let all = output.stdout + &output.stderr;
+        assert!(all.contains("9b}2J") || all.contains("\\u009b2J"), "{command:?}: {all}");
+        assert!(!all.contains(['\u{9b}', '\u{1b}']) && !all.contains("\nY"), "{command:?}: {all}");
+    }
 }

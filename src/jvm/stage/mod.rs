@@ -149,9 +149,9 @@ pub fn perform(workspace: &Workspace, scripts: &[(String, Script)], limit: Durat
         loop {
             let why = if ended.succeeded.is_none() { "the JVM ran out of time" } else { "the JVM ended early" };
             let last = ended.output.lines().rev().take(12).collect::<Vec<_>>().into_iter().rev().collect::<Vec<_>>();
-            let line = lines
-                .next()
-                .ok_or_else(|| Error::in_file(script.scenario.path(), format_args!("{why}:\n{}", last.join("\n"))))?;
+            let line = lines.next().ok_or_else(|| {
+                Error::in_file(script.scenario.path(), format_args!("{why}:")).with_output(last.into_iter())
+            })?;
             match line.splitn(3, ' ').collect::<Vec<_>>()[..] {
                 ["missed", number, observed] => performance.misses.extend(
                     number.parse().ok().and_then(|number: usize| script.outcomes.get(number)).map(|(wanted, plans)| {
