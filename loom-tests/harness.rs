@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Wake, Waker};
 
-use clinch::program::{LoaderId, Program, ThreadId};
-use clinch::rules::{Event, Observer, Thread};
+use clinch::model::program::{LoaderId, Program, ThreadId};
+use clinch::model::rules::{Event, Observer, Thread};
 use clinch::{Options, Outcome, Scenario};
 
 use crate::actor::Jvm;
@@ -51,17 +51,35 @@ const PREEMPTIONS: usize = 1;
 /// The app and platform loaders have no actors here, so the scenario must leave them unused.
 pub fn explore(text: &str, inspect: impl Fn(&Execution) + Send + Sync + 'static) {
     let scenario = Scenario::parse(text).unwrap();
-    let listed: BTreeSet<_> = scenario.outcomes(&Options::default()).runs.into_iter().map(|run| run.outcome).collect();
-    let (inspect, outcomes, longest) =
-        (Arc::new(inspect), Arc::new(Mutex::new(BTreeSet::new())), Arc::new(AtomicUsize::new(0)));
+    let listed: BTreeSet<_> = scenario
+        .outcomes(&Options::default())
+        .runs
+        .into_iter()
+        .map(|run| run.outcome)
+        .collect();
+    let (inspect, outcomes, longest) = (
+        Arc::new(inspect),
+        Arc::new(Mutex::new(BTreeSet::new())),
+        Arc::new(AtomicUsize::new(0)),
+    );
     for start in (1..).take_while(|&start| start <= longest.load(Relaxed).max(1)) {
         let mut builder = loom::model::Builder::new();
-        (builder.preemption_bound, builder.max_branches, builder.expect_explicit_explore) =
-            (Some(PREEMPTIONS), 10_000, true);
-        let (program, inspect, outcomes, longest) =
-            (scenario.program().clone(), inspect.clone(), outcomes.clone(), longest.clone());
+        (
+            builder.preemption_bound,
+            builder.max_branches,
+            builder.expect_explicit_explore,
+        ) = (Some(PREEMPTIONS), 10_000, true);
+        let (program, inspect, outcomes, longest) = (
+            scenario.program().clone(),
+            inspect.clone(),
+            outcomes.clone(),
+            longest.clone(),
+        );
         builder.check(move || {
-            let window = Window { start, done: Arc::default() };
+            let window = Window {
+                start,
+                done: Arc::default(),
+            };
             let execution = execute(&program, window.clone());
             inspect(&execution);
             outcomes.lock().unwrap().insert(execution.outcome);
@@ -69,8 +87,12 @@ pub fn explore(text: &str, inspect: impl Fn(&Execution) + Send + Sync + 'static)
         });
     }
     let outcomes = outcomes.lock().unwrap();
-    let verdicts =
-        |outcomes: &BTreeSet<Outcome>| outcomes.iter().map(|outcome| outcome.verdict).collect::<BTreeSet<_>>();
+    let verdicts = |outcomes: &BTreeSet<Outcome>| {
+        outcomes
+            .iter()
+            .map(|outcome| outcome.verdict)
+            .collect::<BTreeSet<_>>()
+    };
     assert!(outcomes.is_subset(&listed));
     assert_eq!(verdicts(&outcomes), verdicts(&listed));
 }
@@ -106,27 +128,56 @@ fn execute(program: &Arc<Program>, window: Window) -> Execution<'_> {
         let (jvm, window) = (jvm.clone(), window.clone());
         running.push(spawn(move || block_on(jvm.thread(id, window, || async {}))));
     }
-    let actors =
-        (0..program.loaders.len()).map(LoaderId::new).filter(|&id| id == LoaderId::BOOTSTRAP || !id.is_builtin());
+    let actors = (0..program.loaders.len())
+        .map(LoaderId::new)
+        .filter(|&id| id == LoaderId::BOOTSTRAP || !id.is_builtin());
     let actors = block_on(all(actors.map(|id| jvm.loader(id, window.clone()))));
-    let (state, schedule) = jvm.gather(running.into_iter().map(|thread| thread.join().unwrap()).chain(actors));
+    let (state, schedule) = jvm.gather(
+        running
+            .into_iter()
+            .map(|thread| thread.join().unwrap())
+            .chain(actors),
+    );
 
     let mut events = Vec::new();
-    let replayed = schedule.replay(program, &mut |thread: &Thread, event| events.push((thread.id, event))).unwrap();
+    let replayed = schedule
+        .replay(program, &mut |thread: &Thread, event| {
+            events.push((thread.id, event))
+        })
+        .unwrap();
     assert_eq!(replayed, state);
-    Execution { program, outcome: Outcome::of(program, &state), events }
+    Execution {
+        program,
+        outcome: Outcome::of(program, &state),
+        events,
+    }
 }
 
-fn spawn<T: Send + 'static>(task: impl FnOnce() -> T + Send + 'static) -> loom::thread::JoinHandle<T> {
-    loom::thread::Builder::new().stack_size(0x8000).spawn(task).unwrap()
+fn spawn<T: Send + 'static>(
+    task: impl FnOnce() -> T + Send + 'static,
+) -> loom::thread::JoinHandle<T> {
+    loom::thread::Builder::new()
+        .stack_size(0x8000)
+        .spawn(task)
+        .unwrap()
 }
 
 /// The actors share one loom thread, as they may share a worker on tokio.
 async fn all<T>(futures: impl Iterator<Item = impl Future<Output = T>>) -> Vec<T> {
     let (mut pending, mut done): (Vec<_>, _) = (futures.map(Box::pin).collect(), Vec::new());
     std::future::poll_fn(|context| {
-        pending.retain_mut(|future| future.as_mut().poll(context).map(|value| done.push(value)).is_pending());
-        if pending.is_empty() { Poll::Ready(()) } else { Poll::Pending }
+        pending.retain_mut(|future| {
+            future
+                .as_mut()
+                .poll(context)
+                .map(|value| done.push(value))
+                .is_pending()
+        });
+        if pending.is_empty() {
+            Poll::Ready(())
+        } else {
+            Poll::Pending
+        }
     })
     .await;
     done

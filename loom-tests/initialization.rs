@@ -13,28 +13,63 @@ fn racing(clinit: &str, step: &str) -> String {
 
 #[test]
 fn clinit_runs_once_and_every_waiter_sees_its_writes() {
-    explore(&racing(r#"["print initializing", "put C.x = 7"]"#, "print {C.x}"), |run| {
-        let mut outputs: Vec<_> = run.outcome.threads.iter().map(|thread| thread.output.join(" ")).collect();
-        outputs.sort();
-        assert_eq!(outputs, ["7", "initializing 7"]);
-    });
+    explore(
+        &racing(r#"["print initializing", "put C.x = 7"]"#, "print {C.x}"),
+        |run| {
+            let mut outputs: Vec<_> = run
+                .outcome
+                .threads
+                .iter()
+                .map(|thread| thread.output.join(" "))
+                .collect();
+            outputs.sort();
+            assert_eq!(outputs, ["7", "initializing 7"]);
+        },
+    );
 }
 
 #[test]
 fn a_failure_wakes_every_waiter() {
-    explore(&racing(r#"["get C.x", "throw exception"]"#, "new C"), |run| {
-        let mut errors: Vec<_> = run.outcome.threads.iter().map(|thread| thread.error).collect();
-        errors.sort();
-        assert_eq!(errors, [Some(Throwable::ExceptionInInitializerError), Some(Throwable::NoClassDefFoundError)]);
-    });
+    explore(
+        &racing(r#"["get C.x", "throw exception"]"#, "new C"),
+        |run| {
+            let mut errors: Vec<_> = run
+                .outcome
+                .threads
+                .iter()
+                .map(|thread| thread.error)
+                .collect();
+            errors.sort();
+            assert_eq!(
+                errors,
+                [
+                    Some(Throwable::ExceptionInInitializerError),
+                    Some(Throwable::NoClassDefFoundError)
+                ]
+            );
+        },
+    );
 }
 
 #[test]
 fn a_second_thread_stays_blocked_behind_a_dead_thread_initializer() {
-    explore(&racing(r#"["print initializing", "spin"]"#, "new C"), |run| {
-        let mut threads: Vec<_> =
-            run.outcome.threads.iter().map(|thread| (thread.status, thread.output.len())).collect();
-        threads.sort();
-        assert_eq!((run.outcome.verdict, threads), (Verdict::Hang, vec![(Status::Blocked, 0), (Status::Spinning, 1)]));
-    });
+    explore(
+        &racing(r#"["print initializing", "spin"]"#, "new C"),
+        |run| {
+            let mut threads: Vec<_> = run
+                .outcome
+                .threads
+                .iter()
+                .map(|thread| (thread.status, thread.output.len()))
+                .collect();
+            threads.sort();
+            assert_eq!(
+                (run.outcome.verdict, threads),
+                (
+                    Verdict::Hang,
+                    vec![(Status::Blocked, 0), (Status::Spinning, 1)]
+                )
+            );
+        },
+    );
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use clinch::rules::{Action, Activity, Event};
+use clinch::model::rules::{Action, Activity, Event};
 use clinch::{Throwable, Verdict};
 
 use crate::harness::{Execution, explore};
@@ -18,7 +18,10 @@ fn loading(settings: &str, [first, second]: [&str; 2]) -> String {
 
 fn definitions(run: &Execution) -> usize {
     let defines = |event: &Event| matches!(event, Event::Did(op, Ok(_)) if matches!(op.action, Action::Publish(id) if &*run.program[id].name == "A"));
-    run.events.iter().filter(|(_, event)| defines(event)).count()
+    run.events
+        .iter()
+        .filter(|(_, event)| defines(event))
+        .count()
 }
 
 /// The most classes that were being defined at one time, in any execution.
@@ -60,8 +63,10 @@ fn a_name_is_defined_once() {
 fn without_its_lock_the_second_definition_is_refused() {
     explore(&loading(r#"lock = "none""#, ["A", "A"]), |run| {
         assert_eq!(definitions(run), 1);
-        assert!(
-            run.outcome.threads.iter().all(|thread| thread.error.is_none_or(|error| error == Throwable::LinkageError))
-        );
+        assert!(run.outcome.threads.iter().all(|thread| {
+            thread
+                .error
+                .is_none_or(|error| error == Throwable::LinkageError)
+        }));
     });
 }

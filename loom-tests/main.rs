@@ -1,20 +1,16 @@
 //! Runs the product's own mailbox, actors and rules under loom, which tries their interleavings.
 //!
-//! The two files of the live runtime are compiled again here, where `crate::sync` is loom's.
+//! The two files of the live runtime are compiled again here, where `sync` is loom's.
 
-#[path = "../src/live/actor.rs"]
+#[path = "../src/runtime/actor.rs"]
 mod actor;
 mod harness;
 mod initialization;
 mod loading;
-#[path = "../src/live/mailbox.rs"]
+#[path = "../src/runtime/mailbox.rs"]
 mod mailbox;
 
-use clinch::{program, rules};
-
-mod schedule {
-    pub use clinch::Schedule;
-}
+use clinch::model;
 
 mod sync {
     pub use loom::sync::Mutex;

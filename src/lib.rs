@@ -23,44 +23,30 @@
 #[doc = include_str!("../docs/commands.md")]
 struct Documentation;
 
-// These three are public only for the binary and the tests, and are no part of the API.
+// These two are public only for the binary and the tests, and are no part of the API.
 #[doc(hidden)]
 #[allow(missing_docs)]
 pub mod cli;
 #[doc(hidden)]
 #[allow(missing_docs)]
-pub mod program;
-#[doc(hidden)]
-#[allow(missing_docs)]
-pub mod rules;
+pub mod model;
 
-mod baseline;
-mod classfile;
-mod classpath;
-mod compare;
-mod diagnostic;
-mod digraph;
-mod error;
-mod explain;
-mod files;
-mod interpret;
-mod jvm;
-mod link;
-mod live;
+mod checker;
+mod confirm;
+mod explanation;
+mod java;
 mod report;
+mod runtime;
 mod scan;
 mod scenario;
-mod schedule;
-mod search;
-mod sync;
-mod terminal;
-mod verify;
+mod support;
 
-pub use compare::{Assessment, Contention, Spread};
-pub use error::{Error, Result};
-pub use live::Runtime;
-pub use program::{Locking, Throwable};
-pub use rules::{Outcome, Status, ThreadOutcome, Verdict};
+pub use checker::compare::{Assessment, Contention, Spread};
+pub use checker::{Check, Limit, Options, Outcomes, Progress, Run};
+pub use java::Throwable;
+pub use model::program::Locking;
+pub use model::rules::{Outcome, Status, ThreadOutcome, Verdict};
+pub use model::schedule::Schedule;
+pub use runtime::Runtime;
 pub use scenario::Scenario;
-pub use schedule::Schedule;
-pub use search::{Check, Limit, Options, Outcomes, Progress, Run};
+pub use support::error::{Error, Result};

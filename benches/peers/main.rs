@@ -16,20 +16,29 @@ use measure::{Cost, measure};
 
 const FOLDER: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/peers");
 const SOURCES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/peers");
-const SPIN_FLAGS: &str = "-O2 -DSAFETY -DNOBOUNDCHECK -DNOFAIR -DNOCOMP -DVECTORSZ=1024 -DMEMLIM=4000";
+const SPIN_FLAGS: &str =
+    "-O2 -DSAFETY -DNOBOUNDCHECK -DNOFAIR -DNOCOMP -DVECTORSZ=1024 -DMEMLIM=4000";
 
 /// A job, what clinch took for it, and its peer's name and cost.
 type Match = (String, Cost, &'static str, Cost);
 
 fn main() {
-    let parts: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let parts: Vec<_> = std::env::args()
+        .skip(1)
+        .filter(|argument| !argument.starts_with('-'))
+        .collect();
     let wanted = |part: &str| parts.is_empty() || parts.iter().any(|name| name == part);
     std::fs::create_dir_all(FOLDER).unwrap();
     std::env::set_current_dir(FOLDER).unwrap();
-    let matches = [wanted("spin").then(against_spin), wanted("jars").then(on_jars)];
+    let matches = [
+        wanted("spin").then(against_spin),
+        wanted("jars").then(on_jars),
+    ];
     let matches: Vec<_> = matches.into_iter().flatten().flatten().collect();
     if !matches.is_empty() {
-        println!("\n| Job | clinch | Memory | Peer | Its time | Ratio |\n|---|--:|--:|---|--:|--:|");
+        println!(
+            "\n| Job | clinch | Memory | Peer | Its time | Ratio |\n|---|--:|--:|---|--:|--:|"
+        );
         for (job, ours, peer, theirs) in &matches {
             println!(
                 "| {job} | {ours} | {} MB | {peer} | {theirs} | {:.1} |",
@@ -40,8 +49,15 @@ fn main() {
         std::fs::write("peers.svg", chart(&matches)).unwrap();
         println!("\nThe chart is {FOLDER}/peers.svg.");
     }
-    let tables: [(&str, fn()); 3] = [("families", growth), ("mixes", on_mixes), ("commands", other_commands)];
-    tables.into_iter().filter(|(part, _)| wanted(part)).for_each(|(_, table)| table());
+    let tables: [(&str, fn()); 3] = [
+        ("families", growth),
+        ("mixes", on_mixes),
+        ("commands", other_commands),
+    ];
+    tables
+        .into_iter()
+        .filter(|(part, _)| wanted(part))
+        .for_each(|(_, table)| table());
 }
 
 fn command(program: &str, arguments: &[&str]) -> Command {
@@ -55,7 +71,14 @@ fn clinch(arguments: &[&str]) -> Command {
 }
 
 fn shell(script: &str) {
-    assert!(command("bash", &["-ec", script]).env("SOURCES", SOURCES).status().unwrap().success(), "{script}");
+    assert!(
+        command("bash", &["-ec", script])
+            .env("SOURCES", SOURCES)
+            .status()
+            .unwrap()
+            .success(),
+        "{script}"
+    );
 }
 
 fn check(tables: &generate::Tables) -> Cost {
@@ -72,10 +95,23 @@ fn against_spin() -> Vec<Match> {
             ));
             measure(&mut command("./pan", &["-n", "-w22"]), &[0])
         };
-        let settings: &[_] =
-            if family == "dag" { &[("", ""), ("--cutoff", ""), ("--cutoff", "-DP_RAND")] } else { &[("", "-DP_RAND")] };
-        let best = settings.iter().copied().map(setting).min_by(|a, b| a.seconds.total_cmp(&b.seconds)).unwrap();
-        (format!("check {family}({n})"), check(&families::family(family, n)), "SPIN", best)
+        let settings: &[_] = if family == "dag" {
+            &[("", ""), ("--cutoff", ""), ("--cutoff", "-DP_RAND")]
+        } else {
+            &[("", "-DP_RAND")]
+        };
+        let best = settings
+            .iter()
+            .copied()
+            .map(setting)
+            .min_by(|a, b| a.seconds.total_cmp(&b.seconds))
+            .unwrap();
+        (
+            format!("check {family}({n})"),
+            check(&families::family(family, n)),
+            "SPIN",
+            best,
+        )
     };
     [("dag", 11), ("plugins-serial", 16)].map(race).into()
 }
@@ -84,20 +120,43 @@ fn on_jars() -> Vec<Match> {
     shell(r#""$SOURCES/fetch.sh" .; javac -d oracle "$SOURCES/../../tests/java/Oracle.java""#);
     let scan = |name: &str, jars: &str| {
         let unzip = measure(&mut command("unzip", &["-tq", jars]), &[0]);
-        (format!("scan {name}"), measure(&mut clinch(&["scan", jars]), &[0, 1]), "unzip -tq", unzip)
+        (
+            format!("scan {name}"),
+            measure(&mut clinch(&["scan", jars]), &[0, 1]),
+            "unzip -tq",
+            unzip,
+        )
     };
-    let java =
-        std::env::var_os("JAVA_HOME").map_or_else(|| PathBuf::from("java"), |home| Path::new(&home).join("bin/java"));
-    let hotspot = measure(Command::new(java).args(["-cp", "oracle", "Oracle", "judge", "guava.jar"]), &[0]);
-    let link = ("link Guava".to_owned(), measure(&mut clinch(&["link", "guava.jar"]), &[0, 1]), "HotSpot", hotspot);
-    vec![scan("Guava", "guava.jar"), scan("pyspark", "pyspark/*.jar"), link]
+    let java = std::env::var_os("JAVA_HOME").map_or_else(
+        || PathBuf::from("java"),
+        |home| Path::new(&home).join("bin/java"),
+    );
+    let hotspot = measure(
+        Command::new(java).args(["-cp", "oracle", "Oracle", "judge", "guava.jar"]),
+        &[0],
+    );
+    let link = (
+        "link Guava".to_owned(),
+        measure(&mut clinch(&["link", "guava.jar"]), &[0, 1]),
+        "HotSpot",
+        hotspot,
+    );
+    vec![
+        scan("Guava", "guava.jar"),
+        scan("pyspark", "pyspark/*.jar"),
+        link,
+    ]
 }
 
 fn growth() {
     println!("\n| Family | n = 1,000 | n = 10,000 | Growth | Memory |\n|---|--:|--:|--:|--:|");
     for name in families::ALL {
         let [small, large] = [1_000, 10_000].map(|n| check(&families::family(name, n)));
-        println!("| {name} | {small} | {large} | {:.1} | {} MB |", large.seconds / small.seconds, large.megabytes);
+        println!(
+            "| {name} | {small} | {large} | {:.1} | {} MB |",
+            large.seconds / small.seconds,
+            large.megabytes
+        );
     }
 }
 
@@ -105,8 +164,15 @@ fn on_mixes() {
     println!("\n| Planted | Slowest of 5 mixes |\n|---|--:|");
     for fault in [None].into_iter().chain(mixes::FAULTS.map(Some)) {
         let costs = (0..5).map(|seed| check(&mixes::mix(seed, 3_000, 64, fault)));
-        let name = fault.map_or("nothing".to_owned(), |fault| format!("{fault:?}").to_lowercase());
-        println!("| {name} | {} |", costs.max_by(|a, b| a.seconds.total_cmp(&b.seconds)).unwrap());
+        let name = fault.map_or("nothing".to_owned(), |fault| {
+            format!("{fault:?}").to_lowercase()
+        });
+        println!(
+            "| {name} | {} |",
+            costs
+                .max_by(|a, b| a.seconds.total_cmp(&b.seconds))
+                .unwrap()
+        );
     }
 }
 
@@ -117,8 +183,16 @@ fn other_commands() {
         ("`run`", "dag", &["run"]),
         ("`run`", "ring", &["run"]),
         ("`replay`", "ring", &["replay", "--schedule", "@run.json"]),
-        ("`check`, shrunk and told", "needle", &["check", "--explain"]),
-        ("`check`, as HTML", "plugins-serial", &["check", "--format", "html"]),
+        (
+            "`check`, shrunk and told",
+            "needle",
+            &["check", "--explain"],
+        ),
+        (
+            "`check`, as HTML",
+            "plugins-serial",
+            &["check", "--format", "html"],
+        ),
         ("`compare`", "plugins", &["compare", "--repeat", "3"]),
     ];
     for (title, family, arguments) in jobs {
@@ -126,23 +200,39 @@ fn other_commands() {
             std::fs::write("scenario.toml", families::family(family, n).toml()).unwrap();
             std::fs::write(
                 "run.json",
-                clinch(&["check", "scenario.toml", "--format", "json"]).output().unwrap().stdout,
+                clinch(&["check", "scenario.toml", "--format", "json"])
+                    .output()
+                    .unwrap()
+                    .stdout,
             )
             .unwrap();
             measure(clinch(arguments).arg("scenario.toml"), &[0, 1]).to_string()
         };
-        println!("| {title} | {family} | {} |", [10, 1_000, 10_000].map(time).join(" | "));
+        println!(
+            "| {title} | {family} | {} |",
+            [10, 1_000, 10_000].map(time).join(" | ")
+        );
     }
     let parse = |n| {
         std::fs::write("scenario.toml", families::family("published", n).toml()).unwrap();
-        measure(&mut clinch(&["replay", "scenario.toml", "--schedule", "v1-0-"]), &[2]).to_string()
+        measure(
+            &mut clinch(&["replay", "scenario.toml", "--schedule", "v1-0-"]),
+            &[2],
+        )
+        .to_string()
     };
-    println!("| parsing alone | published | {} |", [10, 1_000, 10_000].map(parse).join(" | "));
+    println!(
+        "| parsing alone | published | {} |",
+        [10, 1_000, 10_000].map(parse).join(" | ")
+    );
 }
 
 /// A pair of bars for each job, on a logarithmic scale from 0.1 ms to 100 s.
 fn chart(matches: &[Match]) -> String {
-    let (x, height) = (|seconds: f64| (190.0 + 70.0 * (seconds.log10() + 4.0)).round(), 44 * matches.len() + 60);
+    let (x, height) = (
+        |seconds: f64| (190.0 + 70.0 * (seconds.log10() + 4.0)).round(),
+        44 * matches.len() + 60,
+    );
     let mut svg = format!(
         r##"<svg xmlns="http://www.w3.org/2000/svg" width="700" height="{height}" font-family="sans-serif" font-size="12">"##
     );
@@ -156,13 +246,23 @@ fn chart(matches: &[Match]) -> String {
         );
     }
     for (row, (job, ours, peer, theirs)) in matches.iter().enumerate() {
-        svg += &format!("\n<text x=\"180\" y=\"{}\" text-anchor=\"end\">{job}</text>", 53 + 44 * row);
-        for (y, name, cost, colour) in
-            [(32 + 44 * row, "clinch", ours, "#0072b2"), (49 + 44 * row, peer, theirs, "#999")]
-        {
-            svg +=
-                &format!(r#"<rect x="190" y="{y}" width="{}" height="15" fill="{colour}"/>"#, x(cost.seconds) - 190.0);
-            svg += &format!(r#"<text x="{}" y="{}">{name}, {cost}</text>"#, x(cost.seconds) + 6.0, y + 12);
+        svg += &format!(
+            "\n<text x=\"180\" y=\"{}\" text-anchor=\"end\">{job}</text>",
+            53 + 44 * row
+        );
+        for (y, name, cost, colour) in [
+            (32 + 44 * row, "clinch", ours, "#0072b2"),
+            (49 + 44 * row, peer, theirs, "#999"),
+        ] {
+            svg += &format!(
+                r#"<rect x="190" y="{y}" width="{}" height="15" fill="{colour}"/>"#,
+                x(cost.seconds) - 190.0
+            );
+            svg += &format!(
+                r#"<text x="{}" y="{}">{name}, {cost}</text>"#,
+                x(cost.seconds) + 6.0,
+                y + 12
+            );
         }
     }
     svg + "\n</svg>\n"

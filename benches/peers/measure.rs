@@ -25,7 +25,11 @@ pub fn measure(command: &mut Command, codes: &[i32]) -> Cost {
 }
 
 fn once(command: &mut Command, codes: &[i32]) -> Cost {
-    let child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().map(|child| child.id());
+    let child = command
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .map(|child| child.id());
     let child = child.unwrap_or_else(|error| panic!("{command:?}: {error}"));
     let mut status = 0;
     // SAFETY: rusage is plain data, and wait4 writes only to the two values given.
@@ -39,7 +43,10 @@ fn once(command: &mut Command, codes: &[i32]) -> Cost {
         "{command:?} ended with status {status:#x}"
     );
     let seconds = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
-    Cost { seconds: seconds(usage.ru_utime) + seconds(usage.ru_stime), megabytes: usage.ru_maxrss / 1024 }
+    Cost {
+        seconds: seconds(usage.ru_utime) + seconds(usage.ru_stime),
+        megabytes: usage.ru_maxrss / 1024,
+    }
 }
 
 impl std::fmt::Display for Cost {

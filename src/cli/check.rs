@@ -9,15 +9,15 @@ use serde_json::json;
 use super::console::{self, Exit, Failure, Format, Out, formats};
 use super::input::{JdkArg, scenario_files};
 use super::search::{SearchArgs, with_progress};
-use super::standing::Standing;
-use crate::error::Result;
-use crate::explain::words::count;
+use super::summary::Summary;
+use crate::checker::{Options, verdict_name};
 use crate::report::html::{self, Section};
 use crate::report::junit::{self, Case};
 use crate::report::text;
 use crate::scenario::Scenario;
-use crate::search::{Options, verdict_name};
-use crate::terminal::{Terminal, Tone, paint};
+use crate::support::error::Result;
+use crate::support::terminal::{Terminal, Tone, paint};
+use crate::support::words::count;
 
 /// Decide scenarios over all schedules, and explain the worst
 #[derive(Args)]
@@ -28,7 +28,7 @@ pub struct Check {
     /// Scenario files, or folders to search for *.toml
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Tell the story of an expected deadlock, hang or error too
+    /// Explain an expected deadlock, hang or error too
     #[arg(long)]
     explain: bool,
     /// How to print the result
@@ -49,15 +49,23 @@ struct Gathered {
 
 impl Check {
     pub fn run(self, out: &mut Out) -> Result<Exit, Failure> {
-        let (files, options, mut gathered) = (scenario_files(&self.paths)?, self.search.options(), Gathered::default());
+        let (files, options, mut gathered) = (
+            scenario_files(&self.paths)?,
+            self.search.options(),
+            Gathered::default(),
+        );
         let mut exits = Vec::new();
         for file in &files {
             let name = file.display().to_string();
             exits.push(match self.jdk.open(file) {
                 Ok(scenario) => self.check(out, &scenario, &options, &mut gathered)?,
                 Err(error) => {
-                    gathered.cases.push((name.clone(), Case::Undecided, error.to_string()));
-                    gathered.sections.push(Section::unreadable(name, error.to_string()));
+                    gathered
+                        .cases
+                        .push((name.clone(), Case::Undecided, error.to_string()));
+                    gathered
+                        .sections
+                        .push(Section::unreadable(name, error.to_string()));
                     Failure::from(error).report()
                 }
             });
@@ -84,20 +92,29 @@ impl Check {
         gathered: &mut Gathered,
     ) -> io::Result<Exit> {
         let check = with_progress(scenario, options, || scenario.check(options));
-        let standing = Standing { scenario, verdict: check.verdict(), limit: check.limit, states: check.states };
-        let (exit, worst) = (standing.exit(), check.worst.as_ref());
+        let summary = Summary {
+            scenario,
+            verdict: check.verdict(),
+            limit: check.limit,
+            states: check.states,
+        };
+        let (exit, worst) = (summary.exit(), check.worst.as_ref());
         let tell = |out: &mut Terminal| {
-            standing.headline(out)?;
+            summary.headline(out)?;
             worst
                 .filter(|_| exit != Exit::Clean || self.explain)
-                .map_or(Ok(()), |worst| text::story(out, scenario, worst, Some("check")))
+                .map_or(Ok(()), |worst| {
+                    text::explanation(out, scenario, worst, Some("check"))
+                })
         };
         match self.format {
             Format::Json => {
-                let mut result = standing.json();
+                let mut result = summary.json();
                 if let Some(worst) = worst {
-                    (result["threads"], result["schedule"]) =
-                        (json!(worst.outcome)["threads"].take(), json!(worst.schedule));
+                    (result["threads"], result["schedule"]) = (
+                        json!(worst.outcome)["threads"].take(),
+                        json!(worst.schedule),
+                    );
                 }
                 console::json(out, &result)?;
             }
@@ -117,8 +134,8 @@ impl Check {
             }
             Format::Html => gathered.sections.push(Section::new(
                 scenario,
-                verdict_name(standing.verdict),
-                standing.remark(),
+                verdict_name(summary.verdict),
+                summary.remark(),
                 exit == Exit::Clean,
                 worst,
             )),
@@ -135,8 +152,17 @@ fn tally(out: &mut Terminal, exits: &[Exit]) -> io::Result<()> {
         (Exit::Inconclusive, "undecided"),
         (Exit::BadInput, "unreadable"),
     ];
-    let counts = kinds.map(|(kind, words)| (exits.iter().filter(|&&exit| exit == kind).count(), words));
-    let counts: Vec<_> =
-        counts.iter().filter(|(number, _)| *number > 0).map(|(number, words)| format!("{number} {words}")).collect();
-    writeln!(out, "{}: {}", paint(Tone::Strong, count(exits.len(), "scenario")), counts.join(", "))
+    let counts =
+        kinds.map(|(kind, words)| (exits.iter().filter(|&&exit| exit == kind).count(), words));
+    let counts: Vec<_> = counts
+        .iter()
+        .filter(|(number, _)| *number > 0)
+        .map(|(number, words)| format!("{number} {words}"))
+        .collect();
+    writeln!(
+        out,
+        "{}: {}",
+        paint(Tone::Strong, count(exits.len(), "scenario")),
+        counts.join(", ")
+    )
 }

@@ -11,10 +11,10 @@ use rustc_hash::FxHashSet;
 
 use super::console::note;
 use super::input::JdkArg;
-use crate::baseline;
-use crate::classpath::{ClassPath, ClassRef, Inputs, Jdk};
-use crate::error::{Error, Result};
-use crate::explain::words::count;
+use crate::java::classpath::{ClassPath, ClassRef, Inputs, Jdk};
+use crate::support::baseline;
+use crate::support::error::{Error, Result};
+use crate::support::words::count;
 
 #[derive(Args)]
 pub struct ClassArgs {
@@ -44,23 +44,41 @@ impl ClassArgs {
     /// The class path, and the classes to report on. The class path lives as long as the process,
     /// since freeing a large one takes noticeable time.
     pub fn open(&self, jdk: Option<&Jdk>) -> Result<(&'static ClassPath, Vec<ClassRef>)> {
-        let path = ClassPath::open(&Inputs { jdk, targets: &self.paths, dependencies: &self.dependencies() })?;
+        let path = ClassPath::open(&Inputs {
+            jdk,
+            targets: &self.paths,
+            dependencies: &self.dependencies(),
+        })?;
         let mut classes = path.targets();
         if classes.is_empty() && !path.has_hidden_targets() {
-            return Err(Error::in_file(&self.paths[0], "there is no class here to check"));
+            return Err(Error::in_file(
+                &self.paths[0],
+                "there is no class here to check",
+            ));
         }
         if self.is_filtered() {
-            let is_idle = |filter: &&String| !classes.iter().any(|&class| is_within(&path.binary_name(class), filter));
+            let is_idle = |filter: &&String| {
+                !classes
+                    .iter()
+                    .any(|&class| is_within(&path.binary_name(class), filter))
+            };
             if let Some(filter) = self.include.iter().find(is_idle) {
-                return Err(Error::new(format_args!("--include {filter} matches no class")));
+                return Err(Error::new(format_args!(
+                    "--include {filter} matches no class"
+                )));
             }
-            let matches = |filters: &[String], name: &str| filters.iter().any(|filter| is_within(name, filter));
+            let matches = |filters: &[String], name: &str| {
+                filters.iter().any(|filter| is_within(name, filter))
+            };
             classes.retain(|&class| {
                 let name = path.binary_name(class);
-                (self.include.is_empty() || matches(&self.include, &name)) && !matches(&self.exclude, &name)
+                (self.include.is_empty() || matches(&self.include, &name))
+                    && !matches(&self.exclude, &name)
             });
             if classes.is_empty() {
-                return Err(Error::new("--include and --exclude leave no class to check"));
+                return Err(Error::new(
+                    "--include and --exclude leave no class to check",
+                ));
             }
         }
         Ok((Box::leak(Box::new(path)), classes))
@@ -68,7 +86,11 @@ impl ClassArgs {
 
     /// Among other entries, build tools list POM files, and output folders that they had no need to create.
     fn dependencies(&self) -> Vec<PathBuf> {
-        let entries = self.classpath.iter().flat_map(std::env::split_paths).filter(|path| !path.as_os_str().is_empty());
+        let entries = self
+            .classpath
+            .iter()
+            .flat_map(std::env::split_paths)
+            .filter(|path| !path.as_os_str().is_empty());
         let entries: Vec<_> = entries.collect();
         let is_void = |path: &PathBuf| match path.extension() {
             Some(extension) => extension == "pom",
@@ -78,8 +100,12 @@ impl ClassArgs {
         if used.is_empty() {
             return entries;
         }
-        void.iter()
-            .for_each(|path| note(format_args!("note: {} is on --classpath and has no classes", path.display())));
+        void.iter().for_each(|path| {
+            note(format_args!(
+                "note: {} is on --classpath and has no classes",
+                path.display()
+            ))
+        });
         used
     }
 
@@ -89,14 +115,27 @@ impl ClassArgs {
 
     /// Reads the baseline, so that a bad one is refused before the work starts.
     pub fn baseline(&self, kind: &'static str) -> Result<Baseline<'_>> {
-        let known = self.baseline.as_ref().map(|path| baseline::read(path, kind)).transpose()?.unwrap_or_default();
-        Ok(Baseline { kind, known, is_filtered: self.is_filtered(), write_to: self.write_baseline.as_ref() })
+        let known = self
+            .baseline
+            .as_ref()
+            .map(|path| baseline::read(path, kind))
+            .transpose()?
+            .unwrap_or_default();
+        Ok(Baseline {
+            kind,
+            known,
+            is_filtered: self.is_filtered(),
+            write_to: self.write_baseline.as_ref(),
+        })
     }
 }
 
 fn is_within(class: &str, filter: &str) -> bool {
     let filter = filter.trim().trim_end_matches(['*', '.']);
-    filter.is_empty() || class.strip_prefix(filter).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '$']))
+    filter.is_empty()
+        || class
+            .strip_prefix(filter)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '$']))
 }
 
 pub struct Baseline<'a> {
@@ -109,11 +148,23 @@ pub struct Baseline<'a> {
 
 impl Baseline<'_> {
     /// Takes the accepted results out, and returns how many they were. `entry` gives a result's id and description.
-    pub fn apply<T>(mut self, results: &mut Vec<T>, entry: impl Fn(&T) -> (String, String)) -> Result<usize> {
+    pub fn apply<T>(
+        mut self,
+        results: &mut Vec<T>,
+        entry: impl Fn(&T) -> (String, String),
+    ) -> Result<usize> {
         let before = results.len();
         if let Some(path) = self.write_to {
-            baseline::write(path, self.kind, results.drain(..).map(|result| entry(&result)).collect())?;
-            note(format_args!("wrote {} to {}", count(before, "line"), path.display()));
+            baseline::write(
+                path,
+                self.kind,
+                results.drain(..).map(|result| entry(&result)).collect(),
+            )?;
+            note(format_args!(
+                "wrote {} to {}",
+                count(before, "line"),
+                path.display()
+            ));
         } else if !self.known.is_empty() {
             let ids: FxHashSet<_> = results.iter().map(|result| entry(result).0).collect();
             results.retain(|result| !self.known.contains(&entry(result).0));
@@ -122,7 +173,9 @@ impl Baseline<'_> {
                 let mut stale = Vec::from_iter(self.known.iter().map(String::as_str));
                 stale.sort_unstable();
                 let (lines, ids) = (count(stale.len(), "line"), stale.join(" "));
-                note(format_args!("note: the baseline has {lines} that nothing matches any more: {ids}"));
+                note(format_args!(
+                    "note: the baseline has {lines} that nothing matches any more: {ids}"
+                ));
             }
         }
         Ok(before - results.len())
@@ -138,18 +191,27 @@ pub struct Progress {
 
 impl Progress {
     pub fn new(what: &'static str, total: usize) -> Self {
-        let style =
-            ProgressStyle::with_template("{msg} {wide_bar} {human_pos}/{human_len}").expect("the template is valid");
-        let bar =
-            ProgressBar::hidden().with_style(style).with_message(what).with_finish(indicatif::ProgressFinish::AndClear);
+        let style = ProgressStyle::with_template("{msg} {wide_bar} {human_pos}/{human_len}")
+            .expect("the template is valid");
+        let bar = ProgressBar::hidden()
+            .with_style(style)
+            .with_message(what)
+            .with_finish(indicatif::ProgressFinish::AndClear);
         bar.set_length(total as u64);
-        Self { bar, started: Instant::now(), shown: Once::new() }
+        Self {
+            bar,
+            started: Instant::now(),
+            shown: Once::new(),
+        }
     }
 
     pub fn advance(&self) {
         self.bar.inc(1);
         if self.started.elapsed() > Duration::from_millis(300) {
-            self.shown.call_once(|| self.bar.set_draw_target(indicatif::ProgressDrawTarget::stderr()));
+            self.shown.call_once(|| {
+                self.bar
+                    .set_draw_target(indicatif::ProgressDrawTarget::stderr())
+            });
         }
     }
 }

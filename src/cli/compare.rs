@@ -8,11 +8,11 @@ use serde_json::json;
 use super::console::{self, Exit, Failure, Format, Out, formats, note};
 use super::input::ScenarioArgs;
 use super::search::{SearchArgs, with_progress};
-use super::standing::exit_for;
-use crate::program::LoaderId;
+use super::summary::exit_for;
+use crate::model::program::LoaderId;
 use crate::report::{html, policies};
-use crate::scenario::MOST_THREADS;
-use crate::terminal::Terminal;
+use crate::scenario::MAX_THREADS;
+use crate::support::terminal::Terminal;
 
 /// Decide and time a scenario under each locking policy
 #[derive(Args)]
@@ -23,7 +23,7 @@ pub struct Compare {
     #[command(flatten)]
     scenario: ScenarioArgs,
     /// Sweep the number of threads: the `count` of each thread that has one, or else the first N threads
-    #[arg(long, value_name = "N,N,...", value_delimiter = ',', value_parser = clap::value_parser!(u32).range(1..=i64::from(MOST_THREADS)))]
+    #[arg(long, value_name = "N,N,...", value_delimiter = ',', value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_THREADS)))]
     threads: Vec<u32>,
     /// How many seeded schedules to time
     #[arg(long, value_name = "N", default_value_t = 25, value_parser = clap::value_parser!(u32).range(1..=100_000))]
@@ -39,24 +39,40 @@ impl Compare {
     pub fn run(self, out: &mut Out) -> Result<Exit, Failure> {
         let (written, options) = (self.scenario.open()?, self.search.options());
         if written.program().loaders.len() == LoaderId::APP.index() + 1 {
-            note("note: policies are for custom loaders, and this scenario has none, so each gives the same");
+            note(
+                "note: policies are for custom loaders, and this scenario has none, so each gives the same",
+            );
         }
-        let swept: Result<Vec<_>, _> = self.threads.iter().map(|&count| written.with_threads(count)).collect();
+        let swept: Result<Vec<_>, _> = self
+            .threads
+            .iter()
+            .map(|&count| written.with_threads(count))
+            .collect();
         let (mut assessments, mut exit) = (Vec::new(), Exit::Clean);
-        for scenario in Some(swept?).filter(|swept| !swept.is_empty()).unwrap_or_else(|| vec![written.clone()]) {
-            let found = with_progress(&scenario, &options, || scenario.compare(&options, self.repeat))?;
+        for scenario in Some(swept?)
+            .filter(|swept| !swept.is_empty())
+            .unwrap_or_else(|| vec![written.clone()])
+        {
+            let found = with_progress(&scenario, &options, || {
+                scenario.compare(&options, self.repeat)
+            })?;
             // Other policies are expected to fail. What the scenario expects is of itself, as it is written.
             // With another number of threads, it may do better.
             if self.threads.is_empty() || found[0].verdict > Some(scenario.expected()) {
                 exit = exit.max(exit_for(&scenario, found[0].verdict, found[0].complete));
             }
-            exit = exit.max(if found.iter().all(|it| it.complete) { Exit::Clean } else { Exit::Inconclusive });
+            exit = exit.max(if found.iter().all(|it| it.complete) {
+                Exit::Clean
+            } else {
+                Exit::Inconclusive
+            });
             assessments.extend(found);
         }
         match self.format {
-            Format::Json => {
-                console::json(out, &json!({ "scenario": written.path().to_string_lossy(), "policies": assessments }))?
-            }
+            Format::Json => console::json(
+                out,
+                &json!({ "scenario": written.path().to_string_lossy(), "policies": assessments }),
+            )?,
             Format::Csv => policies::csv(out, &assessments)?,
             Format::Html => html::comparison(out, &written, &assessments)?,
             Format::Svg => writeln!(out, "{}", html::Chart::of_startup(&assessments))?,

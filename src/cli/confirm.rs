@@ -11,17 +11,17 @@ use super::classes::Progress;
 use super::console::{self, Exit, Failure, Format, Out, formats};
 use super::input::{JdkArg, replayed, scenario_files};
 use super::search::SearchArgs;
-use super::standing::exit_for;
-use crate::classpath::Jdk;
-use crate::error::{Error, Result};
-use crate::explain::words::count;
-use crate::files::write_whole;
-use crate::jvm::Workspace;
-use crate::jvm::stage::{self, Performance, Script};
+use super::summary::exit_for;
+use crate::checker::{Limit, Options};
+use crate::confirm::Workspace;
+use crate::confirm::scenario::{Experiment, JvmResult};
+use crate::java::classpath::Jdk;
+use crate::model::rules::Verdict;
 use crate::report::{confirmation, text};
-use crate::rules::Verdict;
-use crate::search::{Limit, Options};
-use crate::terminal::{Terminal, Tone, paint};
+use crate::support::error::{Error, Result};
+use crate::support::files::write_whole;
+use crate::support::terminal::{Terminal, Tone, paint};
+use crate::support::words::count;
 
 /// How many scenarios share a JVM, in which their stuck threads stay behind.
 const BATCH: usize = 40;
@@ -59,7 +59,7 @@ pub struct Confirm {
 
 /// A scenario that is ready for the JVM.
 struct Prepared {
-    script: Script,
+    experiment: Experiment,
     source: String,
     /// What cut the search for the worst outcome short.
     limit: Option<Limit>,
@@ -71,25 +71,38 @@ impl Confirm {
         let jdk = Jdk::require(self.jdk.home.as_deref())?;
         let workspace = Workspace::new(&jdk, options.progress.clone())?;
         let (mut exit, progress) = (Exit::Clean, Progress::new("confirming", files.len()));
-        let class =
-            |index: usize| if files.len() == 1 { "Scenario".to_owned() } else { format!("Scenario{}", index + 1) };
+        let class = |index: usize| {
+            if files.len() == 1 {
+                "Scenario".to_owned()
+            } else {
+                format!("Scenario{}", index + 1)
+            }
+        };
         for batch in Vec::from_iter(files.iter().enumerate()).chunks(BATCH) {
-            let (mut scripts, mut limits, mut sources) = (Vec::new(), Vec::new(), stage::stage_sources());
+            let (mut experiments, mut limits, mut sources) = (
+                Vec::new(),
+                Vec::new(),
+                crate::confirm::scenario::runner_sources(),
+            );
             for &(index, file) in batch {
                 if options.progress.is_interrupted() {
                     return Err(Error::interrupted().into());
                 }
                 match self.prepare(out, file, &class(index), &options) {
-                    Ok(Some(Prepared { script, source, limit })) => {
+                    Ok(Some(Prepared {
+                        experiment,
+                        source,
+                        limit,
+                    })) => {
                         sources.push((class(index), source));
-                        scripts.push((class(index), script));
+                        experiments.push((class(index), experiment));
                         limits.push(limit);
                     }
                     Ok(None) => exit = exit.max(Exit::Inconclusive),
                     Err(failure) => exit = failure.report(),
                 }
             }
-            if scripts.is_empty() {
+            if experiments.is_empty() {
                 continue;
             }
             if let Some(folder) = &self.keep {
@@ -98,10 +111,21 @@ impl Confirm {
                 })?;
             }
             workspace.compile(&sources)?;
-            let time = options.max_time.max(Duration::from_secs(60)).saturating_mul(scripts.len() as u32);
-            let performances = stage::perform(&workspace, &scripts, time)?;
-            for (((_, script), performance), limit) in scripts.iter().zip(&performances).zip(limits) {
-                exit = exit.max(self.report(out, script, performance, limit, jdk.jre_lib().is_some())?);
+            let time = options
+                .max_time
+                .max(Duration::from_secs(60))
+                .saturating_mul(experiments.len() as u32);
+            let jvm_results = crate::confirm::scenario::perform(&workspace, &experiments, time)?;
+            for (((_, experiment), jvm_result), limit) in
+                experiments.iter().zip(&jvm_results).zip(limits)
+            {
+                exit = exit.max(self.report(
+                    out,
+                    experiment,
+                    jvm_result,
+                    limit,
+                    jdk.jre_lib().is_some(),
+                )?);
                 progress.advance();
             }
             out.flush()?;
@@ -110,23 +134,43 @@ impl Confirm {
     }
 
     /// None if the search could not say what to force, or to expect.
-    fn prepare(&self, out: &mut Out, file: &Path, class: &str, options: &Options) -> Result<Option<Prepared>, Failure> {
+    fn prepare(
+        &self,
+        out: &mut Out,
+        file: &Path,
+        class: &str,
+        options: &Options,
+    ) -> Result<Option<Prepared>, Failure> {
         let scenario = self.jdk.open(file)?;
-        let mut runs =
-            Vec::from_iter(self.schedule.as_ref().map(|schedule| replayed(&scenario, schedule)).transpose()?);
+        let mut runs = Vec::from_iter(
+            self.schedule
+                .as_ref()
+                .map(|schedule| replayed(&scenario, schedule))
+                .transpose()?,
+        );
         let (mut limit, mut lack) = (None, None);
         if self.every_outcome || self.repeat > 0 {
             let outcomes = scenario.outcomes(options);
-            lack = outcomes.limit.map(|limit| (limit, "--every-outcome and --repeat need every outcome listed"));
+            lack = outcomes.limit.map(|limit| {
+                (
+                    limit,
+                    "--every-outcome and --repeat need every outcome listed",
+                )
+            });
             runs.extend(outcomes.runs);
         } else if runs.is_empty() {
             let check = scenario.check(options);
             limit = check.limit;
-            lack = limit.filter(|_| check.worst.is_none()).map(|limit| (limit, "there is no outcome to confirm"));
+            lack = limit
+                .filter(|_| check.worst.is_none())
+                .map(|limit| (limit, "there is no outcome to confirm"));
             runs.push(check.worst.unwrap_or_else(|| scenario.run_in_turn()));
         }
         if let Some((limit, lack)) = lack {
-            console::note(format_args!("{}: the search {limit}, and {lack}", file.display()));
+            console::note(format_args!(
+                "{}: the search {limit}, and {lack}",
+                file.display()
+            ));
             if self.format == Format::Json {
                 let path = file.to_string_lossy();
                 console::json(
@@ -137,25 +181,34 @@ impl Confirm {
             return Ok(None);
         }
         let forced = if self.every_outcome { runs.len() } else { 1 };
-        let script = Script::new(scenario, runs, forced, self.repeat)?;
-        Ok(Some(Prepared { source: script.source(class)?, script, limit }))
+        let experiment = Experiment::new(scenario, runs, forced, self.repeat)?;
+        Ok(Some(Prepared {
+            source: experiment.source(class)?,
+            experiment,
+            limit,
+        }))
     }
 
     fn report(
         &self,
         out: &mut Out,
-        script: &Script,
-        performance: &Performance,
+        experiment: &Experiment,
+        jvm_result: &JvmResult,
         limit: Option<Limit>,
         is_8: bool,
     ) -> io::Result<Exit> {
-        let (scenario, worst, Performance { misses, surprises }) =
-            (&script.scenario, script.forced().next(), performance);
+        let (scenario, worst, JvmResult { misses, surprises }) =
+            (&experiment.scenario, experiment.forced().next(), jvm_result);
         let verdict = worst.map_or(Verdict::Ok, |outcome| outcome.verdict);
-        let (confirmed, wanted) = (misses.is_empty() && surprises.is_empty(), script.forced().count());
+        let (confirmed, wanted) = (
+            misses.is_empty() && surprises.is_empty(),
+            experiment.forced().count(),
+        );
         if self.format == Format::Json {
-            let missed: Vec<_> =
-                misses.iter().map(|miss| json!({ "model": miss.wanted, "jvm": miss.observed })).collect();
+            let missed: Vec<_> = misses
+                .iter()
+                .map(|miss| json!({ "model": miss.wanted, "jvm": miss.observed }))
+                .collect();
             let result = json!({
                 "scenario": scenario.path().to_string_lossy(), "verdict": verdict, "expected": scenario.expected(),
                 "confirmed": confirmed, "complete": limit.is_none(), "threads": json!(worst)["threads"],
@@ -165,13 +218,23 @@ impl Confirm {
         } else {
             let out = &mut Terminal::new(out);
             let remarks = [
-                Some(format!("{} of {} forced", wanted - misses.len(), count(wanted, "outcome"))),
+                Some(format!(
+                    "{} of {} forced",
+                    wanted - misses.len(),
+                    count(wanted, "outcome")
+                )),
                 (self.repeat > 0).then(|| count(self.repeat as usize, "free run")),
-                (verdict != scenario.expected()).then(|| format!("expected {}", scenario.expected())),
-                limit.map(|limit| format!("but the search {limit}, and a worse outcome may remain")),
+                (verdict != scenario.expected())
+                    .then(|| format!("expected {}", scenario.expected())),
+                limit
+                    .map(|limit| format!("but the search {limit}, and a worse outcome may remain")),
             ];
             let remarks = Vec::from_iter(remarks.into_iter().flatten()).join(", ");
-            let status = if confirmed { paint(Tone::Good, "confirmed") } else { paint(Tone::Bad, "not confirmed") };
+            let status = if confirmed {
+                paint(Tone::Good, "confirmed")
+            } else {
+                paint(Tone::Bad, "not confirmed")
+            };
             writeln!(
                 out,
                 "{status}  {verdict}  {}  {}",
@@ -181,9 +244,13 @@ impl Confirm {
             worst
                 .filter(|_| confirmed && self.paths == [scenario.path()])
                 .map_or(Ok(()), |it| text::threads(out, it))?;
-            confirmation::differences(out, performance)?;
+            confirmation::differences(out, jvm_result)?;
             if !confirmed && is_8 != (scenario.program().jdk == 8) {
-                writeln!(out, "  JDK 8 has rules of its own, and the scenario has `jdk = {}`", scenario.program().jdk)?;
+                writeln!(
+                    out,
+                    "  JDK 8 has rules of its own, and the scenario has `jdk = {}`",
+                    scenario.program().jdk
+                )?;
             }
         }
         Ok(Exit::found_if(!confirmed).max(exit_for(scenario, Some(verdict), limit.is_none())))

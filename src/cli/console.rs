@@ -7,8 +7,8 @@ use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
 
-use crate::error::Error;
-use crate::terminal::{Terminal, is_control};
+use crate::support::error::Error;
+use crate::support::terminal::{Terminal, is_control};
 
 /// Later variants take precedence, when a command has several results.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,7 +52,11 @@ impl Failure {
         };
         // An error makes its own lines harmless.
         let _ = writeln!(anstream::stderr(), "{}", error.styled());
-        if error.is_interrupted() { Exit::Inconclusive } else { Exit::BadInput }
+        if error.is_interrupted() {
+            Exit::Inconclusive
+        } else {
+            Exit::BadInput
+        }
     }
 }
 
@@ -82,12 +86,21 @@ impl Write for Stdout {
 }
 
 fn unless_closed(written: io::Result<()>) -> io::Result<()> {
-    written.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+    written.or_else(|error| {
+        if error.kind() == io::ErrorKind::BrokenPipe {
+            Ok(())
+        } else {
+            Err(error)
+        }
+    })
 }
 
 /// Writes one JSON object on one line.
 pub fn json(out: &mut Out, value: &impl Serialize) -> io::Result<()> {
-    value.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, HarmlessJson))?;
+    value.serialize(&mut serde_json::Serializer::with_formatter(
+        &mut *out,
+        HarmlessJson,
+    ))?;
     writeln!(out)
 }
 
@@ -95,7 +108,11 @@ pub fn json(out: &mut Out, value: &impl Serialize) -> io::Result<()> {
 struct HarmlessJson;
 
 impl serde_json::ser::Formatter for HarmlessJson {
-    fn write_string_fragment<W: ?Sized + Write>(&mut self, out: &mut W, mut text: &str) -> io::Result<()> {
+    fn write_string_fragment<W: ?Sized + Write>(
+        &mut self,
+        out: &mut W,
+        mut text: &str,
+    ) -> io::Result<()> {
         while let Some((at, c)) = text.char_indices().find(|&(_, c)| is_control(c)) {
             write!(out, "{}\\u{:04x}", &text[..at], u32::from(c))?;
             text = &text[at + c.len_utf8()..];

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::console::note;
-use crate::error::{Error, Result};
-use crate::files::{has_extension, walk};
+use crate::checker::Run;
+use crate::model::schedule::Schedule;
 use crate::scenario::Scenario;
-use crate::schedule::Schedule;
-use crate::search::Run;
+use crate::support::error::{Error, Result};
+use crate::support::files::{has_extension, walk};
 
-const MOST_DOUBTS: usize = 10;
+const MAX_WARNINGS: usize = 10;
 
 /// A scenario file, and the JDK that its real classes see.
 #[derive(Args)]
@@ -39,13 +39,20 @@ impl JdkArg {
     /// Reads a scenario whose real classes see this JDK.
     pub fn open(&self, file: &Path) -> Result<Scenario> {
         let scenario = Scenario::open_with_jdk(file, self.home.as_deref())?;
-        scenario.doubts().take(MOST_DOUBTS).for_each(|doubt| note(format_args!("note: {doubt}")));
+        scenario
+            .warnings()
+            .take(MAX_WARNINGS)
+            .for_each(|warning| note(format_args!("note: {warning}")));
         Ok(scenario)
     }
 }
 
 pub fn scenario_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    Ok(paths.iter().map(|path| files_at(path)).collect::<Result<Vec<_>>>()?.concat())
+    Ok(paths
+        .iter()
+        .map(|path| files_at(path))
+        .collect::<Result<Vec<_>>>()?
+        .concat())
 }
 
 fn files_at(path: &Path) -> Result<Vec<PathBuf>> {
@@ -58,7 +65,11 @@ fn files_at(path: &Path) -> Result<Vec<PathBuf>> {
         let is_toml = has_extension(entry.path(), &["toml"]);
         files.extend((is_toml && entry.file_type().is_file()).then(|| entry.into_path()));
     }
-    if files.is_empty() { Err(Error::in_file(path, "no scenario (*.toml) in this folder")) } else { Ok(files) }
+    if files.is_empty() {
+        Err(Error::in_file(path, "no scenario (*.toml) in this folder"))
+    } else {
+        Ok(files)
+    }
 }
 
 /// Replays the value of a `--schedule` option.
@@ -67,7 +78,9 @@ pub fn replayed(scenario: &Scenario, argument: &str) -> Result<Run> {
         Some(path) => read_schedule(path).map_err(|error| Error::in_file(path, error))?,
         None => argument.parse()?,
     };
-    let outcome = scenario.replay(&schedule).map_err(|error| Error::in_file(scenario.path(), error))?;
+    let outcome = scenario
+        .replay(&schedule)
+        .map_err(|error| Error::in_file(scenario.path(), error))?;
     Ok(Run { outcome, schedule })
 }
 
@@ -77,8 +90,8 @@ fn read_schedule(path: &str) -> Result<Schedule> {
     if !text.starts_with('{') {
         return text.parse();
     }
-    let json: serde_json::Value =
-        serde_json::from_str(text).map_err(|error| Error::new(format_args!("not the JSON of one run: {error}")))?;
+    let json: serde_json::Value = serde_json::from_str(text)
+        .map_err(|error| Error::new(format_args!("not the JSON of one run: {error}")))?;
     json["outcomes"].get(0).unwrap_or(&json)["schedule"]
         .as_str()
         .ok_or_else(|| Error::new("this JSON has no `schedule`"))?

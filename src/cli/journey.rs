@@ -7,15 +7,15 @@ use serde_json::json;
 
 use super::console::{self, Exit, Failure, Format, Out, formats};
 use super::input::{JdkArg, replayed};
-use crate::classpath::{ClassPath, Inputs, Jdk};
-use crate::diagnostic::nearest;
-use crate::error::{Error, Result};
-use crate::files::has_extension;
+use crate::java::classpath::{ClassPath, Inputs, Jdk};
+use crate::model::rules::{Thread, Verdict};
 use crate::report::journey;
 use crate::report::style::{pad, widest};
-use crate::rules::{Thread, Verdict};
 use crate::scenario::Scenario;
-use crate::terminal::{Terminal, Tone, paint};
+use crate::support::diagnostic::nearest;
+use crate::support::error::{Error, Result};
+use crate::support::files::has_extension;
+use crate::support::terminal::{Terminal, Tone, paint};
 
 /// Follow one class: which loaders are asked, who defines it from where, and each phase after that
 #[derive(Args)]
@@ -50,12 +50,21 @@ impl Journey {
         let state = schedule.replay(program, &mut |thread: &Thread, event| {
             stops.extend(journey::stop(program, &self.class, thread, &event))
         })?;
-        stops.extend(state.threads.iter().filter_map(|thread| journey::dead_end(program, &self.class, thread)));
+        stops.extend(
+            state
+                .threads
+                .iter()
+                .filter_map(|thread| journey::dead_end(program, &self.class, thread)),
+        );
         if stops.is_empty() {
-            let known: Vec<_> =
-                program.bindings.iter().map(|binding| &*binding.name).filter(|&name| name != self.class).collect();
-            let hint =
-                nearest(&self.class, &known).map_or_else(String::new, |name| format!("; did you mean `{name}`?"));
+            let known: Vec<_> = program
+                .bindings
+                .iter()
+                .map(|binding| &*binding.name)
+                .filter(|&name| name != self.class)
+                .collect();
+            let hint = nearest(&self.class, &known)
+                .map_or_else(String::new, |name| format!("; did you mean `{name}`?"));
             return Err(Error::in_file(
                 scenario.path(),
                 format_args!("no step of this run asks for `{}`{hint}", self.class),
@@ -64,16 +73,29 @@ impl Journey {
         }
         let verdict = Verdict::of(program, &state);
         if self.format == Format::Json {
-            console::json(out, &json!({ "class": self.class, "verdict": verdict, "steps": stops }))?;
+            console::json(
+                out,
+                &json!({ "class": self.class, "verdict": verdict, "steps": stops }),
+            )?;
         } else {
             let out = &mut Terminal::new(out);
             let width = widest(stops.iter().map(|stop| &*stop.thread));
             writeln!(out, "{}", paint(Tone::Strong, &self.class))?;
             stops.iter().try_for_each(|stop| {
-                writeln!(out, "  {}  {:10}  {}", paint(Tone::Faint, pad(&stop.thread, width)), stop.phase, stop.text)
+                writeln!(
+                    out,
+                    "  {}  {:10}  {}",
+                    paint(Tone::Faint, pad(&stop.thread, width)),
+                    stop.phase,
+                    stop.text
+                )
             })?;
             if verdict != Verdict::Ok || verdict != scenario.expected() {
-                writeln!(out, "The run's verdict is {verdict}, and {} is expected.", scenario.expected())?;
+                writeln!(
+                    out,
+                    "The run's verdict is {verdict}, and {} is expected.",
+                    scenario.expected()
+                )?;
             }
         }
         Ok(Exit::found_if(verdict != scenario.expected()))
@@ -86,12 +108,19 @@ impl Journey {
         {
             return self.jdk.open(file);
         }
-        let version =
-            ClassPath::open(&Inputs { jdk: Some(&Jdk::require(home)?), targets: &self.paths, dependencies: &[] })?
-                .jdk
-                .unwrap_or(25);
-        let paths =
-            toml::Value::from(self.paths.iter().map(|path| path.to_string_lossy().into_owned()).collect::<Vec<_>>());
+        let version = ClassPath::open(&Inputs {
+            jdk: Some(&Jdk::require(home)?),
+            targets: &self.paths,
+            dependencies: &[],
+        })?
+        .jdk
+        .unwrap_or(25);
+        let paths = toml::Value::from(
+            self.paths
+                .iter()
+                .map(|path| path.to_string_lossy().into_owned())
+                .collect::<Vec<_>>(),
+        );
         let step = toml::Value::from(format!("forname {}", self.class));
         let text = format!(
             "jdk = {version}\nloader = [{{ name = 'app', classpath = {paths} }}]\nthread = [{{ name = 'main', steps = [{step}] }}]"

@@ -13,7 +13,7 @@ mod run;
 mod scan;
 mod search;
 mod setup;
-mod standing;
+mod summary;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -100,7 +100,12 @@ fn start_logging(verbose: u8) {
         1 => EnvFilter::new("clinch=info"),
         _ => EnvFilter::new("clinch=trace"),
     };
-    let logger =
-        tracing_subscriber::fmt().with_env_filter(filter).with_writer(anstream::stderr).log_internal_errors(false);
-    logger.with_target(false).with_timer(tracing_subscriber::fmt::time::uptime()).init();
+    let logger = tracing_subscriber::fmt()
+        .with_env_filter(filter)
+        .with_writer(anstream::stderr)
+        .log_internal_errors(false);
+    logger
+        .with_target(false)
+        .with_timer(tracing_subscriber::fmt::time::uptime())
+        .init();
 }

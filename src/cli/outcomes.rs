@@ -5,10 +5,10 @@ use clap::Args;
 use super::console::{self, Exit, Failure, Format, Out, formats};
 use super::input::ScenarioArgs;
 use super::search::{SearchArgs, with_progress};
-use super::standing::Standing;
+use super::summary::Summary;
+use crate::checker;
 use crate::report::text;
-use crate::search;
-use crate::terminal::{Terminal, Tone, paint};
+use crate::support::terminal::{Terminal, Tone, paint};
 
 /// List every distinct outcome of a scenario
 #[derive(Args)]
@@ -29,30 +29,52 @@ impl Outcomes {
         struct Listing<'a> {
             #[serde(flatten)]
             summary: serde_json::Value,
-            outcomes: &'a [search::Run],
+            outcomes: &'a [checker::Run],
         }
 
         let (scenario, options) = (self.scenario.open()?, self.search.options());
         let found = with_progress(&scenario, &options, || scenario.outcomes(&options));
-        let standing =
-            Standing { scenario: &scenario, verdict: found.verdict(), limit: found.limit, states: found.states };
+        let summary = Summary {
+            scenario: &scenario,
+            verdict: found.verdict(),
+            limit: found.limit,
+            states: found.states,
+        };
         if self.format == Format::Json {
-            let summary = standing.json();
-            console::json(out, &Listing { summary, outcomes: &found.runs })?;
+            let summary = summary.json();
+            console::json(
+                out,
+                &Listing {
+                    summary,
+                    outcomes: &found.runs,
+                },
+            )?;
         } else {
             let out = &mut Terminal::new(out);
-            standing.headline(out)?;
-            let more = if found.limit.is_some() { " or more" } else { "" };
+            summary.headline(out)?;
+            let more = if found.limit.is_some() {
+                " or more"
+            } else {
+                ""
+            };
             for (number, run) in (1..).zip(&found.runs) {
                 let title = paint(
                     Tone::Strong,
-                    format_args!("{number} of {}{more}: {}", found.runs.len(), run.outcome.verdict),
+                    format_args!(
+                        "{number} of {}{more}: {}",
+                        found.runs.len(),
+                        run.outcome.verdict
+                    ),
                 );
                 writeln!(out)?;
-                writeln!(out, "  {title}  {}", paint(Tone::Faint, format_args!("--schedule {}", run.schedule)))?;
+                writeln!(
+                    out,
+                    "  {title}  {}",
+                    paint(Tone::Faint, format_args!("--schedule {}", run.schedule))
+                )?;
                 text::threads(out, &run.outcome)?;
             }
         }
-        Ok(standing.exit())
+        Ok(summary.exit())
     }
 }

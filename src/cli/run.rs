@@ -7,16 +7,16 @@ use clap::Args;
 
 use super::console::{self, Exit, Failure, Format, Out, formats};
 use super::input::{ScenarioArgs, replayed};
-use crate::error::Result;
-use crate::explain::words::count;
-use crate::live::Runtime;
+use crate::checker;
+use crate::model::rules::{Outcome, Verdict};
+use crate::model::schedule::Schedule;
 use crate::report::html::{self, Section};
 use crate::report::text;
-use crate::rules::{Outcome, Verdict};
+use crate::runtime::Runtime;
 use crate::scenario::Scenario;
-use crate::schedule::Schedule;
-use crate::search;
-use crate::terminal::{Terminal, Tone, paint};
+use crate::support::error::Result;
+use crate::support::terminal::{Terminal, Tone, paint};
+use crate::support::words::count;
 
 /// Run a scenario live on tokio, and record its schedule
 #[derive(Args)]
@@ -46,7 +46,9 @@ impl Run {
                 Format::Json => console::json(out, &run)?,
                 _ if self.repeat == 1 => tell(&mut Terminal::new(out), &scenario, &run)?,
                 _ => {
-                    let (times, shortest) = tally.entry(run.outcome).or_insert_with(|| (0, run.schedule.clone()));
+                    let (times, shortest) = tally
+                        .entry(run.outcome)
+                        .or_insert_with(|| (0, run.schedule.clone()));
                     *times += 1;
                     if run.schedule.switches() < shortest.switches() {
                         *shortest = run.schedule;
@@ -56,13 +58,24 @@ impl Run {
         }
         let out = &mut Terminal::new(out);
         if !tally.is_empty() {
-            let summary = format!("{}, {}", count(self.repeat as usize, "run"), count(tally.len(), "outcome"));
+            let summary = format!(
+                "{}, {}",
+                count(self.repeat as usize, "run"),
+                count(tally.len(), "outcome")
+            );
             writeln!(out, "{}  ({summary})", headline(&scenario, worst))?;
         }
         for (outcome, (times, schedule)) in tally.iter().rev() {
-            let title = paint(Tone::Strong, format_args!("{}: {}", count(*times, "run"), outcome.verdict));
+            let title = paint(
+                Tone::Strong,
+                format_args!("{}: {}", count(*times, "run"), outcome.verdict),
+            );
             writeln!(out)?;
-            writeln!(out, "  {title}  {}", paint(Tone::Faint, format_args!("--schedule {schedule}")))?;
+            writeln!(
+                out,
+                "  {title}  {}",
+                paint(Tone::Faint, format_args!("--schedule {schedule}"))
+            )?;
             text::threads(out, outcome)?;
         }
         Ok(Exit::found_if(worst != scenario.expected()))
@@ -71,15 +84,26 @@ impl Run {
 
 fn headline(scenario: &Scenario, verdict: Verdict) -> String {
     let (path, expected) = (scenario.path().display(), scenario.expected());
-    let remark = if verdict == expected { String::new() } else { format!("  (expected {expected})") };
-    let verdict = paint(if verdict == Verdict::Ok { Tone::Good } else { Tone::Bad }, format_args!("{verdict:8}"));
+    let remark = if verdict == expected {
+        String::new()
+    } else {
+        format!("  (expected {expected})")
+    };
+    let verdict = paint(
+        if verdict == Verdict::Ok {
+            Tone::Good
+        } else {
+            Tone::Bad
+        },
+        format_args!("{verdict:8}"),
+    );
     format!("{verdict}  {path}{}", paint(Tone::Faint, remark))
 }
 
-fn tell(out: &mut Terminal, scenario: &Scenario, run: &search::Run) -> io::Result<()> {
+fn tell(out: &mut Terminal, scenario: &Scenario, run: &checker::Run) -> io::Result<()> {
     writeln!(out, "{}", headline(scenario, run.outcome.verdict))?;
     text::threads(out, &run.outcome)?;
-    text::story(out, scenario, run, None)
+    text::explanation(out, scenario, run, None)
 }
 
 /// Repeat one schedule exactly
@@ -102,12 +126,21 @@ impl Replay {
     pub fn run(self, out: &mut Out) -> Result<Exit, Failure> {
         let scenario = self.scenario.open()?;
         let run = replayed(&scenario, &self.schedule)?;
-        let (verdict, is_expected) = (run.outcome.verdict, run.outcome.verdict == scenario.expected());
+        let (verdict, is_expected) = (
+            run.outcome.verdict,
+            run.outcome.verdict == scenario.expected(),
+        );
         match self.format {
             Format::Json => console::json(out, &run)?,
             Format::Html => html::scenarios(
                 out,
-                &[Section::new(&scenario, verdict.to_string(), "one schedule".to_owned(), is_expected, Some(&run))],
+                &[Section::new(
+                    &scenario,
+                    verdict.to_string(),
+                    "one schedule".to_owned(),
+                    is_expected,
+                    Some(&run),
+                )],
             )?,
             _ => tell(&mut Terminal::new(out), &scenario, &run)?,
         }

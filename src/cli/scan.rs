@@ -10,14 +10,14 @@ use serde_json::json;
 use super::classes::{ClassArgs, Progress};
 use super::console::{self, Exit, Failure, Format, Out, formats};
 use super::search::{on_interrupt, seconds};
-use crate::classpath::{ClassPath, Jdk};
-use crate::error::{Error, Result};
-use crate::files::write_whole;
-use crate::jvm::Workspace;
-use crate::jvm::race::{Reproducer, class_path_file};
+use crate::confirm::Workspace;
+use crate::confirm::finding::{Reproducer, class_path_file};
+use crate::java::classpath::{ClassPath, Jdk};
 use crate::report::{findings, html, sarif};
 use crate::scan::{self, Finding};
-use crate::terminal::Terminal;
+use crate::support::error::{Error, Result};
+use crate::support::files::write_whole;
+use crate::support::terminal::Terminal;
 
 /// Find the initialization deadlocks in real classes, without running them
 #[derive(Args)]
@@ -50,8 +50,15 @@ pub struct Scan {
 
 impl Scan {
     pub fn run(self, out: &mut Out) -> Result<Exit, Failure> {
-        let (baseline, home) = (self.classes.baseline("scan")?, self.classes.jdk.home.as_deref());
-        let jdk = if self.confirm { Some(Jdk::require(home)?) } else { Jdk::locate(home)? };
+        let (baseline, home) = (
+            self.classes.baseline("scan")?,
+            self.classes.jdk.home.as_deref(),
+        );
+        let jdk = if self.confirm {
+            Some(Jdk::require(home)?)
+        } else {
+            Jdk::locate(home)?
+        };
         let (path, classes) = self.classes.open(jdk.as_ref())?;
         let progress = Progress::new("scanning", classes.len());
         let mut scan = scan::scan(path, &classes, self.all, || progress.advance());
@@ -64,11 +71,17 @@ impl Scan {
             return Err(Error::in_file(&path.source(class).name, why).into());
         }
         let accepted = baseline.apply(&mut scan.findings, |it| {
-            (it.id.clone(), format!("{}: {}", it.cycles[0].join(", "), it.shape.title()))
+            (
+                it.id.clone(),
+                format!("{}: {}", it.cycles[0].join(", "), it.shape.title()),
+            )
         })?;
         for finding in &scan.findings {
             self.emit.iter().try_for_each(|folder| {
-                write_whole(&folder.join(format!("{}.toml", finding.id)), finding.scenario.source.text.as_bytes())
+                write_whole(
+                    &folder.join(format!("{}.toml", finding.id)),
+                    finding.scenario.source.text.as_bytes(),
+                )
             })?;
         }
         self.reproduce(&mut scan.findings, path, jdk.as_ref())?;
@@ -83,31 +96,58 @@ impl Scan {
                 console::json(out, &result)?;
             }
             Format::Html => html::scan(out, &scan, classes.len(), has_jdk)?,
-            Format::Sarif => console::json(out, &sarif::log(scan.findings.iter().map(sarif::of_finding)))?,
+            Format::Sarif => console::json(
+                out,
+                &sarif::log(scan.findings.iter().map(sarif::of_finding)),
+            )?,
             _ => {
                 let out = &mut Terminal::new(out);
-                scan.findings.iter().try_for_each(|finding| findings::finding(out, finding))?;
+                scan.findings
+                    .iter()
+                    .try_for_each(|finding| findings::finding(out, finding))?;
                 findings::summary(out, &scan, classes.len(), has_jdk, accepted)?;
             }
         }
-        let is_whole = !classes.is_empty() && scan.unreadable.is_empty() && scan.undecided.is_empty();
-        Ok(Exit::found_if(!scan.findings.is_empty()).max(if is_whole { Exit::Clean } else { Exit::Inconclusive }))
+        let is_whole =
+            !classes.is_empty() && scan.unreadable.is_empty() && scan.undecided.is_empty();
+        Ok(Exit::found_if(!scan.findings.is_empty()).max(if is_whole {
+            Exit::Clean
+        } else {
+            Exit::Inconclusive
+        }))
     }
 
-    fn reproduce(&self, findings: &mut [Finding], path: &ClassPath, jdk: Option<&Jdk>) -> Result<()> {
-        let wanted = findings.iter().filter(|_| self.confirm || self.keep.is_some());
+    fn reproduce(
+        &self,
+        findings: &mut [Finding],
+        path: &ClassPath,
+        jdk: Option<&Jdk>,
+    ) -> Result<()> {
+        let wanted = findings
+            .iter()
+            .filter(|_| self.confirm || self.keep.is_some());
         let reproducers: Vec<_> = wanted.map(Finding::reproducer).collect();
         for Reproducer { class, source } in &reproducers {
-            self.keep
-                .iter()
-                .try_for_each(|folder| write_whole(&folder.join(format!("{class}.java")), source.as_bytes()))?;
+            self.keep.iter().try_for_each(|folder| {
+                write_whole(&folder.join(format!("{class}.java")), source.as_bytes())
+            })?;
         }
-        let Some(jdk) = jdk.filter(|_| self.confirm && !findings.is_empty()) else { return Ok(()) };
+        let Some(jdk) = jdk.filter(|_| self.confirm && !findings.is_empty()) else {
+            return Ok(());
+        };
         let interruption = Arc::default();
         on_interrupt(Arc::clone(&interruption));
-        let (workspace, progress) = (Workspace::new(jdk, interruption)?, Progress::new("confirming", findings.len()));
+        let (workspace, progress) = (
+            Workspace::new(jdk, interruption)?,
+            Progress::new("confirming", findings.len()),
+        );
         let class_path = class_path_file(&workspace, path)?;
-        workspace.compile(&reproducers.iter().map(|it| (it.class.clone(), it.source.clone())).collect::<Vec<_>>())?;
+        workspace.compile(
+            &reproducers
+                .iter()
+                .map(|it| (it.class.clone(), it.source.clone()))
+                .collect::<Vec<_>>(),
+        )?;
         for (finding, reproducer) in findings.iter_mut().zip(&reproducers) {
             finding.confirmation = Some(reproducer.run(&workspace, &class_path, self.max_time)?);
             progress.advance();

@@ -8,10 +8,10 @@ use std::time::Duration;
 use clap::Args;
 use indicatif::{HumanCount, ProgressBar};
 
-use crate::error::Result;
+use crate::checker::{Options, Progress};
 use crate::scenario::Scenario;
-use crate::search::{Options, Progress};
-use crate::terminal::harmless;
+use crate::support::error::Result;
+use crate::support::terminal::harmless;
 
 #[derive(Args)]
 #[command(next_help_heading = "Search")]
@@ -73,9 +73,14 @@ pub fn with_progress<T>(scenario: &Scenario, options: &Options, search: impl FnO
         scope.spawn(move || {
             let spinner = ProgressBar::new_spinner();
             while ended.recv_timeout(Duration::from_millis(250)) == Err(RecvTimeoutError::Timeout) {
-                let (path, states) =
-                    (harmless(&scenario.path().to_string_lossy()), HumanCount(options.progress.states()));
-                spinner.set_message(format!("{path}: {states} states in {} s", spinner.elapsed().as_secs()));
+                let (path, states) = (
+                    harmless(&scenario.path().to_string_lossy()),
+                    HumanCount(options.progress.states()),
+                );
+                spinner.set_message(format!(
+                    "{path}: {states} states in {} s",
+                    spinner.elapsed().as_secs()
+                ));
                 spinner.tick();
             }
             spinner.finish_and_clear();

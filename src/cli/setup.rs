@@ -7,9 +7,9 @@ use clap::{Args, CommandFactory};
 
 use super::Cli;
 use super::console::{Exit, Failure, Out};
-use crate::error::Error;
 use crate::report::style::shell_word;
-use crate::terminal::Terminal;
+use crate::support::error::Error;
+use crate::support::terminal::Terminal;
 
 /// Write a starter scenario to edit
 #[derive(Args)]
@@ -25,16 +25,21 @@ impl Init {
         if self.file.exists() {
             return Err(Error::in_file(&self.file, "this file exists already").into());
         }
-        crate::files::write_whole(&self.file, include_bytes!("starter.toml"))?;
+        crate::support::files::write_whole(&self.file, include_bytes!("starter.toml"))?;
         let file = shell_word(&self.file.to_string_lossy());
-        writeln!(Terminal::new(out), "Wrote {file}. See its deadlock with: clinch check {file}")?;
+        writeln!(
+            Terminal::new(out),
+            "Wrote {file}. See its deadlock with: clinch check {file}"
+        )?;
         Ok(Exit::Clean)
     }
 }
 
 /// Print a completion script for a shell
 #[derive(Args)]
-#[command(after_help = "Example:\n  clinch completions bash > ~/.local/share/bash-completion/completions/clinch")]
+#[command(
+    after_help = "Example:\n  clinch completions bash > ~/.local/share/bash-completion/completions/clinch"
+)]
 pub struct Completions {
     /// The shell to complete in
     shell: clap_complete::Shell,
@@ -65,9 +70,18 @@ pub fn man(out: &mut Out) -> Result<Exit, Failure> {
     page.render_options_section(out)?;
     page.render_extra_section(out)?;
     for subcommand in command.get_subcommands_mut() {
-        let help = subcommand.render_help().to_string().replace('\\', r"\e").replace('-', r"\-");
-        writeln!(out, ".SH \"CLINCH {}\"\n.nf", subcommand.get_name().to_uppercase())?;
-        help.lines().try_for_each(|line| writeln!(out, r"\&{line}"))?;
+        let help = subcommand
+            .render_help()
+            .to_string()
+            .replace('\\', r"\e")
+            .replace('-', r"\-");
+        writeln!(
+            out,
+            ".SH \"CLINCH {}\"\n.nf",
+            subcommand.get_name().to_uppercase()
+        )?;
+        help.lines()
+            .try_for_each(|line| writeln!(out, r"\&{line}"))?;
         writeln!(out, ".fi")?;
     }
     Ok(Exit::Clean)

@@ -4,22 +4,37 @@ use std::io::Result;
 
 use super::style::wrap;
 use super::text::abridged;
-use crate::explain::words::{count, list};
 use crate::scan::{Finding, Reach, Scan};
-use crate::terminal::{Terminal, Tone, paint};
+use crate::support::terminal::{Terminal, Tone, paint};
+use crate::support::words::{count, list};
 
-const MOST_FRAMES: usize = 12;
-const MOST_EVIDENCE: usize = 60;
+const MAX_FRAMES: usize = 12;
+const MAX_EVIDENCE: usize = 60;
 
 pub fn finding(out: &mut Terminal, finding: &Finding) -> Result<()> {
-    let reach = if finding.reach == Reach::Reflection { ", only by reflection" } else { "" };
-    writeln!(out, "{} {}: {}{reach}", paint(Tone::Bad, "deadlock"), finding.id, finding.shape.title())?;
+    let reach = if finding.reach == Reach::Reflection {
+        ", only by reflection"
+    } else {
+        ""
+    };
+    writeln!(
+        out,
+        "{} {}: {}{reach}",
+        paint(Tone::Bad, "deadlock"),
+        finding.id,
+        finding.shape.title()
+    )?;
     writeln!(out, "  in {}", finding.source)?;
     writeln!(out)?;
-    for party in &finding.threads {
-        writeln!(out, "  {}  {}", paint(Tone::Strong, &party.name), paint(Tone::Strong, &party.call))?;
-        wrap(out, "    ", &party.waits, 4)?;
-        for frame in abridged(&party.stack, MOST_FRAMES) {
+    for thread in &finding.threads {
+        writeln!(
+            out,
+            "  {}  {}",
+            paint(Tone::Strong, &thread.name),
+            paint(Tone::Strong, &thread.call)
+        )?;
+        wrap(out, "    ", &thread.waits, 4)?;
+        for frame in abridged(&thread.stack, MAX_FRAMES) {
             match frame {
                 Ok(frame) => writeln!(out, "      at {frame}")?,
                 Err(more) => writeln!(out, "      ... {}", count(more, "more frame"))?,
@@ -29,9 +44,19 @@ pub fn finding(out: &mut Terminal, finding: &Finding) -> Result<()> {
     writeln!(out)?;
     let others = finding.other_classes();
     if !others.is_empty() {
-        wrap(out, &format!("  {} ", paint(Tone::Strong, "Also:")), &list(&others, 4), 8)?;
+        wrap(
+            out,
+            &format!("  {} ", paint(Tone::Strong, "Also:")),
+            &list(&others, 4),
+            8,
+        )?;
     }
-    wrap(out, &format!("  {} ", paint(Tone::Strong, "Fix: ")), finding.fix, 8)?;
+    wrap(
+        out,
+        &format!("  {} ", paint(Tone::Strong, "Fix: ")),
+        finding.fix,
+        8,
+    )?;
     if let Some(confirmation) = &finding.confirmation {
         let title = if confirmation.confirmed {
             paint(Tone::Bad, "Confirmed on a JVM:")
@@ -40,11 +65,17 @@ pub fn finding(out: &mut Terminal, finding: &Finding) -> Result<()> {
         };
         writeln!(out)?;
         writeln!(out, "  {title}")?;
-        for line in abridged(&confirmation.evidence.lines().collect::<Vec<_>>(), MOST_EVIDENCE) {
+        for line in abridged(
+            &confirmation.evidence.lines().collect::<Vec<_>>(),
+            MAX_EVIDENCE,
+        ) {
             writeln!(
                 out,
                 "    {}",
-                line.map_or_else(|more| format!("... {}", count(more, "more line")), |line| line.replace('\t', "    "))
+                line.map_or_else(
+                    |more| format!("... {}", count(more, "more line")),
+                    |line| line.replace('\t', "    ")
+                )
             )?;
         }
     }
@@ -54,7 +85,8 @@ pub fn finding(out: &mut Terminal, finding: &Finding) -> Result<()> {
 /// What the scan could not see, a sentence each.
 pub fn caveats(scan: &Scan, has_jdk: bool) -> Vec<String> {
     let about = |names: &[String], noun, what| {
-        (!names.is_empty()).then(|| format!("{} {what}: {}", count(names.len(), noun), list(names, 3)))
+        (!names.is_empty())
+            .then(|| format!("{} {what}: {}", count(names.len(), noun), list(names, 3)))
     };
     let caveats = [
         (!has_jdk).then(|| {
@@ -73,22 +105,50 @@ pub fn caveats(scan: &Scan, has_jdk: bool) -> Vec<String> {
     caveats.into_iter().flatten().collect()
 }
 
-pub fn summary(out: &mut Terminal, scan: &Scan, classes: usize, has_jdk: bool, accepted: usize) -> Result<()> {
+pub fn summary(
+    out: &mut Terminal,
+    scan: &Scan,
+    classes: usize,
+    has_jdk: bool,
+    accepted: usize,
+) -> Result<()> {
     if classes == 0 {
-        writeln!(out, "The JDK has these classes or their packages itself, so nothing was left to scan.")?;
+        writeln!(
+            out,
+            "The JDK has these classes or their packages itself, so nothing was left to scan."
+        )?;
     }
-    caveats(scan, has_jdk)
-        .iter()
-        .try_for_each(|caveat| writeln!(out, "{}", paint(Tone::Faint, format_args!("note: {caveat}"))))?;
+    caveats(scan, has_jdk).iter().try_for_each(|caveat| {
+        writeln!(
+            out,
+            "{}",
+            paint(Tone::Faint, format_args!("note: {caveat}"))
+        )
+    })?;
     let found = if scan.findings.is_empty() {
         paint(Tone::Good, "no deadlock found")
     } else {
         paint(Tone::Bad, count(scan.findings.len(), "deadlock"))
     };
-    let confirmations: Vec<_> = scan.findings.iter().filter_map(|finding| finding.confirmation.as_ref()).collect();
-    let confirmed = confirmations.iter().filter(|confirmation| confirmation.confirmed).count();
-    let confirmed = if confirmations.is_empty() { String::new() } else { format!(", {confirmed} confirmed") };
-    let accepted = if accepted > 0 { format!(", apart from {accepted} in the baseline") } else { String::new() };
+    let confirmations: Vec<_> = scan
+        .findings
+        .iter()
+        .filter_map(|finding| finding.confirmation.as_ref())
+        .collect();
+    let confirmed = confirmations
+        .iter()
+        .filter(|confirmation| confirmation.confirmed)
+        .count();
+    let confirmed = if confirmations.is_empty() {
+        String::new()
+    } else {
+        format!(", {confirmed} confirmed")
+    };
+    let accepted = if accepted > 0 {
+        format!(", apart from {accepted} in the baseline")
+    } else {
+        String::new()
+    };
     writeln!(
         out,
         "{}, {}: {found}{confirmed}{accepted}",

@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use crate::explain::phrase;
-use crate::program::{BindingId, Cell, ClassId, Owner, Program};
-use crate::rules::{Action, Activity, Event, Frame, Thread, describe_keeper, word};
+use crate::explanation::phrase;
+use crate::model::program::{BindingId, Cell, ClassId, Owner, Program};
+use crate::model::rules::{Action, Activity, Event, Frame, Thread, describe_keeper, word};
 
 #[derive(Serialize)]
 pub struct Stop {
@@ -16,7 +16,8 @@ pub struct Stop {
 /// What an event has to do with the classes called `name`.
 pub fn stop(program: &Program, name: &str, thread: &Thread, event: &Event) -> Option<Stop> {
     let class = |id: ClassId| (&*program[id].name == name).then_some(&program[id]);
-    let loader = |id: BindingId| (&*program[id].name == name).then_some(&program[program[id].loader].name);
+    let loader =
+        |id: BindingId| (&*program[id].name == name).then_some(&program[program[id].loader].name);
     let caller = thread.stack.iter().rev().nth(1).map(|frame| frame.activity);
     let (phase, text) = match *event {
         Event::Began(Activity::LoadClass(id)) => {
@@ -27,16 +28,24 @@ pub fn stop(program: &Program, name: &str, thread: &Thread, event: &Event) -> Op
             };
             ("load", format!("{asker} asks {}", loader(id)?))
         }
-        Event::Ended(Activity::LoadClass(id), Err(thrown)) if program[id].yields.is_none() => {
-            ("load", format!("{} does not have it: {thrown:?}", loader(id)?))
-        }
+        Event::Ended(Activity::LoadClass(id), Err(thrown)) if program[id].yields.is_none() => (
+            "load",
+            format!("{} does not have it: {thrown:?}", loader(id)?),
+        ),
         Event::Began(Activity::Define(id)) => {
             let origin = class(id)?.origin.as_deref().unwrap_or("the scenario");
-            ("load", format!("{} finds it in {origin}", program[program[id].loader].name))
+            (
+                "load",
+                format!("{} finds it in {origin}", program[program[id].loader].name),
+            )
         }
-        Event::Began(Activity::ResolveSuper(id, index)) => {
-            ("load", format!("it needs its supertype {}", program[class(id)?.supertype(index as usize)?].name))
-        }
+        Event::Began(Activity::ResolveSuper(id, index)) => (
+            "load",
+            format!(
+                "it needs its supertype {}",
+                program[class(id)?.supertype(index as usize)?].name
+            ),
+        ),
         Event::Ended(Activity::Define(id), Err(thrown)) if class(id).is_some() => {
             ("load", format!("defining it fails: {thrown:?}"))
         }
@@ -55,18 +64,27 @@ pub fn stop(program: &Program, name: &str, thread: &Thread, event: &Event) -> Op
             {
                 ("load", format!("{} has it already", loader(id)?))
             }
-            (Action::Publish(id), _) => ("prepare", format!("{} defines it, with its statics at zero", loader(id)?)),
-            (Action::Record(id), _) if old == word::FREE => {
-                ("load", format!("{} is recorded as an initiating loader", loader(id)?))
-            }
+            (Action::Publish(id), _) => (
+                "prepare",
+                format!("{} defines it, with its statics at zero", loader(id)?),
+            ),
+            (Action::Record(id), _) if old == word::FREE => (
+                "load",
+                format!("{} is recorded as an initiating loader", loader(id)?),
+            ),
             (Action::Write(_), &Cell::Linked(id)) if class(id).is_some() => {
                 ("link", "it is verified and linked".to_owned())
             }
-            (Action::Acquire | Action::Release(_), &Cell::Initialization(id)) if class(id).is_some() => {
+            (Action::Acquire | Action::Release(_), &Cell::Initialization(id))
+                if class(id).is_some() =>
+            {
                 ("initialize", phrase::event(program, thread, event)?)
             }
             (Action::Collect(collected), _)
-                if program.classes.iter().any(|it| it.loader == collected && &*it.name == name) =>
+                if program
+                    .classes
+                    .iter()
+                    .any(|it| it.loader == collected && &*it.name == name) =>
             {
                 ("unload", describe_keeper(program, collected, old))
             }
@@ -81,27 +99,48 @@ pub fn stop(program: &Program, name: &str, thread: &Thread, event: &Event) -> Op
                 .find_map(initialized)
                 .is_some_and(|outer| outer != id && class(outer).is_some()) =>
         {
-            ("initialize", format!("it needs {} initialized", program[id].name))
+            (
+                "initialize",
+                format!("it needs {} initialized", program[id].name),
+            )
         }
         _ => return None,
     };
-    Some(Stop { thread: program[thread.id].name.to_string(), phase, text })
+    Some(Stop {
+        thread: program[thread.id].name.to_string(),
+        phase,
+        text,
+    })
 }
 
 fn initialized(frame: &Frame) -> Option<ClassId> {
-    if let Activity::Initialize(class) = frame.activity { Some(class) } else { None }
+    if let Activity::Initialize(class) = frame.activity {
+        Some(class)
+    } else {
+        None
+    }
 }
 
 /// Where a thread is left for good, if that is on its way through a class called `name`.
 pub fn dead_end(program: &Program, name: &str, thread: &Thread) -> Option<Stop> {
-    let phase = thread.stack.iter().rev().find_map(|frame| match frame.activity {
-        Activity::Resolve(id) | Activity::LoadClass(id) if &*program[id].name == name => Some("load"),
-        Activity::Link(id) if &*program[id].name == name => Some("link"),
-        Activity::Initialize(id) if &*program[id].name == name => Some("initialize"),
-        _ => None,
-    })?;
-    let text = thread
-        .pending
-        .map_or("spins forever".to_owned(), |op| format!("waits forever for {}", phrase::lock(program, op.cell)));
-    Some(Stop { thread: program[thread.id].name.to_string(), phase, text })
+    let phase = thread
+        .stack
+        .iter()
+        .rev()
+        .find_map(|frame| match frame.activity {
+            Activity::Resolve(id) | Activity::LoadClass(id) if &*program[id].name == name => {
+                Some("load")
+            }
+            Activity::Link(id) if &*program[id].name == name => Some("link"),
+            Activity::Initialize(id) if &*program[id].name == name => Some("initialize"),
+            _ => None,
+        })?;
+    let text = thread.pending.map_or("spins forever".to_owned(), |op| {
+        format!("waits forever for {}", phrase::lock(program, op.cell))
+    });
+    Some(Stop {
+        thread: program[thread.id].name.to_string(),
+        phase,
+        text,
+    })
 }

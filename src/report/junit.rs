@@ -21,12 +21,17 @@ pub fn write(out: &mut impl Write, cases: Vec<(String, Case, String)>) -> Result
             Case::Failed => TestCaseStatus::non_success(NonSuccessKind::Failure),
             Case::Undecided => TestCaseStatus::non_success(NonSuccessKind::Error),
         };
-        status.set_message(text.lines().next().unwrap_or_default()).set_description(&*text);
+        status
+            .set_message(text.lines().next().unwrap_or_default())
+            .set_description(&*text);
         let mut case = TestCase::new(name, status);
         case.set_classname("clinch.check");
         case
     };
     let (mut report, mut suite) = (Report::new("clinch"), TestSuite::new("clinch check"));
     suite.add_test_cases(cases.into_iter().map(case));
-    report.add_test_suite(suite).serialize(out).map_err(std::io::Error::other)
+    report
+        .add_test_suite(suite)
+        .serialize(out)
+        .map_err(std::io::Error::other)
 }

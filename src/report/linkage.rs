@@ -2,11 +2,11 @@
 
 use std::io::Result;
 
-use crate::classpath::Shadowing;
-use crate::explain::words::{count, list};
-use crate::interpret::Frame;
-use crate::link::{Cause, Phase, Problem};
-use crate::terminal::{Terminal, Tone, paint};
+use crate::java::StackTraceElement;
+use crate::java::classpath::Shadowing;
+use crate::java::link::{Cause, Phase, Problem};
+use crate::support::terminal::{Terminal, Tone, paint};
+use crate::support::words::{count, list};
 
 const EXAMPLES: usize = 3;
 
@@ -19,27 +19,51 @@ pub fn write(
     accepted: usize,
 ) -> Result<()> {
     for cause in causes {
-        writeln!(out, "{}: {}", paint(Tone::Bad, format_args!("{:?}", cause.error)), cause.message)?;
+        writeln!(
+            out,
+            "{}: {}",
+            paint(Tone::Bad, format_args!("{:?}", cause.error)),
+            cause.message
+        )?;
         let first = cause.problems[0];
         if let Some(other) = &first.other_source {
             let hides = if cause.hides.is_empty() {
                 String::new()
             } else {
-                format!(", which hides a different copy in {}", list(&cause.hides, 3))
+                format!(
+                    ", which hides a different copy in {}",
+                    list(&cause.hides, 3)
+                )
             };
             writeln!(out, "    that class is from {other}{hides}")?;
         } else if !cause.hides.is_empty() {
-            writeln!(out, "    it is in {}, but a module of the JDK has its package", list(&cause.hides, 3))?;
+            writeln!(
+                out,
+                "    it is in {}, but a module of the JDK has its package",
+                list(&cause.hides, 3)
+            )?;
         }
         let mut examples = cause.problems.clone();
         examples.dedup_by_key(|problem| &problem.class);
-        examples.iter().take(EXAMPLES).try_for_each(|problem| writeln!(out, "    {}", place(problem)))?;
+        examples
+            .iter()
+            .take(EXAMPLES)
+            .try_for_each(|problem| writeln!(out, "    {}", place(problem)))?;
         if cause.classes > EXAMPLES {
-            writeln!(out, "    and in {}", count(cause.classes - EXAMPLES, "more class"))?;
+            writeln!(
+                out,
+                "    and in {}",
+                count(cause.classes - EXAMPLES, "more class")
+            )?;
         }
         writeln!(out)?;
     }
-    for Shadowing { source, by, classes } in shadowed {
+    for Shadowing {
+        source,
+        by,
+        classes,
+    } in shadowed
+    {
         let number = count(classes.len(), "class");
         writeln!(
             out,
@@ -51,14 +75,29 @@ pub fn write(
     let problems = causes.iter().map(|cause| cause.problems.len()).sum();
     let result = match problems {
         0 => paint(Tone::Good, "no problems"),
-        _ => paint(Tone::Bad, format_args!("{} with {}", count(problems, "problem"), count(causes.len(), "cause"))),
+        _ => paint(
+            Tone::Bad,
+            format_args!(
+                "{} with {}",
+                count(problems, "problem"),
+                count(causes.len(), "cause")
+            ),
+        ),
     };
-    let accepted = if accepted > 0 { format!(", apart from {accepted} in the baseline") } else { String::new() };
-    writeln!(out, "{} linked against JDK {jdk}: {result}{accepted}", count(classes, "class"))
+    let accepted = if accepted > 0 {
+        format!(", apart from {accepted} in the baseline")
+    } else {
+        String::new()
+    };
+    writeln!(
+        out,
+        "{} linked against JDK {jdk}: {result}{accepted}",
+        count(classes, "class")
+    )
 }
 
 fn place(problem: &Problem) -> String {
-    let frame = |method: &String| Frame {
+    let frame = |method: &String| StackTraceElement {
         class: problem.class.clone(),
         method: method.clone(),
         file: problem.file.clone(),
@@ -75,5 +114,8 @@ fn place(problem: &Problem) -> String {
         (None, Phase::Verify) => format!("verifying a supertype of {}", problem.class),
         (None, Phase::Resolve) => format!("by {}", problem.class),
     };
-    format!("{what} {}", paint(Tone::Faint, format_args!("in {}", problem.source)))
+    format!(
+        "{what} {}",
+        paint(Tone::Faint, format_args!("in {}", problem.source))
+    )
 }

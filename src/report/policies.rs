@@ -3,10 +3,10 @@
 use std::io::{Result, Write};
 
 use super::style::{pad, widest};
-use crate::compare::{Assessment, Spread};
-use crate::explain::words::duration;
-use crate::search::verdict_name;
-use crate::terminal::{Terminal, Tone, paint};
+use crate::checker::compare::{Assessment, Spread};
+use crate::checker::verdict_name;
+use crate::support::terminal::{Terminal, Tone, paint};
+use crate::support::words::duration;
 
 pub const HEADINGS: [&str; 10] = [
     "policy",
@@ -28,30 +28,53 @@ pub fn row(it: &Assessment) -> [String; 10] {
     [
         it.name.to_owned(),
         it.threads.to_string(),
-        verdict_name(it.verdict) + if it.complete || it.verdict.is_none() { "" } else { " or worse" },
+        verdict_name(it.verdict)
+            + if it.complete || it.verdict.is_none() {
+                ""
+            } else {
+                " or worse"
+            },
         time(it.startup_us, |it| it.median),
         time(it.startup_us, |it| it.worst),
         time(it.waiting_us, |it| it.median),
         time(it.waiting_us, |it| it.worst),
         it.stuck_runs.to_string(),
         it.lock_objects.to_string(),
-        it.contended.first().map_or("-".to_owned(), |worst| format!("{} ({})", worst.lock, duration(worst.waiting_us))),
+        it.contended.first().map_or("-".to_owned(), |worst| {
+            format!("{} ({})", worst.lock, duration(worst.waiting_us))
+        }),
     ]
 }
 
 pub fn table(out: &mut Terminal, assessments: &[Assessment], runs: u32) -> Result<()> {
-    let rows: Vec<_> = std::iter::once(HEADINGS.map(str::to_owned)).chain(assessments.iter().map(row)).collect();
-    let widths: Vec<_> = (0..HEADINGS.len()).map(|column| widest(rows.iter().map(|row| &*row[column])) + 2).collect();
+    let rows: Vec<_> = std::iter::once(HEADINGS.map(str::to_owned))
+        .chain(assessments.iter().map(row))
+        .collect();
+    let widths: Vec<_> = (0..HEADINGS.len())
+        .map(|column| widest(rows.iter().map(|row| &*row[column])) + 2)
+        .collect();
     for (number, row) in rows.iter().enumerate() {
-        let line: String = row.iter().zip(&widths).map(|(cell, &width)| pad(cell, width)).collect();
+        let line: String = row
+            .iter()
+            .zip(&widths)
+            .map(|(cell, &width)| pad(cell, width))
+            .collect();
         writeln!(
             out,
             "{}",
-            if number == 0 { paint(Tone::Strong, line.trim_end()) } else { line.trim_end().to_owned() }
+            if number == 0 {
+                paint(Tone::Strong, line.trim_end())
+            } else {
+                line.trim_end().to_owned()
+            }
         )?;
     }
     let is_complete = assessments.iter().all(|it| it.complete);
-    let cut = if is_complete { "" } else { ", except where a search reached --max-time or another limit" };
+    let cut = if is_complete {
+        ""
+    } else {
+        ", except where a search reached --max-time or another limit"
+    };
     writeln!(out)?;
     writeln!(
         out,
@@ -65,18 +88,41 @@ pub fn csv(out: &mut impl Write, assessments: &[Assessment]) -> Result<()> {
     writer.write_record(headings.split(' '))?;
     for it in assessments {
         let times = |spread: Option<Spread>| {
-            spread.map_or([String::new(), String::new()], |it| [it.median.to_string(), it.worst.to_string()])
+            spread.map_or([String::new(), String::new()], |it| {
+                [it.median.to_string(), it.worst.to_string()]
+            })
         };
         // A spreadsheet would take a name that begins like a formula for one.
-        let as_text =
-            |name: &str| if name.starts_with(['=', '+', '-', '@']) { format!("'{name}") } else { name.to_owned() };
+        let as_text = |name: &str| {
+            if name.starts_with(['=', '+', '-', '@']) {
+                format!("'{name}")
+            } else {
+                name.to_owned()
+            }
+        };
         let contended = it
             .contended
             .first()
-            .map_or([String::new(), String::new()], |worst| [as_text(&worst.lock), worst.waiting_us.to_string()]);
-        let head = [it.name.to_owned(), it.threads.to_string(), verdict_name(it.verdict), it.complete.to_string()];
+            .map_or([String::new(), String::new()], |worst| {
+                [as_text(&worst.lock), worst.waiting_us.to_string()]
+            });
+        let head = [
+            it.name.to_owned(),
+            it.threads.to_string(),
+            verdict_name(it.verdict),
+            it.complete.to_string(),
+        ];
         let counts = [it.stuck_runs.to_string(), it.lock_objects.to_string()];
-        writer.write_record([&head[..], &times(it.startup_us), &times(it.waiting_us), &counts, &contended].concat())?;
+        writer.write_record(
+            [
+                &head[..],
+                &times(it.startup_us),
+                &times(it.waiting_us),
+                &counts,
+                &contended,
+            ]
+            .concat(),
+        )?;
     }
     writer.flush()
 }

@@ -4,11 +4,15 @@ use indexmap::IndexMap;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use crate::interpret::Frame;
-use crate::link::Cause;
-use crate::scan::{Finding, Party, Reach};
+use crate::java::StackTraceElement;
+use crate::java::link::Cause;
+use crate::scan::{Finding, FindingThread, Reach};
 
-const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'.')
+    .remove(b'-')
+    .remove(b'_');
 
 /// A rule, and a result that breaks it.
 pub struct Entry {
@@ -23,8 +27,7 @@ pub fn log(entries: impl Iterator<Item = Entry>) -> Value {
         result["ruleIndex"] = json!(rules.insert_full(rule["id"].to_string(), rule).0);
         results.push(result);
     }
-    let driver =
-        json!({ "name": "clinch", "version": env!("CARGO_PKG_VERSION"), "rules": rules.values().collect::<Vec<_>>() });
+    let driver = json!({ "name": "clinch", "version": env!("CARGO_PKG_VERSION"), "rules": rules.values().collect::<Vec<_>>() });
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
@@ -36,7 +39,9 @@ pub fn log(entries: impl Iterator<Item = Entry>) -> Value {
 fn location(class: &str, method: Option<&str>, file: Option<&str>, line: Option<u16>) -> Value {
     let (package, name) = class
         .rsplit_once('.')
-        .map_or((String::new(), class), |(package, name)| (package.replace('.', "/") + "/", name));
+        .map_or((String::new(), class), |(package, name)| {
+            (package.replace('.', "/") + "/", name)
+        });
     let file = file.map_or_else(|| format!("{name}.class"), str::to_owned);
     let uri = utf8_percent_encode(&(package + &file), IN_PATH).to_string();
     let qualified = method.map_or_else(|| class.to_owned(), |method| format!("{class}.{method}"));
@@ -47,8 +52,10 @@ fn location(class: &str, method: Option<&str>, file: Option<&str>, line: Option<
 }
 
 pub fn of_cause(cause: &Cause) -> Entry {
-    let mut places =
-        cause.problems.iter().map(|it| location(&it.class, it.method.as_deref(), it.file.as_deref(), it.line));
+    let mut places = cause
+        .problems
+        .iter()
+        .map(|it| location(&it.class, it.method.as_deref(), it.file.as_deref(), it.line));
     let first = places.next();
     let related = places.take(100).enumerate().map(|(id, mut place)| {
         place["id"] = json!(id);
@@ -67,19 +74,46 @@ pub fn of_cause(cause: &Cause) -> Entry {
 }
 
 pub fn of_finding(finding: &Finding) -> Entry {
-    let place = |frame: &Frame| location(&frame.class, Some(&frame.method), frame.file.as_deref(), frame.line);
-    let flow = |party: &Party| {
-        // A thread that waits for a supertype has run no line yet.
-        let has_lines = party.stack.iter().any(|frame| frame.line.is_some());
-        let frames = party.stack.iter().rev().filter(|frame| frame.line.is_some() || !has_lines);
-        let steps: Vec<_> = frames.map(|frame| json!({ "location": place(frame) })).collect();
-        (!steps.is_empty())
-            .then(|| json!({ "message": { "text": format!("{}: {}", party.call, party.waits) }, "locations": steps }))
+    let place = |frame: &StackTraceElement| {
+        location(
+            &frame.class,
+            Some(&frame.method),
+            frame.file.as_deref(),
+            frame.line,
+        )
     };
-    let own_frame =
-        |frame: &&Frame| frame.line.is_some() && finding.cycles.iter().flatten().any(|class| *class == frame.class);
-    let first = finding.threads.iter().flat_map(|party| &party.stack).find(own_frame);
-    let calls: Vec<_> = finding.threads.iter().map(|party| format!("`{}`", party.call)).collect();
+    let flow = |thread: &FindingThread| {
+        // A thread that waits for a supertype has run no line yet.
+        let has_lines = thread.stack.iter().any(|frame| frame.line.is_some());
+        let frames = thread
+            .stack
+            .iter()
+            .rev()
+            .filter(|frame| frame.line.is_some() || !has_lines);
+        let steps: Vec<_> = frames
+            .map(|frame| json!({ "location": place(frame) }))
+            .collect();
+        (!steps.is_empty())
+            .then(|| json!({ "message": { "text": format!("{}: {}", thread.call, thread.waits) }, "locations": steps }))
+    };
+    let own_frame = |frame: &&StackTraceElement| {
+        frame.line.is_some()
+            && finding
+                .cycles
+                .iter()
+                .flatten()
+                .any(|class| *class == frame.class)
+    };
+    let first = finding
+        .threads
+        .iter()
+        .flat_map(|thread| &thread.stack)
+        .find(own_frame);
+    let calls: Vec<_> = finding
+        .threads
+        .iter()
+        .map(|thread| format!("`{}`", thread.call))
+        .collect();
     let flows: Vec<_> = finding.threads.iter().filter_map(flow).collect();
     Entry {
         rule: json!({ "id": finding.shape, "shortDescription": { "text": finding.shape.title() }, "help": { "text": finding.shape.fix() } }),

@@ -4,7 +4,7 @@ use std::io::Result;
 
 use unicode_width::UnicodeWidthStr;
 
-use crate::terminal::Terminal;
+use crate::support::terminal::Terminal;
 
 const LINE_WIDTH: usize = 100;
 
@@ -14,13 +14,24 @@ pub fn pad(text: &str, width: usize) -> String {
 }
 
 pub fn widest<'a>(texts: impl IntoIterator<Item = &'a str>) -> usize {
-    texts.into_iter().map(UnicodeWidthStr::width).max().unwrap_or(0)
+    texts
+        .into_iter()
+        .map(UnicodeWidthStr::width)
+        .max()
+        .unwrap_or(0)
 }
 
 /// One word for a POSIX shell.
 pub fn shell_word(text: &str) -> String {
-    let is_plain = !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "/._-+,:@".contains(c));
-    if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
+    let is_plain = !text.is_empty()
+        && text
+            .chars()
+            .all(|c| c.is_alphanumeric() || "/._-+,:@".contains(c));
+    if is_plain {
+        text.to_owned()
+    } else {
+        format!("'{}'", text.replace('\'', r"'\''"))
+    }
 }
 
 /// Writes prose in lines: the first after `label`, and each later one after `indent` spaces.

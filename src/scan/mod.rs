@@ -4,34 +4,34 @@
 //! of classes, a monitor held across a class's first use, and an awaited worker. Each is written as
 //! a scenario, and is a finding only if the checker makes that deadlock.
 
-mod draft;
-mod entrances;
+mod candidate;
+mod entry_points;
 mod finding;
 mod graph;
 mod monitors;
-mod surface;
+mod public_api;
 mod users;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use entrances::{Entrance, Followed};
+use entry_points::{EntryPoint, Followed};
 use finding::Decided;
-pub use finding::{Finding, Party, Reach};
-use graph::Needs;
+pub use finding::{Finding, FindingThread, Reach};
+use graph::InitializationGraph;
 use users::Users;
 
-use crate::classfile::{CLINIT, binary_name, text};
-use crate::classpath::{ClassPath, ClassRef};
-use crate::interpret::{Interpreter, Monitor, What, with_deep_stack};
-use crate::program::Cell;
-use crate::rules::{Stage, Verdict};
+use crate::checker::Options;
+use crate::java::classfile::{CLINIT, binary_name, text};
+use crate::java::classpath::{ClassPath, ClassRef};
+use crate::java::interpreter::{Interpreter, Monitor, What, with_deep_stack};
+use crate::model::program::Cell;
+use crate::model::rules::{Stage, Verdict};
 use crate::scenario::Scenario;
-use crate::search::Options;
 
-/// How many pairs of entrances are tried for one candidate, and how many states for each.
-const MOST_PAIRS: usize = 24;
-const MOST_STATES: u64 = 2_000;
+/// How many pairs of entry points are tried for one candidate, and how many states for each.
+const MAX_PAIRS: usize = 24;
+const MAX_STATES: u64 = 2_000;
 
 /// The findings, and what the scan could not see. Classes are binary names.
 #[derive(Default)]
@@ -56,7 +56,7 @@ pub struct Scan {
 struct Scanner<'a> {
     path: &'a ClassPath,
     interpreter: Interpreter<'a>,
-    needs: Needs,
+    graph: InitializationGraph,
     is_reported: Vec<bool>,
     with_reflection: bool,
     users: Users,
@@ -64,22 +64,34 @@ struct Scanner<'a> {
     scan: Scan,
 }
 
-/// Finds the deadlocks that one of `classes` is part of. `progress` is told of each class that is done.
-pub fn scan(path: &ClassPath, classes: &[ClassRef], with_reflection: bool, progress: impl Fn() + Sync) -> Scan {
+/// Finds the deadlocks that one of `classes` is part of. `progress` is explained of each class that is done.
+pub fn scan(
+    path: &ClassPath,
+    classes: &[ClassRef],
+    with_reflection: bool,
+    progress: impl Fn() + Sync,
+) -> Scan {
     let unreadable = unreadable(path, classes);
     // Results must not depend on the order of a JAR's entries.
     let mut classes = classes.to_vec();
     classes.sort_unstable_by_key(|&class| path.name(class));
     with_deep_stack(|| {
         let mut interpreter = Interpreter::new(path);
-        let needs = Needs::new(&mut interpreter, &classes, &progress);
-        let mut is_reported = vec![false; needs.classes.len()];
-        classes.iter().filter_map(|&class| needs.node(class)).for_each(|node| is_reported[node as usize] = true);
-        let scan = Scan { unreadable, unopened: path.unopened.clone(), ..Scan::default() };
+        let graph = InitializationGraph::new(&mut interpreter, &classes, &progress);
+        let mut is_reported = vec![false; graph.classes.len()];
+        classes
+            .iter()
+            .filter_map(|&class| graph.node(class))
+            .for_each(|node| is_reported[node as usize] = true);
+        let scan = Scan {
+            unreadable,
+            unopened: path.unopened.clone(),
+            ..Scan::default()
+        };
         let mut scanner = Scanner {
             path,
             interpreter,
-            needs,
+            graph,
             is_reported,
             with_reflection,
             users: Users::default(),
@@ -88,17 +100,26 @@ pub fn scan(path: &ClassPath, classes: &[ClassRef], with_reflection: bool, progr
         };
         scanner.take_stock();
         let explained = scanner.awaited_workers();
-        let mut knots = graph::knots(&scanner.needs.component);
-        knots.retain(|knot| knot.iter().any(|&node| scanner.is_reported[node as usize]));
+        let mut sccs = graph::sccs(&scanner.graph.component);
+        sccs.retain(|scc| scc.iter().any(|&node| scanner.is_reported[node as usize]));
         let monitors = scanner.shared_monitors();
-        let owners = monitors.keys().map(|&monitor| scanner.interpreter.describe(monitor).0);
-        scanner.index_users(&knots, owners.filter(|&owner| !path.is_in_jdk(owner)).collect());
-        knots.iter().for_each(|knot| scanner.knot(knot, &explained));
-        monitors.iter().for_each(|(&monitor, lockers)| scanner.monitor(monitor, lockers));
+        let owners = monitors
+            .keys()
+            .map(|&monitor| scanner.interpreter.describe(monitor).0);
+        scanner.index_users(
+            &sccs,
+            owners.filter(|&owner| !path.is_in_jdk(owner)).collect(),
+        );
+        sccs.iter().for_each(|scc| scanner.scc(scc, &explained));
+        monitors
+            .iter()
+            .for_each(|(&monitor, lockers)| scanner.monitor(monitor, lockers));
         let mut scan = std::mem::take(&mut scanner.scan);
-        scan.findings.sort_by(|a, b| (a.reach, &a.cycles).cmp(&(b.reach, &b.cycles)));
+        scan.findings
+            .sort_by(|a, b| (a.reach, &a.cycles).cmp(&(b.reach, &b.cycles)));
         let mut seen = FxHashSet::default();
-        scan.findings.retain(|finding| seen.insert(finding.id.clone()));
+        scan.findings
+            .retain(|finding| seen.insert(finding.id.clone()));
         scan
     })
 }
@@ -116,51 +137,94 @@ pub fn flaw(path: &ClassPath, class: ClassRef) -> Option<String> {
 
 /// A stray class at the wrong path is harmless, as no JVM loads it. A source that has no other was packed wrongly.
 fn unreadable(path: &ClassPath, classes: &[ClassRef]) -> Vec<String> {
-    let (flawed, sound): (Vec<ClassRef>, Vec<ClassRef>) =
-        classes.par_iter().partition(|&&class| flaw(path, class).is_some());
-    let sound: FxHashSet<_> = sound.into_iter().map(|class| std::ptr::from_ref(path.source(class))).collect();
-    let counts =
-        |&class: &ClassRef| path.file(class).is_err() || !sound.contains(&std::ptr::from_ref(path.source(class)));
-    flawed.into_iter().filter(counts).map(|class| path.binary_name(class)).collect()
+    let (flawed, sound): (Vec<ClassRef>, Vec<ClassRef>) = classes
+        .par_iter()
+        .partition(|&&class| flaw(path, class).is_some());
+    let sound: FxHashSet<_> = sound
+        .into_iter()
+        .map(|class| std::ptr::from_ref(path.source(class)))
+        .collect();
+    let counts = |&class: &ClassRef| {
+        path.file(class).is_err() || !sound.contains(&std::ptr::from_ref(path.source(class)))
+    };
+    flawed
+        .into_iter()
+        .filter(counts)
+        .map(|class| path.binary_name(class))
+        .collect()
 }
 
 impl<'a> Scanner<'a> {
     fn name(&self, node: u32) -> String {
-        self.path.binary_name(self.needs.class(node))
+        self.path.binary_name(self.graph.class(node))
     }
 
     fn take_stock(&mut self) {
-        let reported = || (0..self.is_reported.len() as u32).filter(|&node| self.is_reported[node as usize]);
-        let has_clinit = |&node: &u32| self.path.declared_method(self.needs.class(node), CLINIT, b"()V").is_some();
+        let reported =
+            || (0..self.is_reported.len() as u32).filter(|&node| self.is_reported[node as usize]);
+        let has_clinit = |&node: &u32| {
+            self.path
+                .declared_method(self.graph.class(node), CLINIT, b"()V")
+                .is_some()
+        };
         self.scan.initializers = reported().filter(has_clinit).count();
         self.scan.cut_short = reported()
-            .filter(|&node| self.needs.initializers[node as usize].is_cut_short)
+            .filter(|&node| self.graph.initializers[node as usize].is_cut_short)
             .map(|node| self.name(node))
             .collect();
-        self.scan.missing = self.interpreter.missing.iter().map(|name| binary_name(name)).collect();
+        self.scan.missing = self
+            .interpreter
+            .missing
+            .iter()
+            .map(|name| binary_name(name))
+            .collect();
         self.scan.missing.sort_unstable();
         self.scan.hidden = self.path.hidden_targets().map(binary_name).collect();
     }
 
-    /// Checks the scenario of these entrances, with all that lies between them and `goals`.
-    fn decide(&mut self, entrances: &[&Entrance<'a>], goals: &[u32], monitor: Option<Monitor>) -> Option<Decided<'a>> {
-        let starts: Vec<_> = entrances
+    /// Checks the scenario of these entry points, with all that lies between them and `goals`.
+    fn decide(
+        &mut self,
+        entry_points: &[&EntryPoint<'a>],
+        goals: &[u32],
+        monitor: Option<Monitor>,
+    ) -> Option<Decided<'a>> {
+        let starts: Vec<_> = entry_points
             .iter()
-            .flat_map(|entrance| entrance.initializes())
-            .filter_map(|class| self.needs.node(class))
+            .flat_map(|entry_point| entry_point.initializes())
+            .filter_map(|class| self.graph.node(class))
             .collect();
-        let draft = draft::draft(self, &self.needs.between(&starts, goals), monitor, entrances);
-        let checked = Scenario::parse(&draft.text)
-            .ok()
-            .map(|scenario| (scenario.check(&Options { max_states: MOST_STATES, ..Options::default() }), scenario));
+        let candidate = candidate::candidate(
+            self,
+            &self.graph.between(&starts, goals),
+            monitor,
+            entry_points,
+        );
+        let checked = Scenario::parse(&candidate.text).ok().map(|scenario| {
+            (
+                scenario.check(&Options {
+                    max_states: MAX_STATES,
+                    ..Options::default()
+                }),
+                scenario,
+            )
+        });
         let Some((check, scenario)) = checked.filter(|(check, _)| check.limit.is_none()) else {
             self.scan.undecided.push(self.name(goals[0]));
             self.scan.undecided.dedup();
             return None;
         };
-        let run = check.worst.filter(|run| run.outcome.verdict == Verdict::Deadlock)?;
+        let run = check
+            .worst
+            .filter(|run| run.outcome.verdict == Verdict::Deadlock)?;
         let state = run.schedule.replay(scenario.program(), &mut ()).ok()?;
-        Some(Decided { draft, scenario, run, state, entrances: entrances.iter().copied().cloned().collect() })
+        Some(Decided {
+            candidate,
+            scenario,
+            run,
+            state,
+            entry_points: entry_points.iter().copied().cloned().collect(),
+        })
     }
 
     /// The classes that the deadlocked threads hold, from the one that each is awaited for.
@@ -169,16 +233,36 @@ impl<'a> Scanner<'a> {
         let mut cycle = state.wait_cycle(program).unwrap_or_default();
         // A superclass comes before its subclass.
         let awaits_supertype = |thread| {
-            state.thread(thread).stack.iter().rev().nth(1).is_some_and(|frame| frame.stage == Stage::Supertype)
+            state
+                .thread(thread)
+                .stack
+                .iter()
+                .rev()
+                .nth(1)
+                .is_some_and(|frame| frame.stage == Stage::Supertype)
         };
-        let first = (0..cycle.len()).min_by_key(|&place| (awaits_supertype(cycle[place]), cycle[place])).unwrap_or(0);
+        let first = (0..cycle.len())
+            .min_by_key(|&place| (awaits_supertype(cycle[place]), cycle[place]))
+            .unwrap_or(0);
         cycle.rotate_left(first);
-        let awaited: Vec<_> = cycle.iter().filter_map(|&thread| Some(state.thread(thread).pending?.cell)).collect();
+        let awaited: Vec<_> = cycle
+            .iter()
+            .filter_map(|&thread| Some(state.thread(thread).pending?.cell))
+            .collect();
         let held = cycle.iter().flat_map(|&thread| {
-            state.thread(thread).stack.iter().filter_map(|frame| frame.holds).skip_while(|cell| !awaited.contains(cell))
+            state
+                .thread(thread)
+                .stack
+                .iter()
+                .filter_map(|frame| frame.holds)
+                .skip_while(|cell| !awaited.contains(cell))
         });
         held.filter_map(|cell| {
-            if let Cell::Initialization(class) = program[cell] { Some(program[class].name.to_string()) } else { None }
+            if let Cell::Initialization(class) = program[cell] {
+                Some(program[class].name.to_string())
+            } else {
+                None
+            }
         })
         .collect()
     }
@@ -189,7 +273,7 @@ impl<'a> Scanner<'a> {
         let mut covered: FxHashSet<_> = cycles[0].iter().cloned().collect();
         for &node in members {
             if !covered.contains(&self.name(node)) {
-                let cycle: Vec<_> = graph::shortest_cycle(&self.needs.edges, node, within)
+                let cycle: Vec<_> = graph::shortest_cycle(&self.graph.edges, node, within)
                     .into_iter()
                     .map(|node| self.name(node))
                     .collect();
@@ -198,7 +282,9 @@ impl<'a> Scanner<'a> {
             }
         }
         cycles.retain(|cycle| !cycle.is_empty());
-        self.scan.findings.push(Finding::new(self, reach, cycles, decided));
+        self.scan
+            .findings
+            .push(Finding::new(self, reach, cycles, decided));
     }
 
     /// An initializer that waits for a worker which needs its class deadlocks however it is entered.
@@ -206,15 +292,32 @@ impl<'a> Scanner<'a> {
     fn awaited_workers(&mut self) -> FxHashSet<u32> {
         let mut explained = FxHashSet::default();
         for node in 0..self.is_reported.len() as u32 {
-            let (class, behaviour) = (self.needs.class(node), self.needs.initializers[node as usize].clone());
-            let joins: Vec<_> =
-                behaviour.events.iter().copied().filter(|event| matches!(event.what, What::Join(_))).collect();
-            let needed: Vec<_> =
-                graph::initialized(&joins, &behaviour.workers).filter_map(|class| self.needs.node(class)).collect();
-            let members = if needed.is_empty() { Vec::new() } else { self.needs.between(&needed, &[node]) };
-            if members.iter().any(|&member| self.is_reported[member as usize]) {
-                let entrance = self.entrance(node, &[node]).unwrap_or_else(|| Entrance::reflective(self.path, class));
-                if let Some(decided) = self.decide(&[&entrance], &[node], None) {
+            let (class, behaviour) = (
+                self.graph.class(node),
+                self.graph.initializers[node as usize].clone(),
+            );
+            let joins: Vec<_> = behaviour
+                .events
+                .iter()
+                .copied()
+                .filter(|event| matches!(event.what, What::Join(_)))
+                .collect();
+            let needed: Vec<_> = graph::initialized(&joins, &behaviour.workers)
+                .filter_map(|class| self.graph.node(class))
+                .collect();
+            let members = if needed.is_empty() {
+                Vec::new()
+            } else {
+                self.graph.between(&needed, &[node])
+            };
+            if members
+                .iter()
+                .any(|&member| self.is_reported[member as usize])
+            {
+                let entry_point = self
+                    .entry_point(node, &[node])
+                    .unwrap_or_else(|| EntryPoint::reflective(self.path, class));
+                if let Some(decided) = self.decide(&[&entry_point], &[node], None) {
                     self.report(Reach::Public, decided, &members, &members);
                     explained.extend(members);
                 }
@@ -223,18 +326,32 @@ impl<'a> Scanner<'a> {
         explained
     }
 
-    /// Reports the parts of a knot that ordinary code can enter twice, and then the rest.
-    fn knot(&mut self, knot: &[u32], explained: &FxHashSet<u32>) {
-        let mut rest: Vec<_> = knot.iter().copied().filter(|node| !explained.contains(node)).collect();
+    /// Reports the parts of a strongly connected component that ordinary code can enter twice, and then the rest.
+    fn scc(&mut self, scc: &[u32], explained: &FxHashSet<u32>) {
+        let mut rest: Vec<_> = scc
+            .iter()
+            .copied()
+            .filter(|node| !explained.contains(node))
+            .collect();
         if rest.is_empty() {
             return;
         }
-        let mut doors: Vec<_> = knot.iter().filter_map(|&node| Some((node, self.entrance(node, knot)?))).collect();
-        doors.sort_by_key(|door| self.path.name(self.needs.class(door.0)));
-        for part in graph::contested(&self.needs.edges, knot, &doors.iter().map(|door| door.0).collect::<Vec<_>>()) {
-            let inside: Vec<_> = doors.iter().filter(|door| part.binary_search(&door.0).is_ok()).collect();
+        let mut entries: Vec<_> = scc
+            .iter()
+            .filter_map(|&node| Some((node, self.entry_point(node, scc)?)))
+            .collect();
+        entries.sort_by_key(|entry| self.path.name(self.graph.class(entry.0)));
+        for part in graph::contested(
+            &self.graph.edges,
+            scc,
+            &entries.iter().map(|entry| entry.0).collect::<Vec<_>>(),
+        ) {
+            let inside: Vec<_> = entries
+                .iter()
+                .filter(|entry| part.binary_search(&entry.0).is_ok())
+                .collect();
             if part.iter().any(|&node| self.is_reported[node as usize])
-                && let Some(decided) = self.first_deadlock(&inside, &part, knot)
+                && let Some(decided) = self.first_deadlock(&inside, &part, scc)
             {
                 self.report(Reach::Public, decided, &part, &part);
                 rest.retain(|node| part.binary_search(node).is_err());
@@ -242,50 +359,80 @@ impl<'a> Scanner<'a> {
         }
         if !rest.is_empty() && !self.with_reflection {
             self.scan.left_out += 1;
-        } else if let Some(&hidden) =
-            rest.iter().find(|&&node| doors.iter().all(|door| door.0 != node)).or(rest.first())
+        } else if let Some(&hidden) = rest
+            .iter()
+            .find(|&&node| entries.iter().all(|entry| entry.0 != node))
+            .or(rest.first())
         {
-            let cycle = graph::shortest_cycle(&self.needs.edges, hidden, knot);
-            let door = |&node: &u32| {
-                doors
+            let cycle = graph::shortest_cycle(&self.graph.edges, hidden, scc);
+            let entry = |&node: &u32| {
+                entries
                     .iter()
-                    .find(|door| door.0 == node)
+                    .find(|entry| entry.0 == node)
                     .cloned()
-                    .unwrap_or_else(|| (node, Entrance::reflective(self.path, self.needs.class(node))))
+                    .unwrap_or_else(|| {
+                        (
+                            node,
+                            EntryPoint::reflective(self.path, self.graph.class(node)),
+                        )
+                    })
             };
-            let doors: Vec<_> = cycle.iter().map(door).collect();
-            if let Some(decided) = self.first_deadlock(&doors.iter().collect::<Vec<_>>(), knot, knot) {
-                self.report(Reach::Reflection, decided, &rest, knot);
+            let entries: Vec<_> = cycle.iter().map(entry).collect();
+            if let Some(decided) =
+                self.first_deadlock(&entries.iter().collect::<Vec<_>>(), scc, scc)
+            {
+                self.report(Reach::Reflection, decided, &rest, scc);
             }
         }
     }
 
-    /// Tries pairs of doors: first those on a short cycle whose every step is certain, as a JVM is likeliest to agree.
-    fn first_deadlock(&mut self, doors: &[&(u32, Entrance<'a>)], part: &[u32], knot: &[u32]) -> Option<Decided<'a>> {
-        let doubts_of = |(&from, &to): (&u32, &u32)| {
-            let what = What::Initialize(self.needs.class(to));
-            self.needs.initializers[from as usize]
+    /// Tries pairs of entries: first those on a short cycle whose every step is certain, as a JVM is likeliest to agree.
+    fn first_deadlock(
+        &mut self,
+        entries: &[&(u32, EntryPoint<'a>)],
+        part: &[u32],
+        scc: &[u32],
+    ) -> Option<Decided<'a>> {
+        let unknown_branches_of = |(&from, &to): (&u32, &u32)| {
+            let what = What::Initialize(self.graph.class(to));
+            self.graph.initializers[from as usize]
                 .events
                 .iter()
                 .find(|event| event.what == what)
-                .map_or(0, |event| usize::from(event.doubts))
+                .map_or(0, |event| usize::from(event.unknown_branches))
         };
         let mut pairs = Vec::new();
-        for (place, first) in doors.iter().enumerate().take(200) {
-            let cycle = graph::shortest_cycle(&self.needs.edges, first.0, part);
-            let doubts = cycle.iter().zip(cycle.iter().cycle().skip(1)).map(doubts_of).sum::<usize>();
-            let others = doors.iter().enumerate().filter(|&(other, _)| other != place);
+        for (place, first) in entries.iter().enumerate().take(200) {
+            let cycle = graph::shortest_cycle(&self.graph.edges, first.0, part);
+            let unknown_branches = cycle
+                .iter()
+                .zip(cycle.iter().cycle().skip(1))
+                .map(unknown_branches_of)
+                .sum::<usize>();
+            let others = entries
+                .iter()
+                .enumerate()
+                .filter(|&(other, _)| other != place);
             pairs.extend(
                 others
                     .map(|(other, second)| {
-                        (!cycle.contains(&second.0), doubts, cycle.len(), place.min(other), place.max(other))
+                        (
+                            !cycle.contains(&second.0),
+                            unknown_branches,
+                            cycle.len(),
+                            place.min(other),
+                            place.max(other),
+                        )
                     })
                     .take(200),
             );
         }
         pairs.sort_unstable();
         let mut tried = FxHashSet::default();
-        let mut pairs = pairs.into_iter().filter(|&(.., a, b)| tried.insert((a, b))).take(MOST_PAIRS);
-        pairs.find_map(|(.., a, b)| self.decide(&[&doors[a].1, &doors[b].1], knot, None))
+        let mut pairs = pairs
+            .into_iter()
+            .filter(|&(.., a, b)| tried.insert((a, b)))
+            .take(MAX_PAIRS);
+        pairs.find_map(|(.., a, b)| self.decide(&[&entries[a].1, &entries[b].1], scc, None))
     }
 }

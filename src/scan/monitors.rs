@@ -4,21 +4,21 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexSet;
 
-use super::entrances::Entrance;
-use super::surface::{calls_of, is_public};
+use super::entry_points::EntryPoint;
+use super::public_api::{calls_of, is_public};
 use super::users::public_ways;
 use super::{Decided, Reach, Scanner};
-use crate::classfile::bytecode::op;
-use crate::classfile::{MemberRef, flags};
-use crate::classpath::Declared;
-use crate::interpret::{Behaviour, Monitor, Trace, What, is_synchronized};
-use crate::program::Cell;
+use crate::java::classfile::bytecode::op;
+use crate::java::classfile::{MemberRef, flags};
+use crate::java::classpath::Declared;
+use crate::java::interpreter::{Behaviour, Monitor, Trace, What, is_synchronized};
+use crate::model::program::Cell;
 
 /// For one monitor, how many methods of each kind are tried as its holder, and how many scenarios are checked.
-const MOST_METHODS: usize = 15;
-const MOST_CHECKS: usize = 8;
+const MAX_METHODS: usize = 15;
+const MAX_CHECKS: usize = 8;
 /// How far each is followed.
-const MOST_STEPS: usize = 100_000;
+const MAX_STEPS: usize = 100_000;
 
 /// The nodes whose initializers take a monitor, and where each does.
 type Lockers = Vec<(u32, Trace)>;
@@ -27,16 +27,19 @@ impl<'a> Scanner<'a> {
     /// The monitors that initializers take, but for their own class's.
     pub(super) fn shared_monitors(&self) -> BTreeMap<Monitor, Lockers> {
         let mut monitors: BTreeMap<Monitor, Lockers> = BTreeMap::new();
-        for (node, behaviour) in (0..).zip(&self.needs.initializers) {
+        for (node, behaviour) in (0..).zip(&self.graph.initializers) {
             for event in &behaviour.events {
                 if let What::Lock(monitor) = event.what {
-                    monitors.entry(monitor).or_default().push((node, event.trace));
+                    monitors
+                        .entry(monitor)
+                        .or_default()
+                        .push((node, event.trace));
                 }
             }
         }
         monitors.retain(|&monitor, lockers| {
             // Whoever runs a class's synchronized methods has waited for its initializer already.
-            let owner = self.needs.node(self.interpreter.describe(monitor).0);
+            let owner = self.graph.node(self.interpreter.describe(monitor).0);
             lockers.retain(|&(node, _)| Some(node) != owner);
             lockers.dedup_by_key(|&mut (node, _)| node);
             let mut involved = lockers.iter().map(|&(node, _)| node).chain(owner);
@@ -50,21 +53,36 @@ impl<'a> Scanner<'a> {
         let holders = self.holders(monitor, lockers, &goals);
         let pairs = || {
             holders.iter().flat_map(|(needed, holder)| {
-                needed.iter().filter(|node| goals.contains(node)).map(move |&node| (holder, node))
+                needed
+                    .iter()
+                    .filter(|node| goals.contains(node))
+                    .map(move |&node| (holder, node))
             })
         };
-        for reach in [Reach::Public, Reach::Reflection].into_iter().take(if self.with_reflection { 2 } else { 1 }) {
+        for reach in [Reach::Public, Reach::Reflection]
+            .into_iter()
+            .take(if self.with_reflection { 2 } else { 1 })
+        {
             let mut checks = 0;
             for (holder, node) in pairs() {
                 let other = match reach {
-                    _ if checks == MOST_CHECKS => break,
-                    Reach::Public => self.entrance(node, &[node]),
-                    Reach::Reflection => Some(Entrance::reflective(self.path, self.needs.class(node))),
+                    _ if checks == MAX_CHECKS => break,
+                    Reach::Public => self.entry_point(node, &[node]),
+                    Reach::Reflection => {
+                        Some(EntryPoint::reflective(self.path, self.graph.class(node)))
+                    }
                 };
                 let Some(other) = other else { continue };
                 checks += 1;
-                if let Some(decided) = self.decide(&[holder, &other], &goals, Some(monitor)).filter(awaits_monitor) {
-                    let mut members: Vec<_> = holders.iter().flat_map(|(needed, _)| needed).copied().collect();
+                if let Some(decided) = self
+                    .decide(&[holder, &other], &goals, Some(monitor))
+                    .filter(awaits_monitor)
+                {
+                    let mut members: Vec<_> = holders
+                        .iter()
+                        .flat_map(|(needed, _)| needed)
+                        .copied()
+                        .collect();
                     members.sort_unstable();
                     return self.report(reach, decided, &members, &[]);
                 }
@@ -73,21 +91,32 @@ impl<'a> Scanner<'a> {
     }
 
     /// The ways to hold the monitor, each with the classes that it then needs and that lead to `goals`.
-    fn holders(&mut self, monitor: Monitor, lockers: &Lockers, goals: &[u32]) -> Vec<(Vec<u32>, Entrance<'a>)> {
+    fn holders(
+        &mut self,
+        monitor: Monitor,
+        lockers: &Lockers,
+        goals: &[u32],
+    ) -> Vec<(Vec<u32>, EntryPoint<'a>)> {
         let mut holders = Vec::new();
         for method in self.locking_methods(monitor, lockers) {
             // Of its receivers, a new one has a monitor of its own, and a singleton the shared one.
             for call in calls_of(self.path, method, self.users.of(method.class)) {
-                let (entrance, behaviour) = self.follow(call, MOST_STEPS);
-                holders.push((self.needed_under(&behaviour, monitor, goals), entrance));
+                let (entry_point, behaviour) = self.follow(call, MAX_STEPS);
+                holders.push((self.needed_under(&behaviour, monitor, goals), entry_point));
             }
         }
         for &node in goals {
-            let mut needed = self.needed_under(&self.needs.initializers[node as usize], monitor, goals);
+            let mut needed =
+                self.needed_under(&self.graph.initializers[node as usize], monitor, goals);
             // Classes that need each other are a finding without the monitor.
-            needed.retain(|&other| self.needs.component[other as usize] != self.needs.component[node as usize]);
-            if !needed.is_empty() && holders.len() < 10 * MOST_METHODS {
-                holders.extend(self.entrance(node, &[node]).map(|entrance| (needed, entrance)));
+            needed.retain(|&other| {
+                self.graph.component[other as usize] != self.graph.component[node as usize]
+            });
+            if !needed.is_empty() && holders.len() < 10 * MAX_METHODS {
+                holders.extend(
+                    self.entry_point(node, &[node])
+                        .map(|entry_point| (needed, entry_point)),
+                );
             }
         }
         holders
@@ -97,51 +126,87 @@ impl<'a> Scanner<'a> {
     /// those by which they get there, and those of the owner's users.
     fn locking_methods(&self, monitor: Monitor, lockers: &Lockers) -> Vec<Declared<'a>> {
         let (path, owner) = (self.path, self.interpreter.describe(monitor).0);
-        let stacks = || lockers.iter().take(2 * MOST_METHODS).map(|&(_, trace)| self.interpreter.ledger.frames(trace));
+        let stacks = || {
+            lockers
+                .iter()
+                .take(2 * MAX_METHODS)
+                .map(|&(_, trace)| self.interpreter.stacks.frames(trace))
+        };
         let takers = stacks().filter_map(|stack| Some(stack.first()?.method.class));
-        let locks = |method: &Declared| method.is(flags::SYNCHRONIZED) || locked(method).next().is_some();
+        let locks =
+            |method: &Declared| method.is(flags::SYNCHRONIZED) || locked(method).next().is_some();
         let own = IndexSet::<_>::from_iter([owner].into_iter().chain(takers))
             .into_iter()
             .flat_map(|class| public_ways(path, class, locks));
-        let on_the_way = stacks().flatten().map(|place| place.method).filter(is_public);
-        let locks_owner = |method: &Declared| locked(method).any(|class| class == Some(path.name(owner)));
-        let of_users = self.users.of(owner).iter().flat_map(|&user| public_ways(path, user, locks_owner));
-        let mut methods = Vec::from_iter(own.take(MOST_METHODS));
+        let on_the_way = stacks()
+            .flatten()
+            .map(|place| place.method)
+            .filter(is_public);
+        let locks_owner =
+            |method: &Declared| locked(method).any(|class| class == Some(path.name(owner)));
+        let of_users = self
+            .users
+            .of(owner)
+            .iter()
+            .flat_map(|&user| public_ways(path, user, locks_owner));
+        let mut methods = Vec::from_iter(own.take(MAX_METHODS));
         for method in on_the_way {
-            if methods.len() < 2 * MOST_METHODS
-                && !methods.iter().any(|known| std::ptr::eq(known.member, method.member))
+            if methods.len() < 2 * MAX_METHODS
+                && !methods
+                    .iter()
+                    .any(|known| std::ptr::eq(known.member, method.member))
             {
                 methods.push(method);
             }
         }
-        methods.extend(of_users.take(MOST_METHODS));
+        methods.extend(of_users.take(MAX_METHODS));
         methods
     }
 
     /// The classes that a behaviour first uses under the monitor, and that lead to one of `goals`.
     fn needed_under(&self, behaviour: &Behaviour, monitor: Monitor, goals: &[u32]) -> Vec<u32> {
-        let held =
-            behaviour.events.iter().filter(|event| self.interpreter.ledger.monitors(event.held).contains(&monitor));
+        let held = behaviour.events.iter().filter(|event| {
+            self.interpreter
+                .stacks
+                .monitors(event.held)
+                .contains(&monitor)
+        });
         let needed: Vec<_> = held
-            .filter_map(|event| if let What::Initialize(class) = event.what { self.needs.node(class) } else { None })
+            .filter_map(|event| {
+                if let What::Initialize(class) = event.what {
+                    self.graph.node(class)
+                } else {
+                    None
+                }
+            })
             .collect();
-        if needed.is_empty() { needed } else { self.needs.between(&needed, goals) }
+        if needed.is_empty() {
+            needed
+        } else {
+            self.graph.between(&needed, goals)
+        }
     }
 }
 
 /// For each place where a method takes a lock, the class that it last named before.
 fn locked<'a>(method: &Declared<'a>) -> impl Iterator<Item = Option<&'a [u8]>> + use<'a> {
     let (file, mut named) = (method.file, None);
-    let steps = file.code(method.member).into_iter().flat_map(|code| code.instructions());
+    let steps = file
+        .code(method.member)
+        .into_iter()
+        .flat_map(|code| code.instructions());
     steps.filter_map(move |step| {
         let member = || file.member_ref(step.index());
         let is_lock = |it: MemberRef| {
             is_synchronized(it.class)
-                || (it.class.starts_with(b"java/util/concurrent/locks/") && it.name.starts_with(b"lock"))
+                || (it.class.starts_with(b"java/util/concurrent/locks/")
+                    && it.name.starts_with(b"lock"))
         };
         match step.opcode {
             op::MONITORENTER => return Some(named),
-            op::INVOKEVIRTUAL | op::INVOKEINTERFACE => return member().is_some_and(is_lock).then_some(named),
+            op::INVOKEVIRTUAL | op::INVOKEINTERFACE => {
+                return member().is_some_and(is_lock).then_some(named);
+            }
             op::GETSTATIC | op::INVOKESTATIC => named = member().map(|member| member.class),
             op::LDC => named = file.class_name(step.index()),
             _ => {}
@@ -151,6 +216,10 @@ fn locked<'a>(method: &Declared<'a>) -> impl Iterator<Item = Option<&'a [u8]>> +
 }
 
 fn awaits_monitor(decided: &Decided) -> bool {
-    let mut awaited = decided.state.threads.iter().filter_map(|thread| thread.pending);
+    let mut awaited = decided
+        .state
+        .threads
+        .iter()
+        .filter_map(|thread| thread.pending);
     awaited.any(|op| matches!(decided.scenario.program()[op.cell], Cell::Monitor(_)))
 }

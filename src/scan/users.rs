@@ -3,10 +3,10 @@
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::surface::is_public;
-use crate::classfile::bytecode::op;
-use crate::classfile::{Constant, MemberRef};
-use crate::classpath::{ClassPath, ClassRef, Declared};
+use super::public_api::is_public;
+use crate::java::classfile::bytecode::op;
+use crate::java::classfile::{Constant, MemberRef};
+use crate::java::classpath::{ClassPath, ClassRef, Declared};
 
 /// For some classes, those whose constant pools name them.
 #[derive(Default)]
@@ -18,11 +18,23 @@ impl Users {
         let new = wanted.iter().filter(|class| !self.0.contains_key(class));
         let wanted: FxHashMap<_, _> = new.map(|&class| (path.name(class), class)).collect();
         let named_by = |&user: &ClassRef| {
-            let names = path.file(user).into_iter().flat_map(|file| file.class_names());
-            names.filter_map(|name| wanted.get(name)).filter(move |&&used| used != user).map(move |&used| (used, user))
+            let names = path
+                .file(user)
+                .into_iter()
+                .flat_map(|file| file.class_names());
+            names
+                .filter_map(|name| wanted.get(name))
+                .filter(move |&&used| used != user)
+                .map(move |&used| (used, user))
         };
-        let pairs: Vec<_> = among.par_iter().filter(|_| !wanted.is_empty()).flat_map_iter(named_by).collect();
-        pairs.into_iter().for_each(|(used, user)| self.0.entry(used).or_default().push(user));
+        let pairs: Vec<_> = among
+            .par_iter()
+            .filter(|_| !wanted.is_empty())
+            .flat_map_iter(named_by)
+            .collect();
+        pairs
+            .into_iter()
+            .for_each(|(used, user)| self.0.entry(used).or_default().push(user));
     }
 
     pub fn of(&self, class: ClassRef) -> &[ClassRef] {
@@ -31,17 +43,31 @@ impl Users {
 }
 
 /// The public methods of a class that `fits` accepts, or that get to such a method by calls within the class.
-pub fn public_ways<'a>(path: &'a ClassPath, class: ClassRef, fits: impl Fn(&Declared) -> bool) -> Vec<Declared<'a>> {
+pub fn public_ways<'a>(
+    path: &'a ClassPath,
+    class: ClassRef,
+    fits: impl Fn(&Declared) -> bool,
+) -> Vec<Declared<'a>> {
     let methods: Vec<_> = path.methods(class).collect();
-    let (mut order, mut callers) = (Vec::from_iter(methods.iter().copied().filter(&fits)), FxHashMap::default());
+    let (mut order, mut callers) = (
+        Vec::from_iter(methods.iter().copied().filter(&fits)),
+        FxHashMap::default(),
+    );
     for &caller in methods.iter().filter(|_| !order.is_empty()) {
         for callee in references(&caller).filter(|member| member.class == caller.file.name()) {
-            callers.entry((callee.name, callee.descriptor)).or_insert_with(Vec::new).push(caller);
+            callers
+                .entry((callee.name, callee.descriptor))
+                .or_insert_with(Vec::new)
+                .push(caller);
         }
     }
-    let (mut seen, mut next): (FxHashSet<_>, _) = (order.iter().map(|method| method.index).collect(), 0);
+    let (mut seen, mut next): (FxHashSet<_>, _) =
+        (order.iter().map(|method| method.index).collect(), 0);
     while let Some(&method) = order.get(next) {
-        let callers = callers.get(&(method.name(), method.descriptor())).into_iter().flatten();
+        let callers = callers
+            .get(&(method.name(), method.descriptor()))
+            .into_iter()
+            .flatten();
         order.extend(callers.filter(|caller| seen.insert(caller.index)));
         next += 1;
     }
@@ -52,13 +78,23 @@ pub fn public_ways<'a>(path: &'a ClassPath, class: ClassRef, fits: impl Fn(&Decl
 /// The methods that a method calls or makes a lambda of, and the statics that it reads.
 pub fn references<'a>(method: &Declared<'a>) -> impl Iterator<Item = MemberRef<'a>> + use<'a> {
     let file = method.file;
-    let steps = file.code(method.member).into_iter().flat_map(|code| code.instructions());
-    steps.filter(|step| matches!(step.opcode, op::GETSTATIC | op::INVOKEVIRTUAL..=op::INVOKEDYNAMIC)).filter_map(
-        |step| {
+    let steps = file
+        .code(method.member)
+        .into_iter()
+        .flat_map(|code| code.instructions());
+    steps
+        .filter(|step| {
+            matches!(
+                step.opcode,
+                op::GETSTATIC | op::INVOKEVIRTUAL..=op::INVOKEDYNAMIC
+            )
+        })
+        .filter_map(|step| {
             let Constant::InvokeDynamic { bootstrap, .. } = file.constant(step.index())? else {
                 return file.member_ref(step.index());
             };
-            file.bootstrap(bootstrap)?.1.find_map(|argument| file.member_ref(file.method_handle(argument)?.1))
-        },
-    )
+            file.bootstrap(bootstrap)?
+                .1
+                .find_map(|argument| file.member_ref(file.method_handle(argument)?.1))
+        })
 }

@@ -1,9 +1,10 @@
 //! What a scenario file says, before any name is looked up.
 
 use super::step::Step;
-use crate::diagnostic::Span;
-use crate::program::{Locking, Name, Throwable};
-use crate::rules::Verdict;
+use crate::java::Throwable;
+use crate::model::program::{Locking, Name};
+use crate::model::rules::Verdict;
+use crate::support::diagnostic::Span;
 
 /// A name, and where it was written.
 #[derive(Clone, Debug, Default)]
@@ -14,7 +15,10 @@ pub struct Word {
 
 impl From<&str> for Word {
     fn from(text: &str) -> Self {
-        Self { text: text.into(), span: Span::default() }
+        Self {
+            text: text.into(),
+            span: Span::default(),
+        }
     }
 }
 
@@ -85,6 +89,8 @@ pub struct ThreadDecl {
 
 impl ClassDecl {
     pub fn steps(&self) -> impl Iterator<Item = &Step> {
-        self.clinit.iter().chain(self.methods.iter().flat_map(|(_, steps)| steps))
+        self.clinit
+            .iter()
+            .chain(self.methods.iter().flat_map(|(_, steps)| steps))
     }
 }

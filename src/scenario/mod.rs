@@ -2,27 +2,26 @@
 
 mod document;
 mod imports;
-mod keys;
 mod lower;
-mod read;
 mod real;
 mod step;
+mod toml;
 mod variation;
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(crate) use keys::{MOST_THREADS, schema};
+pub(crate) use toml::keys::{MAX_THREADS, schema};
 pub(crate) use variation::Variation;
 
-use crate::diagnostic::{Mistakes, Source};
-use crate::error::{Error, Result};
-use crate::files::has_extension;
-use crate::program::Program;
-use crate::rules::Verdict;
+use crate::model::program::Program;
+use crate::model::rules::Verdict;
+use crate::support::diagnostic::{Diagnostics, Source};
+use crate::support::error::{Error, Result};
+use crate::support::files::has_extension;
 
-const LARGEST_FILE: u64 = 64 << 20;
+const MAX_FILE_SIZE: u64 = 64 << 20;
 
 /// Loaders, classes and threads, read from a scenario file and found free of mistakes.
 #[derive(Clone, Debug)]
@@ -52,11 +51,19 @@ impl Scenario {
             ));
         }
         let mut text = String::new();
-        let read = std::fs::File::open(path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_string(&mut text));
-        if read.map_err(|error| Error::in_file(path, error))? as u64 > LARGEST_FILE {
-            return Err(Error::in_file(path, format_args!("a scenario can have at most {} MiB", LARGEST_FILE >> 20)));
+        let read = std::fs::File::open(path)
+            .and_then(|file| file.take(MAX_FILE_SIZE + 1).read_to_string(&mut text));
+        if read.map_err(|error| Error::in_file(path, error))? as u64 > MAX_FILE_SIZE {
+            return Err(Error::in_file(
+                path,
+                format_args!("a scenario can have at most {} MiB", MAX_FILE_SIZE >> 20),
+            ));
         }
-        Self::build(Arc::new(Source::new(path.to_owned(), &text)), jdk_home, Variation::default())
+        Self::build(
+            Arc::new(Source::new(path.to_owned(), &text)),
+            jdk_home,
+            Variation::default(),
+        )
     }
 
     /// Reads a scenario from its text. A `classpath` in it is relative to the working directory.
@@ -66,7 +73,11 @@ impl Scenario {
 
     /// As `parse`, with the JDK that real classes see.
     pub(crate) fn parse_with_jdk(name: &str, text: &str, jdk_home: Option<&Path>) -> Result<Self> {
-        Self::build(Arc::new(Source::new(name.into(), text)), jdk_home, Variation::default())
+        Self::build(
+            Arc::new(Source::new(name.into(), text)),
+            jdk_home,
+            Variation::default(),
+        )
     }
 
     pub(crate) fn vary(&self, variation: Variation) -> Result<Self> {
@@ -74,17 +85,22 @@ impl Scenario {
     }
 
     fn build(source: Arc<Source>, jdk_home: Option<&Path>, variation: Variation) -> Result<Self> {
-        let mut mistakes = Mistakes::new(source.clone());
-        let Some(mut document) = read::read(&source.text, &mut mistakes) else { return Err(mistakes.into()) };
+        let mut diagnostics = Diagnostics::new(source.clone());
+        let Some(mut document) = toml::read(&source.text, &mut diagnostics) else {
+            return Err(diagnostics.into());
+        };
         variation.apply(&mut document);
-        let paths = real::class_paths(&document, &source.path, jdk_home, &mut mistakes)?;
+        let paths = real::class_paths(&document, &source.path, jdk_home, &mut diagnostics)?;
         let mut lower = || {
             let real = real::RealClasses::new(&paths, document.jdk);
-            let program = lower::lower(&document, &real, &mut mistakes);
-            if let Some((name, entry)) =
-                real.lacking().zip(document.loaders.iter().find_map(|loader| loader.classpath.first()))
-            {
-                mistakes.advise(
+            let program = lower::lower(&document, &real, &mut diagnostics);
+            if let Some((name, entry)) = real.lacking().zip(
+                document
+                    .loaders
+                    .iter()
+                    .find_map(|loader| loader.classpath.first()),
+            ) {
+                diagnostics.advise(
                     &entry.span,
                     format!("real classes need `{name}`, and no JDK was found"),
                     "pass --jdk HOME, or set JAVA_HOME",
@@ -92,10 +108,14 @@ impl Scenario {
             }
             program
         };
-        let program = Arc::new(if paths.is_empty() { lower() } else { crate::interpret::with_deep_stack(lower) });
+        let program = Arc::new(if paths.is_empty() {
+            lower()
+        } else {
+            crate::java::interpreter::with_deep_stack(lower)
+        });
         paths.iter().try_for_each(|(_, path)| path.check_intact())?;
-        if !mistakes.is_empty() {
-            return Err(mistakes.into());
+        if !diagnostics.is_empty() {
+            return Err(diagnostics.into());
         }
         let expected = document.expected.unwrap_or(Verdict::Ok);
         Ok(Self {
@@ -125,10 +145,14 @@ impl Scenario {
     }
 
     /// What is valid in it but most likely a slip, each with its place.
-    pub(crate) fn doubts(&self) -> impl Iterator<Item = String> {
+    pub(crate) fn warnings(&self) -> impl Iterator<Item = String> {
         self.idle_imports.iter().map(|pattern| {
             let line = self.source.line(pattern.span.start);
-            format!("{}:{line}: the import `{}` matches no class", self.path().display(), pattern.text)
+            format!(
+                "{}:{line}: the import `{}` matches no class",
+                self.path().display(),
+                pattern.text
+            )
         })
     }
 

@@ -1,8 +1,9 @@
 //! The step language: one line of text to a [`Step`].
 
 use super::document::Word;
-use crate::diagnostic::{Mistakes, Span};
-use crate::program::{Place, Throwable};
+use crate::java::Throwable;
+use crate::model::program::Position;
+use crate::support::diagnostic::{Diagnostics, Span};
 
 /// Each verb, and how it is written.
 pub const FORMS: &[(&str, &str)] = &[
@@ -43,7 +44,7 @@ pub struct Step {
     /// Whether it is under `try`.
     pub caught: bool,
     pub text: String,
-    pub place: Place,
+    pub place: Position,
 }
 
 #[derive(Clone, Debug)]
@@ -95,7 +96,7 @@ pub struct Member {
 #[derive(Clone, Debug)]
 pub enum Part {
     Text(String),
-    Hole(Member),
+    Argument(Member),
 }
 
 #[derive(Clone, Debug)]
@@ -119,17 +120,25 @@ impl Monitor {
 impl Step {
     pub fn span(&self) -> Span {
         match &self.place {
-            Place::Scenario(span) => span.clone(),
-            Place::Java(_) => Span::default(),
+            Position::Scenario(span) => span.clone(),
+            Position::Java(_) => Span::default(),
         }
     }
 }
 
 /// Parses `text`, which the file spells as `raw` at `span`.
-pub fn parse(text: &str, raw: &str, span: Span, mistakes: &mut Mistakes) -> Option<Step> {
+pub fn parse(text: &str, raw: &str, span: Span, diagnostics: &mut Diagnostics) -> Option<Step> {
     // With escapes in the string, its parts cannot be told apart in the file.
-    let start = raw.get(1..).and_then(|quoted| quoted.find(text)).map(|at| span.start + 1 + at);
-    let parser = Parser { text, start, span: span.clone(), mistakes };
+    let start = raw
+        .get(1..)
+        .and_then(|quoted| quoted.find(text))
+        .map(|at| span.start + 1 + at);
+    let parser = Parser {
+        text,
+        start,
+        span: span.clone(),
+        diagnostics,
+    };
     let (mut verb, mut rest) = first_word(text);
     let caught = verb == "try";
     while verb == "try" && !rest.is_empty() {
@@ -137,40 +146,56 @@ pub fn parse(text: &str, raw: &str, span: Span, mistakes: &mut Mistakes) -> Opti
     }
     let Some((_, form)) = FORMS.iter().find(|(known, _)| *known == verb) else {
         let at = parser.word(verb).span;
-        parser.mistakes.unknown(&at, "step", verb, FORMS.iter().map(|(verb, _)| *verb));
+        parser
+            .diagnostics
+            .unknown(&at, "step", verb, FORMS.iter().map(|(verb, _)| *verb));
         return None;
     };
     let Some((kind, via)) = parser.kind(verb, rest) else {
         let help = match verb {
             "assert" => "write `assert C.f == 1` or `assert C.f != 0`".to_owned(),
             "throw" => "write `throw exception` or `throw error`".to_owned(),
-            "print" => "a hole is `{C.f}`; write `{{` for a brace".to_owned(),
+            "print" => "a print argument is `{C.f}`; write `{{` for a brace".to_owned(),
             _ => format!("write `{form}`"),
         };
-        mistakes.advise(&span, format!("malformed `{verb}` step"), help);
+        diagnostics.advise(&span, format!("malformed `{verb}` step"), help);
         return None;
     };
     if caught && matches!(kind, Kind::Lock(_) | Kind::Unlock(_)) {
-        mistakes.advise(
+        diagnostics.advise(
             &span,
             format!("`try` cannot cover `{verb}` alone"),
             "put the block in a method, and `try call` that",
         );
     }
-    Some(Step { kind, via, caught, text: text.trim().to_owned(), place: Place::Scenario(span) })
+    Some(Step {
+        kind,
+        via,
+        caught,
+        text: text.trim().to_owned(),
+        place: Position::Scenario(span),
+    })
 }
 
 fn first_word(text: &str) -> (&str, &str) {
     let text = text.trim();
-    text.split_once(char::is_whitespace).map_or((text, &text[text.len()..]), |(word, rest)| (word, rest.trim_start()))
+    text.split_once(char::is_whitespace)
+        .map_or((text, &text[text.len()..]), |(word, rest)| {
+            (word, rest.trim_start())
+        })
 }
 
 /// Splits at the last place where `keyword` stands as a word of its own.
 fn split_at_keyword<'a>(text: &'a str, keyword: &str) -> (&'a str, Option<&'a str>) {
-    let mut splits = text.rmatch_indices(keyword).map(|(at, _)| (&text[..at], &text[at + keyword.len()..]));
-    let split =
-        splits.find(|(before, after)| before.ends_with(char::is_whitespace) && after.starts_with(char::is_whitespace));
-    split.map_or((text, None), |(before, after)| (before.trim_end(), Some(after.trim_start())))
+    let mut splits = text
+        .rmatch_indices(keyword)
+        .map(|(at, _)| (&text[..at], &text[at + keyword.len()..]));
+    let split = splits.find(|(before, after)| {
+        before.ends_with(char::is_whitespace) && after.starts_with(char::is_whitespace)
+    });
+    split.map_or((text, None), |(before, after)| {
+        (before.trim_end(), Some(after.trim_start()))
+    })
 }
 
 struct Parser<'a> {
@@ -178,7 +203,7 @@ struct Parser<'a> {
     /// Where `text` begins in the file.
     start: Option<usize>,
     span: Span,
-    mistakes: &'a mut Mistakes,
+    diagnostics: &'a mut Diagnostics,
 }
 
 impl Parser<'_> {
@@ -194,9 +219,16 @@ impl Parser<'_> {
             "throw" if rest == "exception" => Kind::Throw(Throwable::RuntimeException),
             "throw" if rest == "error" => Kind::Throw(Throwable::Error),
             _ => {
-                let (rest, to) = if verb == "cast" { split_at_keyword(rest, "to") } else { (rest, None) };
+                let (rest, to) = if verb == "cast" {
+                    split_at_keyword(rest, "to")
+                } else {
+                    (rest, None)
+                };
                 let (rest, via) = split_at_keyword(rest, "via");
-                return Some((self.resolving(verb, rest, to)?, via.map(|loader| self.word(loader))));
+                return Some((
+                    self.resolving(verb, rest, to)?,
+                    via.map(|loader| self.word(loader)),
+                ));
             }
         };
         Some((kind, None))
@@ -215,19 +247,30 @@ impl Parser<'_> {
             "main" => class(ClassUse::Main),
             "keep" => class(ClassUse::Keep),
             "forget" => class(ClassUse::Forget),
-            "cast" => Some(Kind::Cast { class: self.name(rest)?, to: self.name(to.unwrap_or(rest))? }),
+            "cast" => Some(Kind::Cast {
+                class: self.name(rest)?,
+                to: self.name(to.unwrap_or(rest))?,
+            }),
             "get" => member(MemberUse::Get, rest),
             "call" => member(MemberUse::Call, rest),
             "handle" => member(MemberUse::Handle, rest),
             "invoke" => member(MemberUse::Invoke, rest),
             "put" => {
-                let (field, value) = rest.rsplit_once('=').filter(|(field, _)| !field.ends_with(['=', '!']))?;
+                let (field, value) = rest
+                    .rsplit_once('=')
+                    .filter(|(field, _)| !field.ends_with(['=', '!']))?;
                 member(MemberUse::Put(value.trim().parse().ok()?), field)
             }
             "assert" => {
                 let (field, value) = rest.rsplit_once("==").or_else(|| rest.rsplit_once("!="))?;
                 let equal = rest[field.len()..].starts_with('=');
-                member(MemberUse::Assert { equal, value: value.trim().parse().ok()? }, field)
+                member(
+                    MemberUse::Assert {
+                        equal,
+                        value: value.trim().parse().ok()?,
+                    },
+                    field,
+                )
             }
             "lock" => Some(Kind::Lock(self.monitor(rest)?)),
             "unlock" => Some(Kind::Unlock(self.monitor(rest)?)),
@@ -238,8 +281,14 @@ impl Parser<'_> {
     /// `part` is a slice of the step's text.
     fn word(&self, part: &str) -> Word {
         let offset = part.as_ptr() as usize - self.text.as_ptr() as usize;
-        let span = self.start.filter(|_| !part.is_empty()).map(|start| start + offset..start + offset + part.len());
-        Word { text: part.into(), span: span.unwrap_or_else(|| self.span.clone()) }
+        let span = self
+            .start
+            .filter(|_| !part.is_empty())
+            .map(|start| start + offset..start + offset + part.len());
+        Word {
+            text: part.into(),
+            span: span.unwrap_or_else(|| self.span.clone()),
+        }
     }
 
     fn name(&self, part: &str) -> Option<Word> {
@@ -249,7 +298,10 @@ impl Parser<'_> {
 
     fn member(&self, part: &str) -> Option<Member> {
         let (class, name) = part.rsplit_once('.')?;
-        Some(Member { class: self.name(class)?, name: self.name(name)? })
+        Some(Member {
+            class: self.name(class)?,
+            name: self.name(name)?,
+        })
     }
 
     fn monitor(&self, part: &str) -> Option<Monitor> {
@@ -269,8 +321,8 @@ impl Parser<'_> {
                 parts.push(Part::Text("{".to_owned()));
                 rest = after;
             } else {
-                let (hole, after) = after.split_once('}')?;
-                parts.push(Part::Hole(self.member(hole)?));
+                let (argument, after) = after.split_once('}')?;
+                parts.push(Part::Argument(self.member(argument)?));
                 rest = after;
             }
         }

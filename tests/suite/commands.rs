@@ -14,14 +14,25 @@ pub const MARKUP: &str = r#"
 
 #[test]
 fn the_teaching_scenarios_are_as_they_expect() {
-    let (output, count) = (clinch(&["check", "scenarios"]), files("scenarios", "toml").len());
-    assert_eq!((output.code, output.stdout.lines().count()), (0, count + 1), "{}", output.stdout);
+    let (output, count) = (
+        clinch(&["check", "scenarios"]),
+        files("scenarios", "toml").len(),
+    );
+    assert_eq!(
+        (output.code, output.stdout.lines().count()),
+        (0, count + 1),
+        "{}",
+        output.stdout
+    );
     assert!(count >= 25 && !output.stdout.contains('\u{1b}'));
 }
 
 #[test]
 fn exit_codes_tell_the_four_cases_apart() {
-    let (ok, wrong) = (family("dag", 4).toml(), family("ring", 2).toml().replace("deadlock", "ok"));
+    let (ok, wrong) = (
+        family("dag", 4).toml(),
+        family("ring", 2).toml().replace("deadlock", "ok"),
+    );
     let folder = folder(&[
         ("ok.toml", &ok),
         ("wrong.toml", &wrong),
@@ -31,7 +42,14 @@ fn exit_codes_tell_the_four_cases_apart() {
         ("mac/._ok.toml", "\0"),
     ]);
     let code = |args: &[&str]| clinch_in(folder.path(), &[&["check"], args].concat()).code;
-    assert_eq!([code(&["ok.toml"]), code(&["mac"]), code(&["ok.toml", "wrong.toml"])], [0, 0, 1]);
+    assert_eq!(
+        [
+            code(&["ok.toml"]),
+            code(&["mac"]),
+            code(&["ok.toml", "wrong.toml"])
+        ],
+        [0, 0, 1]
+    );
     assert_eq!(
         [
             code(&["wrong.toml", "bad.toml"]),
@@ -42,19 +60,40 @@ fn exit_codes_tell_the_four_cases_apart() {
         [2; 4]
     );
     assert!(
-        clinch_in(folder.path(), &["check", "ok.toml", "--unreduced", "--max-states", "9"])
-            .stdout
-            .contains("reached --max-states after 9 states")
+        clinch_in(
+            folder.path(),
+            &["check", "ok.toml", "--unreduced", "--max-states", "9"]
+        )
+        .stdout
+        .contains("reached --max-states after 9 states")
     );
-    let cut = clinch_in(folder.path(), &["check", "ok.toml", "--unreduced", "--max-states", "9", "--format", "json"]);
-    assert_eq!((cut.code, &cut.json()["verdict"], &cut.json()["complete"]), (3, &"unknown".into(), &false.into()));
+    let cut = clinch_in(
+        folder.path(),
+        &[
+            "check",
+            "ok.toml",
+            "--unreduced",
+            "--max-states",
+            "9",
+            "--format",
+            "json",
+        ],
+    );
+    assert_eq!(
+        (cut.code, &cut.json()["verdict"], &cut.json()["complete"]),
+        (3, &"unknown".into(), &false.into())
+    );
 }
 
 #[test]
 fn the_printed_command_replays_and_so_does_the_json() {
     let folder = folder(&[("a b.toml", &std::fs::read_to_string(SERIAL).unwrap())]);
     let told = clinch_in(folder.path(), &["check", "a b.toml", "--explain"]).stdout;
-    let schedule = told.split("clinch replay 'a b.toml' --schedule ").nth(1).unwrap().trim();
+    let schedule = told
+        .split("clinch replay 'a b.toml' --schedule ")
+        .nth(1)
+        .unwrap()
+        .trim();
     std::fs::write(
         folder.path().join("run.json"),
         clinch_in(folder.path(), &["check", "a b.toml", "--format", "json"]).stdout,
@@ -62,7 +101,18 @@ fn the_printed_command_replays_and_so_does_the_json() {
     .unwrap();
     for schedule in [schedule, "@run.json"] {
         assert_eq!(
-            clinch_in(folder.path(), &["replay", "a b.toml", "--schedule", schedule, "--format", "json"]).json()["verdict"],
+            clinch_in(
+                folder.path(),
+                &[
+                    "replay",
+                    "a b.toml",
+                    "--schedule",
+                    schedule,
+                    "--format",
+                    "json"
+                ]
+            )
+            .json()["verdict"],
             "deadlock"
         );
     }
@@ -77,10 +127,23 @@ fn a_deadlock_is_shrunk_to_the_threads_that_it_needs() {
 
 #[test]
 fn run_tallies_outcomes_and_logs_spans() {
-    let tally = clinch(&["run", "scenarios/initialization/once.toml", "--repeat", "300"]);
-    assert!(tally.code == 0 && tally.stdout.contains("300 runs, 3 outcomes"), "{}", tally.stdout);
+    let tally = clinch(&[
+        "run",
+        "scenarios/initialization/once.toml",
+        "--repeat",
+        "300",
+    ]);
+    assert!(
+        tally.code == 0 && tally.stdout.contains("300 runs, 3 outcomes"),
+        "{}",
+        tally.stdout
+    );
     let log = clinch(&["run", "scenarios/dead-thread/dead-thread.toml", "-v"]).stderr;
-    assert!(log.contains("thread{name=t-") && log.contains("loader{name=app}: defines DeadThread in app"), "{log}");
+    assert!(
+        log.contains("thread{name=t-")
+            && log.contains("loader{name=app}: defines DeadThread in app"),
+        "{log}"
+    );
 }
 
 #[test]
@@ -92,10 +155,20 @@ fn compare_shows_what_each_policy_does() {
         .iter()
         .map(|it| format!("{}={}", it["name"], it["verdict"]).replace('"', ""))
         .collect();
-    assert_eq!(verdicts.join(" "), "as-written=deadlock global=ok loader=deadlock striped=ok name=ok none=ok");
+    assert_eq!(
+        verdicts.join(" "),
+        "as-written=deadlock global=ok loader=deadlock striped=ok name=ok none=ok"
+    );
 
-    let sweep =
-        clinch(&["compare", "scenarios/studies/start-up.toml", "--threads", "1,8,32", "--format", "csv"]).stdout;
+    let sweep = clinch(&[
+        "compare",
+        "scenarios/studies/start-up.toml",
+        "--threads",
+        "1,8,32",
+        "--format",
+        "csv",
+    ])
+    .stdout;
     let figure = |row: &str, column| {
         sweep
             .lines()
@@ -115,7 +188,12 @@ fn compare_shows_what_each_policy_does() {
         "{sweep}"
     );
     assert_eq!(
-        [figure("name,1,", 6), figure("name,32,", 9), figure("global,32,", 9), figure("loader,32,", 9)],
+        [
+            figure("name,1,", 6),
+            figure("name,32,", 9),
+            figure("global,32,", 9),
+            figure("loader,32,", 9)
+        ],
         [0, 34, 1, 0]
     );
 }
@@ -125,28 +203,51 @@ fn markup_stays_text_in_every_format() {
     let folder = folder(&[("<a>.toml", MARKUP)]);
     for (command, format) in [("check", "html"), ("check", "junit"), ("compare", "html")] {
         let page = clinch_in(folder.path(), &[command, "<a>.toml", "--format", format]).stdout;
-        assert!(page.contains("a&gt;.toml") || page.contains("a&#62;.toml"), "{page}");
-        assert!(["<script>&", "<img", "<i>", "<a>", "]]><b>"].iter().all(|markup| !page.contains(markup)), "{page}");
+        assert!(
+            page.contains("a&gt;.toml") || page.contains("a&#62;.toml"),
+            "{page}"
+        );
+        assert!(
+            ["<script>&", "<img", "<i>", "<a>", "]]><b>"]
+                .iter()
+                .all(|markup| !page.contains(markup)),
+            "{page}"
+        );
     }
     let table = clinch_in(folder.path(), &["compare", "<a>.toml", "--format", "csv"]).stdout;
-    let rows: Vec<_> = csv::Reader::from_reader(table.as_bytes()).into_records().map(Result::unwrap).collect();
-    assert!(rows.iter().any(|row| &row[10] == "loader =<i>'l\""), "{table}");
+    let rows: Vec<_> = csv::Reader::from_reader(table.as_bytes())
+        .into_records()
+        .map(Result::unwrap)
+        .collect();
+    assert!(
+        rows.iter().any(|row| &row[10] == "loader =<i>'l\""),
+        "{table}"
+    );
 }
 
 #[test]
 fn a_name_like_a_formula_stays_text_in_csv() {
     let scenario = "loader = [{ name = '=1+1', parallel_capable = true }]\nclass = [{ name = 'C', loader = '=1+1' }]
         thread = [{ name = 't', count = 2, steps = ['load C via =1+1'] }]";
-    let table = clinch_in(folder(&[("s.toml", scenario)]).path(), &["compare", "s.toml", "--format", "csv"]).stdout;
+    let table = clinch_in(
+        folder(&[("s.toml", scenario)]).path(),
+        &["compare", "s.toml", "--format", "csv"],
+    )
+    .stdout;
     assert!(table.contains(",'=1+1's lock for C,"), "{table}");
 }
 
 #[test]
 fn junit_has_a_case_for_each_scenario() {
-    let folder = folder(&[("ok.toml", &family("dag", 1).toml()), ("wrong.toml", MARKUP), ("bad.toml", "x = 1")]);
+    let folder = folder(&[
+        ("ok.toml", &family("dag", 1).toml()),
+        ("wrong.toml", MARKUP),
+        ("bad.toml", "x = 1"),
+    ]);
     let report = clinch_in(folder.path(), &["check", ".", "--format", "junit"]).stdout;
     assert!(
-        report.contains(r#"tests="3" skipped="0" failures="1" errors="1""#) && report.contains("waits for"),
+        report.contains(r#"tests="3" skipped="0" failures="1" errors="1""#)
+            && report.contains("waits for"),
         "{report}"
     );
 }
@@ -162,17 +263,34 @@ fn a_closed_pipe_ends_quietly() {
         .unwrap();
     drop(child.stdout.take());
     let output = child.wait_with_output().unwrap();
-    assert_eq!((output.status.code(), &output.stderr[..]), (Some(0), &b""[..]));
+    assert_eq!(
+        (output.status.code(), &output.stderr[..]),
+        (Some(0), &b""[..])
+    );
 }
 
 #[test]
 fn a_new_user_gets_a_starter_a_schema_completions_and_a_manual() {
     let folder = folder(&[]);
     let code = |args: &[&str]| clinch_in(folder.path(), args).code;
-    assert_eq!([code(&["init"]), code(&["init"]), code(&["check", "scenario.toml"])], [0, 2, 1]);
+    assert_eq!(
+        [
+            code(&["init"]),
+            code(&["init"]),
+            code(&["check", "scenario.toml"])
+        ],
+        [0, 2, 1]
+    );
     let schema = clinch(&["schema"]).json();
-    assert_eq!(schema["properties"]["thread"]["items"]["required"], serde_json::json!(["name", "steps"]));
-    assert!(clinch(&["completions", "zsh"]).stdout.contains("write-baseline"));
+    assert_eq!(
+        schema["properties"]["thread"]["items"]["required"],
+        serde_json::json!(["name", "steps"])
+    );
+    assert!(
+        clinch(&["completions", "zsh"])
+            .stdout
+            .contains("write-baseline")
+    );
     assert!(clinch(&["man"]).stdout.contains(".SH \"CLINCH SCAN\""));
     let help = clinch(&["--help"]).stdout;
     let commands = help
@@ -180,11 +298,14 @@ fn a_new_user_gets_a_starter_a_schema_completions_and_a_manual() {
         .skip_while(|line| *line != "Commands:")
         .skip(1)
         .take_while(|line| !line.trim_start().starts_with("help"));
-    for command in
-        commands.filter_map(|line| line.strip_prefix("  ")?.split(' ').next()).filter(|name| !name.is_empty())
+    for command in commands
+        .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
+        .filter(|name| !name.is_empty())
     {
         assert!(
-            clinch(&[command, "--help"]).stdout.contains(&format!("\n  clinch {command}")),
+            clinch(&[command, "--help"])
+                .stdout
+                .contains(&format!("\n  clinch {command}")),
             "{command} has no example"
         );
     }
@@ -193,16 +314,38 @@ fn a_new_user_gets_a_starter_a_schema_completions_and_a_manual() {
 #[test]
 fn a_thread_that_waits_forever_shows_in_the_log_and_in_a_journey() {
     let file = "scenarios/dead-thread/dead-thread.toml";
-    assert!(clinch(&["run", file, "-v"]).stderr.contains("waits for the initialization of DeadThread"));
+    assert!(
+        clinch(&["run", file, "-v"])
+            .stderr
+            .contains("waits for the initialization of DeadThread")
+    );
     let journey = clinch(&["journey", "DeadThread", file]).stdout;
-    assert!(journey.contains("spins forever") && journey.contains("waits forever for the initialization"), "{journey}");
+    assert!(
+        journey.contains("spins forever")
+            && journey.contains("waits forever for the initialization"),
+        "{journey}"
+    );
 }
 
 #[test]
 fn the_json_of_outcomes_replays_its_worst() {
-    let folder = folder(&[("all.json", &clinch(&["outcomes", SERIAL, "--format", "json"]).stdout)]);
+    let folder = folder(&[(
+        "all.json",
+        &clinch(&["outcomes", SERIAL, "--format", "json"]).stdout,
+    )]);
     let schedule = format!("@{}", folder.path().join("all.json").display());
-    assert_eq!(clinch(&["replay", SERIAL, "--schedule", &schedule, "--format", "json"]).json()["verdict"], "deadlock");
+    assert_eq!(
+        clinch(&[
+            "replay",
+            SERIAL,
+            "--schedule",
+            &schedule,
+            "--format",
+            "json"
+        ])
+        .json()["verdict"],
+        "deadlock"
+    );
 }
 
 #[test]
@@ -212,8 +355,17 @@ fn a_sweep_may_do_better_than_expected() {
 
 #[test]
 fn a_filter_that_matches_nothing_cannot_pass_a_gate() {
-    let output = clinch(&["scan", "scenarios/linking/classes", "--include", "Shape,Shpae"]);
-    assert!(output.code == 2 && output.stderr.contains("--include Shpae matches no class"), "{}", output.stderr);
+    let output = clinch(&[
+        "scan",
+        "scenarios/linking/classes",
+        "--include",
+        "Shape,Shpae",
+    ]);
+    assert!(
+        output.code == 2 && output.stderr.contains("--include Shpae matches no class"),
+        "{}",
+        output.stderr
+    );
 }
 
 #[test]
@@ -223,9 +375,20 @@ fn a_missing_class_is_explained_by_the_likely_slip() {
             "loader = [{{ name = 'p' }}]\nclass = [{{ name = 'Plugin', loader = 'p' }}]\nthread = [{{ name = 't', steps = ['{step}'] }}]"
         )
     };
-    let folder = folder(&[("a.toml", &scenario("forname Plugin")), ("b.toml", &scenario("forname Plugn via p"))]);
-    assert!(clinch_in(folder.path(), &["check", "a.toml"]).stdout.contains("cannot find Plugin, which p has"));
-    assert!(clinch_in(folder.path(), &["check", "b.toml"]).stdout.contains("did you mean Plugin?"));
+    let folder = folder(&[
+        ("a.toml", &scenario("forname Plugin")),
+        ("b.toml", &scenario("forname Plugn via p")),
+    ]);
+    assert!(
+        clinch_in(folder.path(), &["check", "a.toml"])
+            .stdout
+            .contains("cannot find Plugin, which p has")
+    );
+    assert!(
+        clinch_in(folder.path(), &["check", "b.toml"])
+            .stdout
+            .contains("did you mean Plugin?")
+    );
 }
 
 #[test]
@@ -234,18 +397,37 @@ fn what_is_valid_but_can_have_no_effect_is_noted() {
         "class = [{ name = 'com.b.Api', loader = 'b' }]\nthread = [{ name = 't', steps = ['try load Gone via a'] }]
         [[loader]]\nname = 'b'\n[[loader]]\nname = 'a'
         imports = { 'com.*' = 'b', 'com.b.Api' = 'b', Gone = 'b', 'com.bb.*' = 'b' }";
-    let folder = folder(&[("imports.toml", scenario), ("plain.toml", "thread = [{ name = 't', steps = [] }]")]);
+    let folder = folder(&[
+        ("imports.toml", scenario),
+        ("plain.toml", "thread = [{ name = 't', steps = [] }]"),
+    ]);
     let check = clinch_in(folder.path(), &["check", "imports.toml"]);
-    assert_eq!((check.code, &*check.stderr), (0, "note: imports.toml:7: the import `com.bb.*` matches no class\n"));
-    let notes = |file| clinch_in(folder.path(), &["compare", file]).stderr.contains("has none");
+    assert_eq!(
+        (check.code, &*check.stderr),
+        (
+            0,
+            "note: imports.toml:7: the import `com.bb.*` matches no class\n"
+        )
+    );
+    let notes = |file| {
+        clinch_in(folder.path(), &["compare", file])
+            .stderr
+            .contains("has none")
+    };
     assert_eq!(["imports.toml", "plain.toml"].map(notes), [false, true]);
 }
 
 #[test]
 fn a_run_that_is_not_as_expected_says_what_was() {
-    let folder = folder(&[("s.toml", "thread = [{ name = 't', steps = [] }]\nexpect = { verdict = 'hang' }")]);
+    let folder = folder(&[(
+        "s.toml",
+        "thread = [{ name = 't', steps = [] }]\nexpect = { verdict = 'hang' }",
+    )]);
     let run = clinch_in(folder.path(), &["run", "s.toml"]);
-    assert_eq!((run.code, run.stdout.lines().next()), (1, Some("ok        s.toml  (expected hang)")));
+    assert_eq!(
+        (run.code, run.stdout.lines().next()),
+        (1, Some("ok        s.toml  (expected hang)"))
+    );
 }
 
 #[test]
@@ -255,14 +437,25 @@ fn a_baseline_is_written_through_a_pipe_and_a_dangling_link() {
 
     let folder = folder(&[]);
     let [pipe, link, target] = ["pipe", "link", "target"].map(|name| folder.path().join(name));
-    assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    assert!(
+        Command::new("mkfifo")
+            .arg(&pipe)
+            .status()
+            .unwrap()
+            .success()
+    );
     std::os::unix::fs::symlink(&target, &link).unwrap();
     let reader = std::thread::spawn({
         let pipe = pipe.clone();
         move || std::fs::read_to_string(pipe).unwrap()
     });
     for path in [&pipe, &link] {
-        let output = clinch(&["scan", "scenarios/linking/classes", "--write-baseline", path.to_str().unwrap()]);
+        let output = clinch(&[
+            "scan",
+            "scenarios/linking/classes",
+            "--write-baseline",
+            path.to_str().unwrap(),
+        ]);
         assert_eq!(output.code, 0, "{}", output.stderr);
     }
     assert!(pipe.symlink_metadata().unwrap().file_type().is_fifo() && link.is_symlink());
@@ -274,14 +467,28 @@ fn a_baseline_is_written_through_a_pipe_and_a_dangling_link() {
 #[test]
 fn no_name_or_path_can_control_the_terminal() {
     let odd = "X\u{9b}2J\u{1b}]0\nY";
-    let scenario = format!("thread = [{{ name = 't', steps = [{}] }}]", toml::Value::from("forname X\u{9b}2J"));
+    let scenario = format!(
+        "thread = [{{ name = 't', steps = [{}] }}]",
+        toml::Value::from("forname X\u{9b}2J")
+    );
     let file = format!("{odd}.toml");
-    let folder = folder(&[(&file, &scenario), ("bad.toml", "\"X\u{9b}2J\" = 1"), ("jdk/lib/empty", "")]);
+    let folder = folder(&[
+        (&file, &scenario),
+        ("bad.toml", "\"X\u{9b}2J\" = 1"),
+        ("jdk/lib/empty", ""),
+    ]);
     let classes = [("A.class", &assemble::class("A", odd, None)[..])];
-    let cycle = [assemble::class("B", "", Some("C")), assemble::class("C", "B", None)];
+    let cycle = [
+        assemble::class("B", "", Some("C")),
+        assemble::class("C", "B", None),
+    ];
     let cycle = [("B.class", &cycle[0][..]), ("C.class", &cycle[1][..])];
     let jar = format!("{odd}.jar");
-    std::fs::write(folder.path().join("a.jar"), assemble::archive(false, &classes)).unwrap();
+    std::fs::write(
+        folder.path().join("a.jar"),
+        assemble::archive(false, &classes),
+    )
+    .unwrap();
     std::fs::write(folder.path().join(&jar), assemble::archive(false, &cycle)).unwrap();
     std::fs::write(folder.path().join("jdk/lib/rt.jar"), assemble::runtime()).unwrap();
     let commands: [&[&str]; 9] = [
@@ -298,7 +505,13 @@ fn no_name_or_path_can_control_the_terminal() {
     for command in commands {
         let output = clinch_in(folder.path(), command);
         let all = output.stdout + &output.stderr;
-        assert!(all.contains("9b}2J") || all.contains("\\u009b2J"), "{command:?}: {all}");
-        assert!(!all.contains(['\u{9b}', '\u{1b}']) && !all.contains("\nY"), "{command:?}: {all}");
+        assert!(
+            all.contains("9b}2J") || all.contains("\\u009b2J"),
+            "{command:?}: {all}"
+        );
+        assert!(
+            !all.contains(['\u{9b}', '\u{1b}']) && !all.contains("\nY"),
+            "{command:?}: {all}"
+        );
     }
 }

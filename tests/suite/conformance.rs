@@ -25,16 +25,36 @@ fn every_case_has_exactly_its_stored_outcomes() {
     assert_eq!(cases.len(), 151);
     for path in cases.into_iter().chain(files("tests/rules", "toml")) {
         let stored = stored(&path);
-        let possible: BTreeSet<_> = stored["outcomes"].as_array().unwrap().iter().map(key).collect();
+        let possible: BTreeSet<_> = stored["outcomes"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(key)
+            .collect();
         let (scenario, options) = (Scenario::open(&path).unwrap(), Options::default());
         let key = |outcome: &Outcome| key(&json!(outcome));
 
         let (check, listed) = (scenario.check(&options), scenario.outcomes(&options).runs);
         assert_eq!(json!(check.verdict()), stored["verdict"], "{path:?}");
-        assert_eq!(listed.iter().map(|run| key(&run.outcome)).collect::<BTreeSet<_>>(), possible, "{path:?}");
-        for run in listed.into_iter().chain(check.worst).chain((0..5).map(|_| runtime.run(&scenario))) {
+        assert_eq!(
+            listed
+                .iter()
+                .map(|run| key(&run.outcome))
+                .collect::<BTreeSet<_>>(),
+            possible,
+            "{path:?}"
+        );
+        for run in listed
+            .into_iter()
+            .chain(check.worst)
+            .chain((0..5).map(|_| runtime.run(&scenario)))
+        {
             assert!(possible.contains(&key(&run.outcome)), "{path:?}");
-            assert_eq!(scenario.replay(&run.schedule).unwrap(), run.outcome, "{path:?}");
+            assert_eq!(
+                scenario.replay(&run.schedule).unwrap(),
+                run.outcome,
+                "{path:?}"
+            );
         }
     }
 }
@@ -48,7 +68,9 @@ fn stored_schedules_still_lead_to_their_outcomes() {
         for outcome in stored(&path)["outcomes"].as_array().unwrap() {
             let schedule = outcome["schedule"].as_str().unwrap().parse().unwrap();
             assert_eq!(
-                key(&json!(Scenario::open(&path).unwrap().replay(&schedule).unwrap())),
+                key(&json!(
+                    Scenario::open(&path).unwrap().replay(&schedule).unwrap()
+                )),
                 key(outcome),
                 "{path:?}"
             );

@@ -15,28 +15,46 @@ fn blocks(language: &str) -> Vec<String> {
     let fence = format!("```{language}\n");
     pages()
         .flat_map(|(_, page)| {
-            page.split(&fence).skip(1).map(|rest| rest.split("```").next().unwrap().to_owned()).collect::<Vec<_>>()
+            page.split(&fence)
+                .skip(1)
+                .map(|rest| rest.split("```").next().unwrap().to_owned())
+                .collect::<Vec<_>>()
         })
         .collect()
 }
 
 /// A line of `...` stands for any lines.
 fn assert_transcript(folder: &str, block: &str) {
-    let (command, shown) = block.strip_prefix("$ clinch ").unwrap().split_once('\n').unwrap();
+    let (command, shown) = block
+        .strip_prefix("$ clinch ")
+        .unwrap()
+        .split_once('\n')
+        .unwrap();
     let output = clinch_in(folder, &command.split(' ').collect::<Vec<_>>()).stdout;
     let mut parts = shown.split("...\n");
     let mut rest = output.strip_prefix(parts.next().unwrap());
     for part in parts {
-        rest = rest.and_then(|rest| if part.is_empty() { Some("") } else { Some(rest.split_once(part)?.1) });
+        rest = rest.and_then(|rest| {
+            if part.is_empty() {
+                Some("")
+            } else {
+                Some(rest.split_once(part)?.1)
+            }
+        });
     }
     assert_eq!(rest, Some(""), "clinch {command} printed:\n{output}");
 }
 
 #[test]
 fn transcripts_are_what_the_commands_print() {
-    let transcripts: Vec<_> = blocks("console").into_iter().filter(|block| !block.contains(".jar")).collect();
+    let transcripts: Vec<_> = blocks("console")
+        .into_iter()
+        .filter(|block| !block.contains(".jar"))
+        .collect();
     assert!(transcripts.len() >= 5);
-    transcripts.iter().for_each(|block| assert_transcript(".", block));
+    transcripts
+        .iter()
+        .for_each(|block| assert_transcript(".", block));
 }
 
 #[test]
@@ -44,7 +62,10 @@ fn transcripts_are_what_the_commands_print() {
 fn the_readme_opens_with_a_real_deadlock() {
     assert_transcript(
         "/usr/share/java",
-        &blocks("console").into_iter().find(|block| block.contains("jackson-databind.jar")).unwrap(),
+        &blocks("console")
+            .into_iter()
+            .find(|block| block.contains("jackson-databind.jar"))
+            .unwrap(),
     );
 }
 
@@ -54,7 +75,8 @@ fn scenarios_are_valid_and_as_they_expect() {
         let scenario = clinch::Scenario::parse(&text).unwrap();
         assert!(
             !text.contains("[expect]")
-                || scenario.check(&clinch::Options::default()).verdict() == Some(scenario.expected()),
+                || scenario.check(&clinch::Options::default()).verdict()
+                    == Some(scenario.expected()),
             "{text}"
         );
     }
@@ -62,46 +84,54 @@ fn scenarios_are_valid_and_as_they_expect() {
 
 #[test]
 fn the_reference_has_every_key_and_step() {
-    let (schema, reference) = (clinch(&["schema"]).json(), std::fs::read_to_string("docs/scenarios.md").unwrap());
-    let keys = ["loader", "class", "thread"]
-        .into_iter()
-        .flat_map(|table| schema["properties"][table]["items"]["properties"].as_object().unwrap().keys());
-    let steps = schema["properties"]["thread"]["items"]["properties"]["steps"]["items"]["examples"].as_array().unwrap();
-    for word in
-        keys.map(String::as_str).chain(steps.iter().map(|step| step.as_str().unwrap().split(' ').next().unwrap()))
-    {
+    let (schema, reference) = (
+        clinch(&["schema"]).json(),
+        std::fs::read_to_string("docs/scenarios.md").unwrap(),
+    );
+    let keys = ["loader", "class", "thread"].into_iter().flat_map(|table| {
+        schema["properties"][table]["items"]["properties"]
+            .as_object()
+            .unwrap()
+            .keys()
+    });
+    let steps = schema["properties"]["thread"]["items"]["properties"]["steps"]["items"]["examples"]
+        .as_array()
+        .unwrap();
+    for word in keys.map(String::as_str).chain(
+        steps
+            .iter()
+            .map(|step| step.as_str().unwrap().split(' ').next().unwrap()),
+    ) {
         assert!(reference.contains(&format!("`{word}")), "{word}");
     }
 }
 
 #[test]
 fn the_chart_of_the_study_is_current() {
-    let chart =
-        clinch(&["compare", "scenarios/studies/start-up.toml", "--threads", "1,2,4,8,12,16", "--format", "svg"]).stdout;
+    let chart = clinch(&[
+        "compare",
+        "scenarios/studies/start-up.toml",
+        "--threads",
+        "1,2,4,8,12,16",
+        "--format",
+        "svg",
+    ])
+    .stdout;
     assert_eq!(chart, std::fs::read_to_string("docs/start-up.svg").unwrap());
 }
 
 #[test]
 fn links_lead_somewhere() {
     for (path, page) in pages() {
-        for target in page.split("](").skip(1).map(|rest| rest.split([')', '#']).next().unwrap()) {
-            assert!(path.with_file_name(target).exists() || target.is_empty(), "{path:?}: {target}");
-        }
-    }
-}
-
-#[test]
-fn imports_run_in_the_order_of_the_architecture() {
-    let page = std::fs::read_to_string("docs/architecture.md").unwrap();
-    let paragraph = page.split("\n\n").find(|paragraph| paragraph.starts_with("Imports run")).unwrap();
-    let order: Vec<_> = paragraph.split('`').skip(1).step_by(2).collect();
-    let place = |module: &str| order.iter().position(|&listed| listed == module).expect(module);
-    for file in files("src", "rs").iter().filter(|file| !file.ends_with("src/lib.rs") && !file.ends_with("src/main.rs"))
-    {
-        let module = file.iter().nth(1).unwrap().to_str().unwrap().trim_end_matches(".rs");
-        for path in std::fs::read_to_string(file).unwrap().split("crate::").skip(1) {
-            let used = path.split(|c: char| !c.is_ascii_lowercase()).next().unwrap();
-            assert!(place(used) >= place(module), "{file:?} uses {used}");
+        for target in page
+            .split("](")
+            .skip(1)
+            .map(|rest| rest.split([')', '#']).next().unwrap())
+        {
+            assert!(
+                path.with_file_name(target).exists() || target.is_empty(),
+                "{path:?}: {target}"
+            );
         }
     }
 }

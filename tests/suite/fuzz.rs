@@ -15,10 +15,14 @@ use crate::support::files;
 
 fn fuzz(rounds: u64, mut round: impl FnMut(&mut Rng)) {
     let end = Instant::now()
-        + Duration::from_secs(std::env::var("FUZZ_SECONDS").map_or(0, |seconds| seconds.parse().unwrap()));
+        + Duration::from_secs(
+            std::env::var("FUZZ_SECONDS").map_or(0, |seconds| seconds.parse().unwrap()),
+        );
     let seeds = (0..).take_while(|&seed| seed < rounds || Instant::now() < end);
     let done = seeds.map(|seed| {
-        let ended = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| round(&mut Rng::with_seed(seed))));
+        let ended = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+            round(&mut Rng::with_seed(seed))
+        }));
         assert!(ended.is_ok(), "seed {seed}");
     });
     println!("{} rounds", done.count());
@@ -37,10 +41,15 @@ fn mutate(random: &mut Rng, original: &[u8], keep_length: bool) -> Vec<u8> {
             3 => bytes[at] = piece[0],
             4 => drop(bytes.splice(at..at, piece)),
             5 => drop(bytes.splice(at..(at + piece.len()).min(bytes.len()), [b' '])),
-            _ => drop(bytes.splice(
-                at..at,
-                ["é", "{", "}", " via ", "try ", ".", "\\t", "\\u0000", "=", "\r"][random.usize(..10)].bytes(),
-            )),
+            _ => drop(
+                bytes.splice(
+                    at..at,
+                    [
+                        "é", "{", "}", " via ", "try ", ".", "\\t", "\\u0000", "=", "\r",
+                    ][random.usize(..10)]
+                    .bytes(),
+                ),
+            ),
         }
     }
     bytes
@@ -48,8 +57,10 @@ fn mutate(random: &mut Rng, original: &[u8], keep_length: bool) -> Vec<u8> {
 
 #[test]
 fn scenarios() {
-    let teaching: Vec<_> =
-        files("scenarios", "toml").iter().map(|path| std::fs::read_to_string(path).unwrap()).collect();
+    let teaching: Vec<_> = files("scenarios", "toml")
+        .iter()
+        .map(|path| std::fs::read_to_string(path).unwrap())
+        .collect();
     let mut options = Options::default();
     options.max_states = 200;
     fuzz(2000, |random| {
@@ -58,7 +69,11 @@ fn scenarios() {
         } else {
             random::from_seed(PROFILES[0], random.u64(..))
         };
-        match Scenario::parse(&String::from_utf8_lossy(&mutate(random, original.as_bytes(), false))) {
+        match Scenario::parse(&String::from_utf8_lossy(&mutate(
+            random,
+            original.as_bytes(),
+            false,
+        ))) {
             Ok(scenario) => assert!(scenario.check(&options).states > 0),
             Err(error) => assert!(error.to_string().contains("scenario.toml:")),
         }
@@ -74,7 +89,11 @@ fn schedules() {
         let replayed = String::from_utf8_lossy(&mutate(random, original.as_bytes(), false))
             .parse()
             .and_then(|schedule| scenario.replay(&schedule));
-        assert!(replayed.ok().is_none_or(|outcome| listed.iter().any(|run| run.outcome == outcome)));
+        assert!(
+            replayed
+                .ok()
+                .is_none_or(|outcome| listed.iter().any(|run| run.outcome == outcome))
+        );
     });
 }
 
@@ -86,8 +105,13 @@ fn survive(bytes: &[u8], options: &[&str]) {
     std::fs::write(folder.path().join("lib/rt.jar"), runtime()).unwrap();
     std::fs::write(folder.path().join("input"), bytes).unwrap();
     for command in ["link", "scan"] {
-        let limited =
-            ["-c", r#"ulimit -d 1000000 -t 60; exec "$0" "$@""#, env!("CARGO_BIN_EXE_clinch"), command, "input"];
+        let limited = [
+            "-c",
+            r#"ulimit -d 1000000 -t 60; exec "$0" "$@""#,
+            env!("CARGO_BIN_EXE_clinch"),
+            command,
+            "input",
+        ];
         let output = std::process::Command::new("bash")
             .args(limited)
             .args(options)
@@ -114,22 +138,43 @@ fn class_files() {
         for index in 0..jar.len() {
             let (mut entry, mut bytes) = (jar.by_index(index).unwrap(), Vec::new());
             entry.read_to_end(&mut bytes).unwrap();
-            classes
-                .extend(Some((entry.name().unwrap().into_owned(), bytes)).filter(|(name, _)| name.ends_with(".class")));
+            classes.extend(
+                Some((entry.name().unwrap().into_owned(), bytes))
+                    .filter(|(name, _)| name.ends_with(".class")),
+            );
         }
     }
-    let options = if classes.is_empty() { ["--jdk", "."] } else { ["--classpath", &jars] };
+    let options = if classes.is_empty() {
+        ["--jdk", "."]
+    } else {
+        ["--classpath", &jars]
+    };
     if classes.is_empty() {
         classes.extend((0..200).map(|i| {
-            (format!("C{i}.class"), class(&format!("C{i}"), "java/lang/Object", Some(&format!("C{}", i ^ 1))))
+            (
+                format!("C{i}.class"),
+                class(
+                    &format!("C{i}"),
+                    "java/lang/Object",
+                    Some(&format!("C{}", i ^ 1)),
+                ),
+            )
         }));
     }
     fuzz(30, |random| {
         let chosen = random.choose_multiple(&classes, 200);
-        let changed: std::collections::BTreeMap<_, _> =
-            chosen.into_iter().map(|(name, bytes)| (&**name, mutate(random, bytes, true))).collect();
+        let changed: std::collections::BTreeMap<_, _> = chosen
+            .into_iter()
+            .map(|(name, bytes)| (&**name, mutate(random, bytes, true)))
+            .collect();
         survive(
-            &archive(false, &changed.iter().map(|(name, bytes)| (*name, &bytes[..])).collect::<Vec<_>>()),
+            &archive(
+                false,
+                &changed
+                    .iter()
+                    .map(|(name, bytes)| (*name, &bytes[..]))
+                    .collect::<Vec<_>>(),
+            ),
             &options,
         );
     });
@@ -138,11 +183,20 @@ fn class_files() {
 #[cfg(unix)]
 #[test]
 fn images_and_archives() {
-    let (base, sub) = (class("p/Base", "java/lang/Object", Some("p/Sub")), class("p/Sub", "p/Base", None));
+    let (base, sub) = (
+        class("p/Base", "java/lang/Object", Some("p/Sub")),
+        class("p/Sub", "p/Base", None),
+    );
     let classes = [("Base", &base[..]), ("Sub", &sub[..])];
     let fat = archive(
         true,
-        &[("BOOT-INF/classes/p/Base.class", &base), ("BOOT-INF/lib/a.jar", &archive(false, &[("p/Sub.class", &sub)]))],
+        &[
+            ("BOOT-INF/classes/p/Base.class", &base),
+            (
+                "BOOT-INF/lib/a.jar",
+                &archive(false, &[("p/Sub.class", &sub)]),
+            ),
+        ],
     );
     let originals = [image(false, &classes), image(true, &classes), fat];
     fuzz(100, |random| {
@@ -154,11 +208,34 @@ fn images_and_archives() {
 #[test]
 fn a_method_with_the_descriptor_of_a_field() {
     let mut hidden = class("p/Sub", "p/Base", None);
-    let place = |bytes: &[u8], of: &[u8]| bytes.windows(of.len()).position(|window| window == of).unwrap();
+    let place = |bytes: &[u8], of: &[u8]| {
+        bytes
+            .windows(of.len())
+            .position(|window| window == of)
+            .unwrap()
+    };
     let (descriptor, flags) = (place(&hidden, b"()V"), place(&hidden, &[0, 0x21, 0, 8]) + 1);
     (hidden[descriptor], hidden[flags]) = (b'I', 0x20);
-    let (base, leaf) = (class("p/Base", "java/lang/Object", Some("p/Sub")), class("p/Leaf", "p/Sub", None));
+    let (base, leaf) = (
+        class("p/Base", "java/lang/Object", Some("p/Sub")),
+        class("p/Leaf", "p/Sub", None),
+    );
     // Without a public member, the leaf is no way in itself, but it inherits the damaged method.
-    let leaf = [&leaf[..place(&leaf, &[0, 9, 0, 7])], &[0, 2], &leaf[place(&leaf, &[0, 9, 0, 7]) + 2..]].concat();
-    survive(&archive(true, &[("p/Base.class", &base), ("p/Sub.class", &hidden), ("p/Leaf.class", &leaf)]), &[]);
+    let leaf = [
+        &leaf[..place(&leaf, &[0, 9, 0, 7])],
+        &[0, 2],
+        &leaf[place(&leaf, &[0, 9, 0, 7]) + 2..],
+    ]
+    .concat();
+    survive(
+        &archive(
+            true,
+            &[
+                ("p/Base.class", &base),
+                ("p/Sub.class", &hidden),
+                ("p/Leaf.class", &leaf),
+            ],
+        ),
+        &[],
+    );
 }

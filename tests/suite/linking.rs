@@ -6,44 +6,114 @@ use crate::support::{clinch, folder};
 /// The library's class `L` before and after, the client's code, and what a JVM throws.
 /// `Base` and `Api` stay as they are. The client is `C`, with this text inside it, or after `class C` if it has its own braces.
 const CHANGES: &[(&str, &str, &str, &str)] = &[
-    ("class L { public static void m() {} }", "class L {}", "L.m();", "NoSuchMethodError"),
-    ("class L { public static int f; }", "class L {}", "L.f++;", "NoSuchFieldError"),
-    ("class L { public static int f; }", "class L { public static long f; }", "L.f++;", "NoSuchFieldError"),
-    ("class L {}", "class L { public L(int x) {} }", "new L();", "NoSuchMethodError"),
-    ("class L extends Base { public L(int x) {} }", "class L extends Base {}", "new L(1);", "NoSuchMethodError"),
-    ("class L { public static void m() {} }", "class L { private static void m() {} }", "L.m();", "IllegalAccessError"),
-    ("class L { public int f; }", "class L { int f; }", "new L().f++;", "IllegalAccessError"),
-    ("class L { public void m() {} }", "class L { protected void m() {} }", "new L().m();", "IllegalAccessError"),
+    (
+        "class L { public static void m() {} }",
+        "class L {}",
+        "L.m();",
+        "NoSuchMethodError",
+    ),
+    (
+        "class L { public static int f; }",
+        "class L {}",
+        "L.f++;",
+        "NoSuchFieldError",
+    ),
+    (
+        "class L { public static int f; }",
+        "class L { public static long f; }",
+        "L.f++;",
+        "NoSuchFieldError",
+    ),
+    (
+        "class L {}",
+        "class L { public L(int x) {} }",
+        "new L();",
+        "NoSuchMethodError",
+    ),
+    (
+        "class L extends Base { public L(int x) {} }",
+        "class L extends Base {}",
+        "new L(1);",
+        "NoSuchMethodError",
+    ),
+    (
+        "class L { public static void m() {} }",
+        "class L { private static void m() {} }",
+        "L.m();",
+        "IllegalAccessError",
+    ),
+    (
+        "class L { public int f; }",
+        "class L { int f; }",
+        "new L().f++;",
+        "IllegalAccessError",
+    ),
+    (
+        "class L { public void m() {} }",
+        "class L { protected void m() {} }",
+        "new L().m();",
+        "IllegalAccessError",
+    ),
     (
         "class L { public void m() {} }",
         "class L { public static void m() {} }",
         "new L().m();",
         "IncompatibleClassChangeError",
     ),
-    ("class L { public static int f; }", "class L { public int f; }", "L.f++;", "IncompatibleClassChangeError"),
+    (
+        "class L { public static int f; }",
+        "class L { public int f; }",
+        "L.f++;",
+        "IncompatibleClassChangeError",
+    ),
     (
         "class L { public static int f; }",
         "class L { public static final int f = \"\".length(); }",
         "L.f = 1;",
         "IllegalAccessError",
     ),
-    ("class L {}", "final class L {}", "extends L { public static void run() {} }", "IncompatibleClassChangeError"),
+    (
+        "class L {}",
+        "final class L {}",
+        "extends L { public static void run() {} }",
+        "IncompatibleClassChangeError",
+    ),
     (
         "class L { public void m() {} }",
         "class L { public final void m() {} }",
         "extends L { public void m() {} public static void run() {} }",
         "IncompatibleClassChangeError",
     ),
-    ("class L {}", "interface L {}", "extends L { public static void run() {} }", "IncompatibleClassChangeError"),
-    ("class L {}", "interface L {}", "new L();", "InstantiationError"),
+    (
+        "class L {}",
+        "interface L {}",
+        "extends L { public static void run() {} }",
+        "IncompatibleClassChangeError",
+    ),
+    (
+        "class L {}",
+        "interface L {}",
+        "new L();",
+        "InstantiationError",
+    ),
     (
         "class L { public static void m() {} }",
         "interface L { static void m() {} }",
         "L.m();",
         "IncompatibleClassChangeError",
     ),
-    ("interface L {}", "class L {}", "implements L { public static void run() {} }", "IncompatibleClassChangeError"),
-    ("class L {}", "abstract class L {}", "new L();", "InstantiationError"),
+    (
+        "interface L {}",
+        "class L {}",
+        "implements L { public static void run() {} }",
+        "IncompatibleClassChangeError",
+    ),
+    (
+        "class L {}",
+        "abstract class L {}",
+        "new L();",
+        "InstantiationError",
+    ),
     (
         "class L {}",
         "sealed class L { static final class Only extends L {} }",
@@ -62,18 +132,43 @@ const CHANGES: &[(&str, &str, &str, &str)] = &[
         "implements L { public static void run() { L.use(new C()); } }",
         "AbstractMethodError",
     ),
-    ("class L extends Base {}", "class L {}", "Base base = new L(); base.inherited();", "VerifyError"),
-    ("class L { public static void m() {} }", "class L {}", "Runnable it = L::m;", "NoSuchMethodError"),
+    (
+        "class L extends Base {}",
+        "class L {}",
+        "Base base = new L(); base.inherited();",
+        "VerifyError",
+    ),
+    (
+        "class L { public static void m() {} }",
+        "class L {}",
+        "Runnable it = L::m;",
+        "NoSuchMethodError",
+    ),
     ("class L {}", "", "new L();", "NoClassDefFoundError"),
-    ("class L {}", "", "extends L { public static void run() {} }", "NoClassDefFoundError"),
+    (
+        "class L {}",
+        "",
+        "extends L { public static void run() {} }",
+        "NoClassDefFoundError",
+    ),
     (
         "class L { public void inherited() {} public static int shared; }",
         "class L extends Base {}",
         "new L().inherited(); L.shared++;",
         "none",
     ),
-    ("class L { public void offered() {} }", "class L implements Api {}", "new L().offered();", "none"),
-    ("class L { public void m() {} }", "class L { public final void m() {} }", "new L().m();", "none"),
+    (
+        "class L { public void offered() {} }",
+        "class L implements Api {}",
+        "new L().offered();",
+        "none",
+    ),
+    (
+        "class L { public void m() {} }",
+        "class L { public final void m() {} }",
+        "new L().m();",
+        "none",
+    ),
     (
         "class L { public void m() {} }",
         "class L { protected void m() {} }",
@@ -94,13 +189,22 @@ fn link_names_the_error_that_the_jvm_throws() {
     let mut files = Vec::new();
     for (case, (before, after, client, _)) in CHANGES.iter().enumerate() {
         let shared = [
-            ("Base", "class Base { public static int shared; public void inherited() {} }"),
+            (
+                "Base",
+                "class Base { public static int shared; public void inherited() {} }",
+            ),
             ("Api", "interface Api { default void offered() {} }"),
         ];
         for (version, changed) in [("old", before), ("new", after)] {
-            let classes = shared.into_iter().chain([("L", *changed)]).filter(|(_, text)| !text.is_empty());
+            let classes = shared
+                .into_iter()
+                .chain([("L", *changed)])
+                .filter(|(_, text)| !text.is_empty());
             files.extend(classes.map(|(name, text)| {
-                (format!("{version}/lib{case}/{name}.java"), format!("package lib{case}; public {text}"))
+                (
+                    format!("{version}/lib{case}/{name}.java"),
+                    format!("package lib{case}; public {text}"),
+                )
             }));
         }
         let body = if client.contains("run()") {
@@ -113,14 +217,22 @@ fn link_names_the_error_that_the_jvm_throws() {
             format!("package app{case}; import lib{case}.*; public class C {body}"),
         ));
     }
-    let folder = folder(&files.iter().map(|(name, text)| (&**name, &**text)).collect::<Vec<_>>());
+    let folder = folder(
+        &files
+            .iter()
+            .map(|(name, text)| (&**name, &**text))
+            .collect::<Vec<_>>(),
+    );
     let [app, library] = ["app", "library"].map(|name| folder.path().join(name));
     java::compile(folder.path().join("old"), &app);
     java::compile(folder.path().join("new"), &library);
-    (0..CHANGES.len()).for_each(|case| std::fs::remove_dir_all(app.join(format!("lib{case}"))).unwrap());
+    (0..CHANGES.len())
+        .for_each(|case| std::fs::remove_dir_all(app.join(format!("lib{case}"))).unwrap());
 
-    let (clients, class_path) =
-        ((0..CHANGES.len()).map(|case| format!("app{case}.C")), std::env::join_paths([&app, &library]).unwrap());
+    let (clients, class_path) = (
+        (0..CHANGES.len()).map(|case| format!("app{case}.C")),
+        std::env::join_paths([&app, &library]).unwrap(),
+    );
     let thrown = java::tool(
         "java",
         ["-cp", class_path.to_str().unwrap(), "tests/java/Run.java"]
@@ -128,11 +240,27 @@ fn link_names_the_error_that_the_jvm_throws() {
             .into_iter()
             .chain(clients.clone()),
     );
-    let result = clinch(&["link", text(&app), "--classpath", text(&library), "--format", "json"]).json();
+    let result = clinch(&[
+        "link",
+        text(&app),
+        "--classpath",
+        text(&library),
+        "--format",
+        "json",
+    ])
+    .json();
     assert_eq!(thrown.lines().count(), CHANGES.len());
     for ((client, thrown), change) in clients.zip(thrown.lines()).zip(CHANGES) {
-        let problem = result["problems"].as_array().unwrap().iter().find(|problem| problem["class"] == *client);
-        assert_eq!(problem.map_or("none", |problem| problem["error"].as_str().unwrap()), thrown, "{change:?}");
+        let problem = result["problems"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|problem| problem["class"] == *client);
+        assert_eq!(
+            problem.map_or("none", |problem| problem["error"].as_str().unwrap()),
+            thrown,
+            "{change:?}"
+        );
         assert!(thrown.ends_with(change.3), "{change:?}: {thrown}");
     }
     let first = &result["problems"][0];
@@ -147,26 +275,45 @@ fn link_names_the_error_that_the_jvm_throws() {
 fn an_absent_library_is_one_cause_and_a_baseline_accepts_it() {
     let folder = folder(&[
         ("src/org/opt/A.java", "package org.opt; public class A {}"),
-        ("src/org/opt/deep/B.java", "package org.opt.deep; public class B {}"),
+        (
+            "src/org/opt/deep/B.java",
+            "package org.opt.deep; public class B {}",
+        ),
         (
             "src/org/app/X.java",
             "package org.app; class X { Object a = new org.opt.A(), b = new org.opt.deep.B(); } class Y extends org.opt.A {}",
         ),
     ]);
-    let (classes, baseline) = (folder.path().join("classes"), folder.path().join("link.baseline"));
+    let (classes, baseline) = (
+        folder.path().join("classes"),
+        folder.path().join("link.baseline"),
+    );
     java::compile(folder.path().join("src"), &classes);
     std::fs::remove_dir_all(classes.join("org/opt")).unwrap();
     let linked = clinch(&["link", text(&classes)]);
     assert!(
-        linked.code == 1 && linked.stdout.contains("2 classes of org.opt.* are not on the class path"),
+        linked.code == 1
+            && linked
+                .stdout
+                .contains("2 classes of org.opt.* are not on the class path"),
         "{}",
         linked.stdout
     );
-    assert!(linked.stdout.contains("3 problems with 1 cause"), "{}", linked.stdout);
+    assert!(
+        linked.stdout.contains("3 problems with 1 cause"),
+        "{}",
+        linked.stdout
+    );
     assert_eq!(
         clinch(&["link", text(&classes), "--format", "sarif"]).json()["runs"][0]["results"][0]["ruleId"],
         "NoClassDefFoundError"
     );
-    assert_eq!(clinch(&["link", text(&classes), "--write-baseline", text(&baseline)]).code, 0);
-    assert_eq!(clinch(&["link", text(&classes), "--baseline", text(&baseline)]).code, 0);
+    assert_eq!(
+        clinch(&["link", text(&classes), "--write-baseline", text(&baseline)]).code,
+        0
+    );
+    assert_eq!(
+        clinch(&["link", text(&classes), "--baseline", text(&baseline)]).code,
+        0
+    );
 }

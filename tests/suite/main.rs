@@ -8,6 +8,7 @@ mod fuzz;
 mod generate;
 mod hotspot;
 mod java;
+mod layers;
 mod linking;
 mod mistakes;
 mod pages;

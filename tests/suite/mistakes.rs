@@ -27,7 +27,11 @@ fn error(text: &str) -> String {
 
 #[test]
 fn all_mistakes_are_shown_at_once_as_rustc_would() {
-    let shown = error(&CYCLE.replace("fields", "feilds").replace("[\"new A\"]", "[\"nwe A\", \"new a\"]"));
+    let shown = error(
+        &CYCLE
+            .replace("fields", "feilds")
+            .replace("[\"new A\"]", "[\"nwe A\", \"new a\"]"),
+    );
     let expected = r#"error: unknown class `a`
   --> scenario.toml:13:24
    |
@@ -36,7 +40,12 @@ fn all_mistakes_are_shown_at_once_as_rustc_would() {
    |
    = help: did you mean `A`?"#;
     assert!(shown.contains(expected), "{shown}");
-    for part in ["did you mean `fields`?", "did you mean `new`?", "unknown field `x`", "scenario.toml has 4 mistakes"] {
+    for part in [
+        "did you mean `fields`?",
+        "did you mean `new`?",
+        "unknown field `x`",
+        "scenario.toml has 4 mistakes",
+    ] {
         assert!(shown.contains(part), "{part}: {shown}");
     }
 }
@@ -52,7 +61,10 @@ fn each_kind_of_bad_input_is_named() {
         ("join t3", "unknown thread `t3`"),
         ("lock m", "never released"),
         ("unlock m", "not locked here"),
-        ("lock m\", \"lock n\", \"unlock m\", \"unlock n", "out of order"),
+        (
+            "lock m\", \"lock n\", \"unlock m\", \"unlock n",
+            "out of order",
+        ),
         ("try lock m", "cannot cover"),
         ("put A.x = 99999999999", "malformed `put`"),
         ("assert A.x = 1", "malformed `assert`"),
@@ -62,17 +74,35 @@ fn each_kind_of_bad_input_is_named() {
     ];
     for (step, why) in steps {
         let shown = error(&CYCLE.replace("[\"new A\"]", &format!("[\"{step}\"]")));
-        assert!(shown.contains(why) && shown.contains("scenario.toml:13:"), "{why}: {shown}");
+        assert!(
+            shown.contains(why) && shown.contains("scenario.toml:13:"),
+            "{why}: {shown}"
+        );
     }
     let tables = [
         ("[[class]]\nname = 'A'", "two classes named `A`"),
-        ("[[class]]\nname = 'C'\nextends = 'Gone'", "unknown class `Gone`"),
-        ("[[class]]\nname = 'C'\nmethods = { a = ['call C.b'], b = ['try call C.a'] }", "never ends"),
-        ("[[class]]\nname = 'C'\nconstants = { K = 1 }\nclinit = ['put C.K = 2']", "is a constant"),
-        ("[[class]]\nname = 'C'\ninterface = true\nclinit = ['new C']", "is an interface"),
+        (
+            "[[class]]\nname = 'C'\nextends = 'Gone'",
+            "unknown class `Gone`",
+        ),
+        (
+            "[[class]]\nname = 'C'\nmethods = { a = ['call C.b'], b = ['try call C.a'] }",
+            "never ends",
+        ),
+        (
+            "[[class]]\nname = 'C'\nconstants = { K = 1 }\nclinit = ['put C.K = 2']",
+            "is a constant",
+        ),
+        (
+            "[[class]]\nname = 'C'\ninterface = true\nclinit = ['new C']",
+            "is an interface",
+        ),
         ("[[class]]\nname = 'C'\ninterface = 'yes'", "true or false"),
         ("[[class]]\nclinit = []", "missing key `name`"),
-        ("[[loader]]\nname = 'a'\nparent = 'b'\n[[loader]]\nname = 'b'\nparent = 'a'", "its own ancestor"),
+        (
+            "[[loader]]\nname = 'a'\nparent = 'b'\n[[loader]]\nname = 'b'\nparent = 'a'",
+            "its own ancestor",
+        ),
         (
             "[[loader]]\nname = 'a'\nimports = { X = 'b' }\n[[loader]]\nname = 'b'\nimports = { X = 'a' }",
             "delegation loop",
@@ -81,10 +111,19 @@ fn each_kind_of_bad_input_is_named() {
             "[[loader]]\nname = 'a'\nimports = { X = 'b' }\n[[loader]]\nname = 'b'\nparent = 'a'\n[[class]]\nname = 'X'\nloader = 'b'",
             "b -> a -> b",
         ),
-        ("[[loader]]\nname = 'app'\nlock = 'none'", "may set only `classpath`"),
-        ("[[loader]]\nname = 'a'\nlock = 'nmae'", "did you mean `name`?"),
+        (
+            "[[loader]]\nname = 'app'\nlock = 'none'",
+            "may set only `classpath`",
+        ),
+        (
+            "[[loader]]\nname = 'a'\nlock = 'nmae'",
+            "did you mean `name`?",
+        ),
         ("[[thread]]\nname = 't1'\nsteps = []", "two threads named"),
-        ("[[thread]]\nname = 't'\nsteps = []\ncount = 1000000000", "from 1 to 100000"),
+        (
+            "[[thread]]\nname = 't'\nsteps = []\ncount = 1000000000",
+            "from 1 to 100000",
+        ),
         ("[expect]\nverdict = 'fine'", "expected one of"),
         ("[[thread]\n", "invalid TOML"),
         ("[[class]]\nname\u{a0}= 'C'", "U+00A0"),
@@ -98,7 +137,9 @@ fn each_kind_of_bad_input_is_named() {
 
 #[test]
 fn calls_that_multiply_are_refused_at_once() {
-    let methods: Vec<_> = (0..60).map(|i| format!("methods.m{i} = ['call C.m{0}', 'call C.m{0}']", i + 1)).collect();
+    let methods: Vec<_> = (0..60)
+        .map(|i| format!("methods.m{i} = ['call C.m{0}', 'call C.m{0}']", i + 1))
+        .collect();
     let text = format!(
         "[[class]]\nname = 'C'\nmethods.m60 = []\n{}\n[[thread]]\nname = 't'\nsteps = ['call C.m0']",
         methods.join("\n")
@@ -118,17 +159,29 @@ fn a_stored_schedule_replays_however_the_file_was_saved() {
         format!("description = '新'\n# A comment\n{CYCLE}\n[expect]\nverdict = 'deadlock'"),
     ];
     for text in variants {
-        let outcome = Scenario::parse(&text).unwrap().replay(&STORED.parse().unwrap()).unwrap();
+        let outcome = Scenario::parse(&text)
+            .unwrap()
+            .replay(&STORED.parse().unwrap())
+            .unwrap();
         assert_eq!(outcome.verdict, clinch::Verdict::Deadlock);
     }
 }
 
 #[test]
 fn names_may_be_in_any_script() {
-    let scenario = Scenario::parse(&CYCLE.replace('A', "配置").replace("t1", "线程 一").replace('x', "值")).unwrap();
+    let scenario = Scenario::parse(
+        &CYCLE
+            .replace('A', "配置")
+            .replace("t1", "线程 一")
+            .replace('x', "值"),
+    )
+    .unwrap();
     let outcome = scenario.check(&Options::default()).worst.unwrap().outcome;
     let thread = outcome.thread("线程 一").unwrap();
-    assert_eq!((&*thread.name, thread.status), ("线程 一", clinch::Status::Blocked));
+    assert_eq!(
+        (&*thread.name, thread.status),
+        ("线程 一", clinch::Status::Blocked)
+    );
 }
 
 #[test]

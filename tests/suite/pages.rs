@@ -7,7 +7,9 @@ use crate::support::{clinch, clinch_in, folder};
 
 /// Runs the body of a function in the page, and returns the text that it returns.
 fn browse(page: &str, script: &str) -> String {
-    let probe = format!("<script>document.body.textContent = '[[' + (() => {{ {script} }})() + ']]';</script></body>");
+    let probe = format!(
+        "<script>document.body.textContent = '[[' + (() => {{ {script} }})() + ']]';</script></body>"
+    );
     let folder = folder(&[("page.html", &page.replace("</body>", &probe))]);
     let mut chromium = Command::new("chromium");
     chromium.args([
@@ -20,9 +22,16 @@ fn browse(page: &str, script: &str) -> String {
     ]);
     // Chromium's sandbox does not start for root.
     #[cfg(unix)]
-    chromium.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
+    chromium.args(
+        rustix::process::geteuid()
+            .is_root()
+            .then_some("--no-sandbox"),
+    );
     let output = chromium
-        .arg(format!("--user-data-dir={}", folder.path().join("profile").display()))
+        .arg(format!(
+            "--user-data-dir={}",
+            folder.path().join("profile").display()
+        ))
         .arg(folder.path().join("page.html"))
         .output()
         .unwrap();
@@ -37,7 +46,13 @@ fn browse(page: &str, script: &str) -> String {
 #[test]
 #[ignore = "needs Chromium"]
 fn a_reader_steps_through_a_trace() {
-    let page = clinch(&["check", "scenarios/locking/peer-loaders-serial.toml", "--format", "html"]).stdout;
+    let page = clinch(&[
+        "check",
+        "scenarios/locking/peer-loaders-serial.toml",
+        "--format",
+        "html",
+    ])
+    .stdout;
     let script = "const [first, back, next] = document.querySelectorAll('button');
         const now = () => [...document.querySelectorAll('output, .now li')].map((it) => it.textContent).join('; ');
         const seen = [now()];
@@ -49,8 +64,15 @@ fn a_reader_steps_through_a_trace() {
         seen[0],
         "step 6 of 6; t1 holds loader left, waits for loader right; t2 holds loader right, waits for loader left"
     );
-    assert_eq!([seen[1], seen[3]], ["step 1 of 6; t1 holds nothing; t2 holds nothing"; 2]);
-    assert!(seen[2].starts_with("step 2 of 6") && seen[2].matches("holds loader").count() == 1, "{}", seen[2]);
+    assert_eq!(
+        [seen[1], seen[3]],
+        ["step 1 of 6; t1 holds nothing; t2 holds nothing"; 2]
+    );
+    assert!(
+        seen[2].starts_with("step 2 of 6") && seen[2].matches("holds loader").count() == 1,
+        "{}",
+        seen[2]
+    );
 }
 
 #[test]
@@ -71,11 +93,15 @@ fn findings_can_be_filtered() {
         ("Pear", "java/lang/Object", Some("Bosc")),
         ("Bosc", "Pear", None),
     ];
-    let files = classes.map(|(name, superclass, uses)| (format!("{name}.class"), class(name, superclass, uses)));
+    let files = classes
+        .map(|(name, superclass, uses)| (format!("{name}.class"), class(name, superclass, uses)));
     let folder = folder(&[]);
     std::fs::write(
         folder.path().join("a.jar"),
-        archive(true, &files.each_ref().map(|(name, bytes)| (&**name, &bytes[..]))),
+        archive(
+            true,
+            &files.each_ref().map(|(name, bytes)| (&**name, &bytes[..])),
+        ),
     )
     .unwrap();
     let page = clinch_in(folder.path(), &["scan", "a.jar", "--format", "html"]).stdout;

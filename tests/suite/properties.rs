@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use clinch::program::{Cell, CellId, Locking, Owner, Program, ThreadId};
-use clinch::rules::{Action, Activity, Event, Observer, State, Thread, word};
+use clinch::model::program::{Cell, CellId, Locking, Owner, Program, ThreadId};
+use clinch::model::rules::{Action, Activity, Event, Observer, State, Thread, word};
 use clinch::{Options, Outcome, Runtime, Scenario, Verdict};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -12,16 +12,29 @@ use crate::generate::random::{self, BYTES, PROFILES};
 use crate::support::files;
 
 fn scenarios() -> impl Strategy<Value = String> {
-    let text = (prop::sample::select(&PROFILES[..]), prop::collection::vec(any::<u8>(), BYTES));
+    let text = (
+        prop::sample::select(&PROFILES[..]),
+        prop::collection::vec(any::<u8>(), BYTES),
+    );
     text.prop_map(|(profile, bytes)| random::from_bytes(profile, &bytes))
         .prop_filter("bad input", |text| Scenario::parse(text).is_ok())
 }
 
 fn config(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
-fn step_at_random(program: &Program, state: &mut State, random: &mut fastrand::Rng, observer: &mut impl Observer) {
+fn step_at_random(
+    program: &Program,
+    state: &mut State,
+    random: &mut fastrand::Rng,
+    observer: &mut impl Observer,
+) {
     let thread = ThreadId::new(random.usize(..program.threads.len()));
     for _ in 0..random.usize(1..6) {
         state.step(program, thread, observer);
@@ -36,7 +49,12 @@ fn reduced_agrees_with_unreduced(text: &str, max_states: u64, seed: u64) -> bool
     let is_whole = agrees_from(&scenario, &state, max_states, text);
     while !state.is_final(program) {
         (0..4).for_each(|_| step_at_random(program, &mut state, &mut random, &mut ()));
-        agrees_from(&scenario, &state, max_states / 100, &format!("midway, with seed {seed}:\n{text}"));
+        agrees_from(
+            &scenario,
+            &state,
+            max_states / 100,
+            &format!("midway, with seed {seed}:\n{text}"),
+        );
     }
     is_whole
 }
@@ -48,15 +66,28 @@ fn agrees_from(scenario: &Scenario, start: &State, max_states: u64, text: &str) 
     if all.limit.is_some() {
         return false;
     }
-    let set = |runs: &[clinch::Run]| runs.iter().map(|run| run.outcome.clone()).collect::<BTreeSet<_>>();
+    let set = |runs: &[clinch::Run]| {
+        runs.iter()
+            .map(|run| run.outcome.clone())
+            .collect::<BTreeSet<_>>()
+    };
     let reduced = scenario.outcomes_from(start.clone(), &Options::default());
     assert_eq!(set(&reduced.runs), set(&all.runs), "{text}\n{start:?}");
     for probe in [true, false] {
         let mut options = Options::default();
         options.probe = probe;
         let check = scenario.check_from(start, &options);
-        assert_eq!((check.verdict(), check.limit), (all.verdict(), None), "{text}\n{start:?}");
-        assert!(check.worst.is_none_or(|run| set(&all.runs).contains(&run.outcome)), "{text}");
+        assert_eq!(
+            (check.verdict(), check.limit),
+            (all.verdict(), None),
+            "{text}\n{start:?}"
+        );
+        assert!(
+            check
+                .worst
+                .is_none_or(|run| set(&all.runs).contains(&run.outcome)),
+            "{text}"
+        );
     }
     true
 }
@@ -77,17 +108,27 @@ struct Invariants<'a> {
 impl Observer for Invariants<'_> {
     fn observe(&mut self, thread: &Thread, event: Event) {
         let program = self.program;
-        let is_usable =
-            |this: &Self, cell| this.initialized.contains(&cell) || this.holders.get(&cell) == Some(&thread.id);
+        let is_usable = |this: &Self, cell| {
+            this.initialized.contains(&cell) || this.holders.get(&cell) == Some(&thread.id)
+        };
         match event {
-            Event::Leaving(_) => assert!(self.leaving.insert(thread.id), "an activity leaves twice"),
-            Event::Ended(..) => assert!(self.leaving.remove(&thread.id), "an activity ends without leaving"),
+            Event::Leaving(_) => {
+                assert!(self.leaving.insert(thread.id), "an activity leaves twice")
+            }
+            Event::Ended(..) => assert!(
+                self.leaving.remove(&thread.id),
+                "an activity ends without leaving"
+            ),
             _ => {}
         }
         match event {
             Event::Did(op, Ok(old)) => match (op.action, &program[op.cell]) {
                 (Action::Acquire, cell) if old == word::FREE => {
-                    assert_eq!(self.holders.insert(op.cell, thread.id), None, "two threads hold {cell:?}");
+                    assert_eq!(
+                        self.holders.insert(op.cell, thread.id),
+                        None,
+                        "two threads hold {cell:?}"
+                    );
                     assert!(
                         !matches!(cell, Cell::Initialization(_)) || self.once.insert(op.cell),
                         "{cell:?} is claimed twice"
@@ -96,10 +137,15 @@ impl Observer for Invariants<'_> {
                 (Action::Release(_), Cell::Status(_)) => {}
                 (Action::Release(value), _) => {
                     assert_eq!(self.holders.remove(&op.cell), Some(thread.id));
-                    self.initialized.extend((value == word::DONE).then_some(op.cell));
+                    self.initialized
+                        .extend((value == word::DONE).then_some(op.cell));
                 }
                 (Action::Publish(binding), _) => {
-                    assert!(self.once.insert(op.cell), "{} is defined twice", program[binding].name);
+                    assert!(
+                        self.once.insert(op.cell),
+                        "{} is defined twice",
+                        program[binding].name
+                    );
                     for supertype in program[program[binding].own.unwrap()].supertypes() {
                         let definer = program[program[supertype].yields.unwrap()].binding;
                         assert!(
@@ -109,19 +155,27 @@ impl Observer for Invariants<'_> {
                     }
                 }
                 (_, &Cell::Static(class, _)) => {
-                    assert!(is_usable(self, program[class].initialization), "a static is used too early")
+                    assert!(
+                        is_usable(self, program[class].initialization),
+                        "a static is used too early"
+                    )
                 }
                 _ => {}
             },
             Event::Began(activity @ Activity::Body(body)) if !program[body].nested => {
-                let Owner::Clinit(class) = program[body].owner else { return };
+                let Owner::Clinit(class) = program[body].owner else {
+                    return;
+                };
                 assert!(self.initializers.insert(activity), "<clinit> runs twice");
                 assert_eq!(
                     self.holders.get(&program[class].initialization),
                     Some(&thread.id),
                     "<clinit> runs unclaimed"
                 );
-                if let Some(superclass) = program[class].superclass.and_then(|binding| program[binding].yields) {
+                if let Some(superclass) = program[class]
+                    .superclass
+                    .and_then(|binding| program[binding].yields)
+                {
                     assert!(
                         is_usable(self, program[superclass].initialization),
                         "a subclass comes before its superclass"
@@ -131,8 +185,7 @@ impl Observer for Invariants<'_> {
             Event::Began(activity @ Activity::Define(class)) => {
                 let loader = &program[program[class].loader];
                 for &(_, other) in self.loading.iter().filter(|(other, _)| *other != thread.id) {
-                    let same_loader =
-                        matches!(other, Activity::Define(other) if program[other].loader == program[class].loader);
+                    let same_loader = matches!(other, Activity::Define(other) if program[other].loader == program[class].loader);
                     assert!(
                         !(same_loader && loader.locking == Locking::Loader),
                         "a serial loader loads two names at once"
@@ -145,7 +198,11 @@ impl Observer for Invariants<'_> {
                 self.loading.push((thread.id, activity));
             }
             Event::Ended(activity @ Activity::Define(_), _) => {
-                let index = self.loading.iter().position(|&entry| entry == (thread.id, activity)).unwrap();
+                let index = self
+                    .loading
+                    .iter()
+                    .position(|&entry| entry == (thread.id, activity))
+                    .unwrap();
                 self.loading.remove(index);
             }
             _ => {}
@@ -156,7 +213,9 @@ impl Observer for Invariants<'_> {
 fn assert_marks_count_their_threads(program: &Program, state: &State) {
     let mut counts = HashMap::new();
     for thread in &state.threads {
-        let is_joining = thread.pending.is_some_and(|op| matches!(op.action, Action::JoinMark(_)));
+        let is_joining = thread
+            .pending
+            .is_some_and(|op| matches!(op.action, Action::JoinPlaceholder(_)));
         for frame in thread.stack.iter().rev().skip(is_joining.into()) {
             if let Activity::ResolveSuper(class, _) = frame.activity {
                 *counts.entry(program[class].binding).or_insert(0) += 1;
@@ -164,8 +223,14 @@ fn assert_marks_count_their_threads(program: &Program, state: &State) {
         }
     }
     for class in &program.classes {
-        let (mark, count) = (state.cells[program[class.binding].mark.index()], counts.get(&class.binding));
-        assert_eq!((mark != word::FREE).then_some(mark >> word::MARK_BITS), count.copied());
+        let (placeholder, count) = (
+            state.cells[program[class.binding].placeholder.index()],
+            counts.get(&class.binding),
+        );
+        assert_eq!(
+            (placeholder != word::FREE).then_some(placeholder >> word::PLACEHOLDER_BITS),
+            count.copied()
+        );
     }
 }
 
@@ -244,7 +309,9 @@ fn long_run_of_reduced_against_unreduced() {
             break;
         }
     }
-    println!("{compared} scenarios agree; {too_large} more were too large for the unreduced search");
+    println!(
+        "{compared} scenarios agree; {too_large} more were too large for the unreduced search"
+    );
     assert!(too_large < compared / 2);
 }
 

@@ -18,22 +18,32 @@ fn effort(texts: impl Iterator<Item = String>) -> [u64; 5] {
     };
     let of_one = |scenario: Scenario| {
         let check = scenario.check(&options(|_| {}));
-        let cut = scenario.check(&options(|it| (it.probe, it.max_states, it.max_memory) = (false, 5, 0)));
+        let cut = scenario.check(&options(|it| {
+            (it.probe, it.max_states, it.max_memory) = (false, 5, 0)
+        }));
         [
             scenario.outcomes(&options(|it| it.max_states = 100)).states,
             scenario.check(&options(|it| it.probe = false)).states,
             check.states,
-            check.worst.as_ref().map_or(0, |run| run.schedule.switches() as u64),
+            check
+                .worst
+                .as_ref()
+                .map_or(0, |run| run.schedule.switches() as u64),
             u64::from(cut.verdict().unwrap_or(Verdict::Ok) < check.verdict().unwrap()),
         ]
     };
-    let efforts = texts.filter_map(|text| Scenario::parse(&text).ok()).map(of_one);
-    efforts.fold([0; 5], |sum, one| std::array::from_fn(|column| sum[column] + one[column]))
+    let efforts = texts
+        .filter_map(|text| Scenario::parse(&text).ok())
+        .map(of_one);
+    efforts.fold([0; 5], |sum, one| {
+        std::array::from_fn(|column| sum[column] + one[column])
+    })
 }
 
 #[test]
 fn on_random_scenarios() {
-    let efforts = PROFILES.map(|profile| effort((0..600).map(|seed| random::from_seed(profile, seed))));
+    let efforts =
+        PROFILES.map(|profile| effort((0..600).map(|seed| random::from_seed(profile, seed))));
     assert_eq!(
         efforts,
         [
@@ -49,9 +59,16 @@ fn on_random_scenarios() {
 
 #[test]
 fn on_mixes() {
-    let efforts = FAULTS.map(|fault| effort((0..3).map(|seed| mix(seed, 40, 6, Some(fault)).toml())));
+    let efforts =
+        FAULTS.map(|fault| effort((0..3).map(|seed| mix(seed, 40, 6, Some(fault)).toml())));
     assert_eq!(
         efforts,
-        [[19, 12, 3, 22, 1], [22, 12, 3, 19, 1], [21, 9, 3, 19, 0], [19, 13, 7, 28, 2], [6, 3, 3, 19, 0]]
+        [
+            [19, 12, 3, 22, 1],
+            [22, 12, 3, 19, 1],
+            [21, 9, 3, 19, 0],
+            [19, 13, 7, 28, 2],
+            [6, 3, 3, 19, 0]
+        ]
     );
 }

@@ -5,8 +5,13 @@ use std::process::Command;
 
 /// The files of a kind below a folder of the project, sorted.
 pub fn files(folder: &str, extension: &str) -> Vec<PathBuf> {
-    let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().map(|entry| entry.unwrap().into_path());
-    entries.filter(|path| path.extension().is_some_and(|found| found == extension)).collect()
+    let entries = walkdir::WalkDir::new(folder)
+        .sort_by_file_name()
+        .into_iter()
+        .map(|entry| entry.unwrap().into_path());
+    entries
+        .filter(|path| path.extension().is_some_and(|found| found == extension))
+        .collect()
 }
 
 pub struct Output {
@@ -17,7 +22,8 @@ pub struct Output {
 
 impl Output {
     pub fn json(&self) -> serde_json::Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("{}{}", self.stdout, self.stderr))
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|_| panic!("{}{}", self.stdout, self.stderr))
     }
 }
 
@@ -29,7 +35,11 @@ pub fn clinch_in(folder: impl AsRef<Path>, args: &[&str]) -> Output {
         .output()
         .unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
-    Output { code: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    Output {
+        code: output.status.code().unwrap(),
+        stdout: text(output.stdout),
+        stderr: text(output.stderr),
+    }
 }
 
 pub fn clinch(args: &[&str]) -> Output {

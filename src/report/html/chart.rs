@@ -3,11 +3,11 @@
 use askama::Template;
 use indexmap::IndexMap;
 
-use crate::compare::Assessment;
-use crate::explain::words::duration;
-use crate::rules::Verdict;
+use crate::checker::compare::Assessment;
+use crate::model::rules::Verdict;
+use crate::support::words::duration;
 
-/// Told apart with any colour vision (Okabe and Ito), and by their dashes as well, since lines often coincide.
+/// Explained apart with any colour vision (Okabe and Ito), and by their dashes as well, since lines often coincide.
 const STROKES: [(&str, &str); 7] = [
     ("#555555", "2 5"),
     ("#d55e00", "9 4"),
@@ -63,7 +63,12 @@ impl Chart {
     }
 
     pub fn of_lock_objects(assessments: &[Assessment]) -> Self {
-        Self::new("Lock objects kept", assessments, |it| Some(it.lock_objects as u64), |count| count.to_string())
+        Self::new(
+            "Lock objects kept",
+            assessments,
+            |it| Some(it.lock_objects as u64),
+            |count| count.to_string(),
+        )
     }
 
     fn new(
@@ -73,15 +78,32 @@ impl Chart {
         label: fn(u64) -> String,
     ) -> Self {
         let mut policies: IndexMap<_, Vec<&Assessment>> = IndexMap::new();
-        assessments.iter().for_each(|it| policies.entry(it.name).or_default().push(it));
-        policies.values_mut().for_each(|sweep| sweep.sort_by_key(|it| it.threads));
-        let counts: Vec<_> = policies.values().next().into_iter().flatten().map(|it| it.threads).collect();
-        let (is_sweep, largest) =
-            (counts.first() != counts.last(), assessments.iter().filter_map(measure).max().unwrap_or(0));
-        let round_steps = (0..19).flat_map(|power| [1, 2, 5].map(|digit| digit * 10_u64.pow(power)));
-        let step = round_steps.into_iter().find(|step| largest.div_ceil(*step) <= 5).unwrap_or(largest);
+        assessments
+            .iter()
+            .for_each(|it| policies.entry(it.name).or_default().push(it));
+        policies
+            .values_mut()
+            .for_each(|sweep| sweep.sort_by_key(|it| it.threads));
+        let counts: Vec<_> = policies
+            .values()
+            .next()
+            .into_iter()
+            .flatten()
+            .map(|it| it.threads)
+            .collect();
+        let (is_sweep, largest) = (
+            counts.first() != counts.last(),
+            assessments.iter().filter_map(measure).max().unwrap_or(0),
+        );
+        let round_steps =
+            (0..19).flat_map(|power| [1, 2, 5].map(|digit| digit * 10_u64.pow(power)));
+        let step = round_steps
+            .into_iter()
+            .find(|step| largest.div_ceil(*step) <= 5)
+            .unwrap_or(largest);
         let levels = largest.div_ceil(step).max(1);
-        let y = |value: u64| (BOTTOM - (BOTTOM - TOP) * value as f64 / (levels * step) as f64).round();
+        let y =
+            |value: u64| (BOTTOM - (BOTTOM - TOP) * value as f64 / (levels * step) as f64).round();
         let x = |policy: usize, threads: usize| {
             let share = if is_sweep {
                 threads as f64 / *counts.last().unwrap_or(&1) as f64
@@ -90,27 +112,45 @@ impl Chart {
             };
             (LEFT + (RIGHT - LEFT) * share).round()
         };
-        let series = |(index, (&name, sweep)): (usize, (&&'static str, &Vec<&Assessment>))| Series {
-            name,
-            colour: STROKES[index % STROKES.len()].0,
-            dashes: STROKES[index % STROKES.len()].1,
-            warning: sweep
+        let series =
+            |(index, (&name, sweep)): (usize, (&&'static str, &Vec<&Assessment>))| Series {
+                name,
+                colour: STROKES[index % STROKES.len()].0,
+                dashes: STROKES[index % STROKES.len()].1,
+                warning: sweep
+                    .iter()
+                    .filter_map(|it| it.verdict)
+                    .max()
+                    .filter(|&worst| worst > Verdict::Ok)
+                    .map_or_else(String::new, |worst| format!("({worst})")),
+                points: sweep
+                    .iter()
+                    .filter_map(|it| {
+                        measure(it).map(|value| (x(index, it.threads), y(value), label(value)))
+                    })
+                    .collect(),
+            };
+        let mut columns: Vec<_> = match is_sweep {
+            true => counts
                 .iter()
-                .filter_map(|it| it.verdict)
-                .max()
-                .filter(|&worst| worst > Verdict::Ok)
-                .map_or_else(String::new, |worst| format!("({worst})")),
-            points: sweep
-                .iter()
-                .filter_map(|it| measure(it).map(|value| (x(index, it.threads), y(value), label(value))))
+                .map(|&threads| (x(0, threads), threads.to_string()))
+                .collect(),
+            false => policies
+                .keys()
+                .enumerate()
+                .map(|(index, name)| (x(index, 0), (*name).to_owned()))
                 .collect(),
         };
-        let mut columns: Vec<_> = match is_sweep {
-            true => counts.iter().map(|&threads| (x(0, threads), threads.to_string())).collect(),
-            false => policies.keys().enumerate().map(|(index, name)| (x(index, 0), (*name).to_owned())).collect(),
-        };
         columns.dedup_by(|later, earlier| later.0 - earlier.0 < 20.0);
-        let levels = (0..=levels).map(|level| (y(level * step), label(level * step))).collect();
-        Self { title, levels, columns, is_sweep, series: policies.iter().enumerate().map(series).collect() }
+        let levels = (0..=levels)
+            .map(|level| (y(level * step), label(level * step)))
+            .collect();
+        Self {
+            title,
+            levels,
+            columns,
+            is_sweep,
+            series: policies.iter().enumerate().map(series).collect(),
+        }
     }
 }

@@ -3,13 +3,13 @@
 use askama::Template;
 use unicode_width::UnicodeWidthStr;
 
-use crate::explain::phrase;
-use crate::explain::story::{Beat, Effect, Story};
-use crate::program::{LoaderId, Program};
+use crate::explanation::phrase;
+use crate::explanation::{Effect, Explanation, TraceStep};
+use crate::model::program::{LoaderId, Program};
 
-const MOST_IN_CYCLE: usize = 8;
-const MOST_LOADERS: usize = 16;
-const LONGEST_LABEL: usize = 44;
+const MAX_IN_CYCLE: usize = 8;
+const MAX_LOADERS: usize = 16;
+const MAX_LABEL_LENGTH: usize = 44;
 /// About the width of a character, and the height of a row of boxes, in pixels.
 const CHARACTER: usize = 8;
 const ROW: usize = 58;
@@ -40,14 +40,18 @@ struct Arrow {
 /// The end of a name says the most.
 pub fn shortened(label: &str, longest: usize) -> String {
     let excess = label.chars().count().saturating_sub(longest);
-    if excess == 0 { label.to_owned() } else { format!("…{}", label.chars().skip(excess + 1).collect::<String>()) }
+    if excess == 0 {
+        label.to_owned()
+    } else {
+        format!("…{}", label.chars().skip(excess + 1).collect::<String>())
+    }
 }
 
 impl Diagram {
     /// A column of boxes, each with its depth, label and note.
     fn column(title: &'static str, rows: impl Iterator<Item = (usize, String, String)>) -> Self {
         let node = |(row, (depth, label, note)): (usize, (usize, String, String))| {
-            let (label, note) = (shortened(&label, LONGEST_LABEL), shortened(&note, 60));
+            let (label, note) = (shortened(&label, MAX_LABEL_LENGTH), shortened(&note, 60));
             Node {
                 x: 40 + 28 * depth,
                 y: 6 + ROW * row,
@@ -57,49 +61,97 @@ impl Diagram {
             }
         };
         let nodes: Vec<_> = rows.enumerate().map(node).collect();
-        let width = nodes.iter().map(|node| node.x + node.width).max().unwrap_or(0) + 70;
-        Self { title, width, height: ROW * nodes.len(), nodes, arrows: Vec::new() }
+        let width = nodes
+            .iter()
+            .map(|node| node.x + node.width)
+            .max()
+            .unwrap_or(0)
+            + 70;
+        Self {
+            title,
+            width,
+            height: ROW * nodes.len(),
+            nodes,
+            arrows: Vec::new(),
+        }
     }
 
     /// Each box leads to the next, and the last back to the first.
     fn cycle(title: &'static str, mut rows: Vec<(String, String)>) -> Self {
-        if rows.len() > MOST_IN_CYCLE {
-            let more = (format!("{} more", rows.len() - MOST_IN_CYCLE + 1), "each waiting for the next".to_owned());
-            rows.splice(MOST_IN_CYCLE - 1.., [more]);
+        if rows.len() > MAX_IN_CYCLE {
+            let more = (
+                format!("{} more", rows.len() - MAX_IN_CYCLE + 1),
+                "each waiting for the next".to_owned(),
+            );
+            rows.splice(MAX_IN_CYCLE - 1.., [more]);
         }
-        let mut diagram = Self::column(title, rows.into_iter().map(|(label, note)| (0, label, note)));
-        let down = diagram.nodes.windows(2).map(|pair| format!("M64 {}V{}", pair[0].y + 40, pair[1].y));
-        let back = diagram.nodes.last().map(|last| format!("M40 {}H12V20H40", last.y + 28));
-        diagram.arrows = down.chain(back).map(|path| Arrow { path, class: "waits" }).collect();
+        let mut diagram = Self::column(
+            title,
+            rows.into_iter().map(|(label, note)| (0, label, note)),
+        );
+        let down = diagram
+            .nodes
+            .windows(2)
+            .map(|pair| format!("M64 {}V{}", pair[0].y + 40, pair[1].y));
+        let back = diagram
+            .nodes
+            .last()
+            .map(|last| format!("M40 {}H12V20H40", last.y + 28));
+        diagram.arrows = down
+            .chain(back)
+            .map(|path| Arrow {
+                path,
+                class: "waits",
+            })
+            .collect();
         diagram
     }
 
-    pub fn of_waits(program: &Program, story: &Story) -> Self {
+    pub fn of_waits(program: &Program, explanation: &Explanation) -> Self {
         let row = |(place, &thread)| {
-            let last_wait = |beat: &Beat| {
-                if let Effect::Waits(cell) = beat.effect { (beat.thread == thread).then_some(cell) } else { None }
+            let last_wait = |step: &TraceStep| {
+                if let Effect::Waits(cell) = step.effect {
+                    (step.thread == thread).then_some(cell)
+                } else {
+                    None
+                }
             };
-            let awaited = story.beats.iter().rev().take_while(|_| place < MOST_IN_CYCLE).find_map(last_wait);
+            let awaited = explanation
+                .steps
+                .iter()
+                .rev()
+                .take_while(|_| place < MAX_IN_CYCLE)
+                .find_map(last_wait);
             (
                 program[thread].name.to_string(),
-                awaited.map_or_else(String::new, |cell| format!("waits for {}", phrase::lock(program, cell))),
+                awaited.map_or_else(String::new, |cell| {
+                    format!("waits for {}", phrase::lock(program, cell))
+                }),
             )
         };
-        Self::cycle("The threads that wait for each other", story.cycle.iter().enumerate().map(row).collect())
+        Self::cycle(
+            "The threads that wait for each other",
+            explanation.cycle.iter().enumerate().map(row).collect(),
+        )
     }
 
     pub fn of_classes(cycle: &[String]) -> Self {
         let row = |name: &String| {
             name.rsplit_once('.')
-                .map_or((name.clone(), String::new()), |(package, name)| (name.to_owned(), package.to_owned()))
+                .map_or((name.clone(), String::new()), |(package, name)| {
+                    (name.to_owned(), package.to_owned())
+                })
         };
-        Self::cycle("The classes that need each other", cycle.iter().map(row).collect())
+        Self::cycle(
+            "The classes that need each other",
+            cycle.iter().map(row).collect(),
+        )
     }
 
     /// Solid arrows lead to a parent, and dashed ones to a peer.
     pub fn of_loaders(program: &Program) -> Self {
         let (mut order, mut stack) = (Vec::new(), vec![(0, LoaderId::BOOTSTRAP)]);
-        while let Some((depth, id)) = stack.pop().filter(|_| order.len() < MOST_LOADERS) {
+        while let Some((depth, id)) = stack.pop().filter(|_| order.len() < MAX_LOADERS) {
             order.push((depth, id));
             stack.extend(
                 (0..program.loaders.len())
@@ -110,7 +162,11 @@ impl Diagram {
             );
         }
         let row = |&(depth, id): &(usize, LoaderId)| {
-            let kind = if program[id].parallel_capable { "parallel-capable" } else { "serial" };
+            let kind = if program[id].parallel_capable {
+                "parallel-capable"
+            } else {
+                "serial"
+            };
             (
                 depth,
                 program[id].name.to_string(),
@@ -121,20 +177,40 @@ impl Diagram {
                 },
             )
         };
-        let more = (program.loaders.len() > order.len())
-            .then(|| (3, format!("{} more", program.loaders.len() - order.len()), String::new()));
+        let more = (program.loaders.len() > order.len()).then(|| {
+            (
+                3,
+                format!("{} more", program.loaders.len() - order.len()),
+                String::new(),
+            )
+        });
         let mut diagram = Self::column("The loaders", order.iter().map(row).chain(more));
-        let node = |id: LoaderId| order.iter().position(|&(_, other)| other == id).map(|row| &diagram.nodes[row]);
+        let node = |id: LoaderId| {
+            order
+                .iter()
+                .position(|&(_, other)| other == id)
+                .map(|row| &diagram.nodes[row])
+        };
         let mut arrows = Vec::new();
         for (&(_, id), from) in order.iter().zip(&diagram.nodes) {
             let to_parent = program[id]
                 .parent
                 .and_then(node)
                 .map(|to| format!("M{} {}H{}V{}", from.x, from.y + 20, to.x + 12, to.y + 40));
-            arrows.extend(to_parent.map(|path| Arrow { path, class: "parent" }));
-            for to in program[id].peers.iter().take(MOST_LOADERS).filter_map(|&peer| node(peer)) {
-                let (bend, shift) =
-                    (diagram.width - if from.y < to.y { 40 } else { 4 }, if from.y < to.y { 28 } else { 12 });
+            arrows.extend(to_parent.map(|path| Arrow {
+                path,
+                class: "parent",
+            }));
+            for to in program[id]
+                .peers
+                .iter()
+                .take(MAX_LOADERS)
+                .filter_map(|&peer| node(peer))
+            {
+                let (bend, shift) = (
+                    diagram.width - if from.y < to.y { 40 } else { 4 },
+                    if from.y < to.y { 28 } else { 12 },
+                );
                 let (start, end) = (from.y + shift, to.y + 40 - shift);
                 arrows.push(Arrow {
                     path: format!(

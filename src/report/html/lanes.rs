@@ -3,16 +3,16 @@
 use indexmap::IndexSet;
 
 use super::diagram::shortened;
-use crate::explain::phrase;
-use crate::explain::story::{self, Beat, Effect, Story};
-use crate::program::{Cell, CellId, Program, ThreadId};
+use crate::explanation::phrase;
+use crate::explanation::{self, Effect, Explanation, TraceStep};
+use crate::model::program::{Cell, CellId, Program, ThreadId};
 use crate::report::text::abridged;
 use crate::scenario::Scenario;
 
-const MOST_LANES: usize = 12;
-const MOST_STEPS: usize = 400;
+const MAX_LANES: usize = 12;
+const MAX_STEPS: usize = 400;
 /// Locks nested deeper than this share the last row of their lane.
-const MOST_ROWS: usize = 6;
+const MAX_ROWS: usize = 6;
 const ROW: usize = 22;
 
 pub struct Lanes {
@@ -51,42 +51,60 @@ pub struct Bar {
 }
 
 /// The built-in loaders' locks and definitions would hide the rest.
-fn is_routine(program: &Program, beat: &Beat) -> bool {
-    match beat.effect {
+fn is_routine(program: &Program, step: &TraceStep) -> bool {
+    match step.effect {
         Effect::Takes(cell) | Effect::Releases(cell) | Effect::Waits(cell) => {
-            !beat.matters && matches!(program[cell], Cell::NameLock(id) if program[id].loader.is_builtin())
+            !step.matters
+                && matches!(program[cell], Cell::NameLock(id) if program[id].loader.is_builtin())
         }
         effect => effect == Effect::Routine,
     }
 }
 
 impl Lanes {
-    pub fn new(scenario: &Scenario, story: &Story) -> Self {
+    pub fn new(scenario: &Scenario, explanation: &Explanation) -> Self {
         let program = &**scenario.program();
-        let by_interest: IndexSet<_> =
-            story.fates.iter().map(|fate| fate.thread).chain(story.beats.iter().map(|beat| beat.thread)).collect();
-        let mut threads: Vec<ThreadId> = by_interest.iter().take(MOST_LANES).copied().collect();
+        let by_interest: IndexSet<_> = explanation
+            .ends
+            .iter()
+            .map(|end| end.thread)
+            .chain(explanation.steps.iter().map(|step| step.thread))
+            .collect();
+        let mut threads: Vec<ThreadId> = by_interest.iter().take(MAX_LANES).copied().collect();
         threads.sort_unstable();
-        let mut beats: Vec<_> =
-            story.beats.iter().filter(|beat| threads.contains(&beat.thread) && !is_routine(program, beat)).collect();
-        if beats.len() > MOST_STEPS {
-            beats.retain(|beat| beat.matters);
+        let mut steps: Vec<_> = explanation
+            .steps
+            .iter()
+            .filter(|step| threads.contains(&step.thread) && !is_routine(program, step))
+            .collect();
+        if steps.len() > MAX_STEPS {
+            steps.retain(|step| step.matters);
         }
-        let shown: Vec<_> = abridged(&beats, MOST_STEPS).collect();
+        let shown: Vec<_> = abridged(&steps, MAX_STEPS).collect();
         let step_width = (960 / shown.len().max(1)).clamp(26, 110);
         let (mut lanes, mut height) = (Vec::new(), 0);
         for &thread in &threads {
             let bars = bars(program, &shown, thread, step_width);
             let rows = bars.iter().map(|bar| bar.row + 1).max().unwrap_or(0);
-            lanes.push(Lane { name: program[thread].name.to_string(), y: height, height: 34 + ROW * rows, bars });
+            lanes.push(Lane {
+                name: program[thread].name.to_string(),
+                y: height,
+                height: 34 + ROW * rows,
+                bars,
+            });
             height += 34 + ROW * rows;
         }
-        let step = |beat: &Result<&&Beat, usize>| match *beat {
-            Ok(beat) => Step {
-                thread: program[beat.thread].name.to_string(),
-                text: beat.text.clone(),
-                place: beat.site.map_or_else(String::new, |site| story::place(scenario, site)),
-                y: threads.binary_search(&beat.thread).ok().map(|lane| lanes[lane].y + 14),
+        let step = |step: &Result<&&TraceStep, usize>| match *step {
+            Ok(step) => Step {
+                thread: program[step.thread].name.to_string(),
+                text: step.text.clone(),
+                place: step
+                    .site
+                    .map_or_else(String::new, |site| explanation::place(scenario, site)),
+                y: threads
+                    .binary_search(&step.thread)
+                    .ok()
+                    .map(|lane| lanes[lane].y + 14),
             },
             Err(more) => Step {
                 thread: String::new(),
@@ -107,19 +125,28 @@ impl Lanes {
     }
 }
 
-fn bars(program: &Program, shown: &[Result<&&Beat, usize>], thread: ThreadId, step_width: usize) -> Vec<Bar> {
+fn bars(
+    program: &Program,
+    shown: &[Result<&&TraceStep, usize>],
+    thread: ThreadId,
+    step_width: usize,
+) -> Vec<Bar> {
     let (mut bars, mut open): (Vec<Bar>, Vec<(CellId, usize)>) = (Vec::new(), Vec::new());
-    for (time, beat) in shown
+    for (time, step) in shown
         .iter()
         .enumerate()
-        .filter_map(|(time, beat)| Some((time, beat.ok().filter(|beat| beat.thread == thread)?)))
+        .filter_map(|(time, step)| Some((time, step.ok().filter(|step| step.thread == thread)?)))
     {
         // A wait lasts until the thread does anything else.
-        let ends =
-            |&mut (cell, bar): &mut (CellId, usize)| bars[bar].kind == "waits" || beat.effect == Effect::Releases(cell);
-        open.extract_if(.., ends).collect::<Vec<_>>().into_iter().for_each(|(_, bar)| bars[bar].to = time);
-        if let Effect::Takes(cell) | Effect::Waits(cell) = beat.effect {
-            let kind = match (beat.effect, &program[cell]) {
+        let ends = |&mut (cell, bar): &mut (CellId, usize)| {
+            bars[bar].kind == "waits" || step.effect == Effect::Releases(cell)
+        };
+        open.extract_if(.., ends)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .for_each(|(_, bar)| bars[bar].to = time);
+        if let Effect::Takes(cell) | Effect::Waits(cell) = step.effect {
+            let kind = match (step.effect, &program[cell]) {
                 (Effect::Waits(_), _) => "waits",
                 (_, Cell::Initialization(_)) => "initializes",
                 _ => "holds",
@@ -127,7 +154,7 @@ fn bars(program: &Program, shown: &[Result<&&Beat, usize>], thread: ThreadId, st
             bars.push(Bar {
                 from: time,
                 to: shown.len() + 1,
-                row: open.len().min(MOST_ROWS - 1),
+                row: open.len().min(MAX_ROWS - 1),
                 kind,
                 lock: phrase::lock(program, cell),
                 label: String::new(),
@@ -136,9 +163,21 @@ fn bars(program: &Program, shown: &[Result<&&Beat, usize>], thread: ThreadId, st
         }
     }
     for bar in &mut bars {
-        let text = format!("{} {}", if bar.kind == "waits" { "waits for" } else { "holds" }, bar.lock);
+        let text = format!(
+            "{} {}",
+            if bar.kind == "waits" {
+                "waits for"
+            } else {
+                "holds"
+            },
+            bar.lock
+        );
         let room = ((bar.to - bar.from) * step_width / 7).saturating_sub(1);
-        bar.label = if room < 4 { String::new() } else { shortened(&text, room) };
+        bar.label = if room < 4 {
+            String::new()
+        } else {
+            shortened(&text, room)
+        };
     }
     bars
 }

@@ -14,17 +14,17 @@ use lanes::Lanes;
 
 use super::text::abridged;
 use super::{findings, policies};
-use crate::compare::Assessment;
-use crate::explain::story::{Fate, Story};
-use crate::explain::words;
-use crate::rules::ThreadOutcome;
+use crate::checker::Run;
+use crate::checker::compare::Assessment;
+use crate::explanation::{Explanation, ThreadEnd};
+use crate::model::rules::ThreadOutcome;
 use crate::scan::{Finding, Scan};
 use crate::scenario::Scenario;
-use crate::search::Run;
+use crate::support::words;
 
-const MOST_FATES: usize = 20;
-const MOST_FRAMES: usize = 40;
-const MOST_THREADS: usize = 100;
+const MAX_THREAD_ENDS: usize = 20;
+const MAX_FRAMES: usize = 40;
+const MAX_THREADS: usize = 100;
 
 /// One scenario of a page.
 pub struct Section {
@@ -33,13 +33,13 @@ pub struct Section {
     verdict: String,
     remark: String,
     is_expected: bool,
-    told: Option<Told>,
+    explained: Option<Explained>,
 }
 
-struct Told {
+struct Explained {
     /// Each thread's name, what became of it, and the lines of its stack.
-    fates: Vec<(String, String, Vec<String>)>,
-    fates_left_out: usize,
+    ends: Vec<(String, String, Vec<String>)>,
+    ends_left_out: usize,
     fix: Option<(&'static str, &'static str)>,
     cycle: Option<Diagram>,
     loaders: Diagram,
@@ -49,9 +49,25 @@ struct Told {
 }
 
 impl Section {
-    pub fn new(scenario: &Scenario, verdict: String, remark: String, is_expected: bool, run: Option<&Run>) -> Self {
-        let (path, description) = (scenario.path().display().to_string(), scenario.description().to_owned());
-        Self { path, description, verdict, remark, is_expected, told: run.map(|run| Told::new(scenario, run)) }
+    pub fn new(
+        scenario: &Scenario,
+        verdict: String,
+        remark: String,
+        is_expected: bool,
+        run: Option<&Run>,
+    ) -> Self {
+        let (path, description) = (
+            scenario.path().display().to_string(),
+            scenario.description().to_owned(),
+        );
+        Self {
+            path,
+            description,
+            verdict,
+            remark,
+            is_expected,
+            explained: run.map(|run| Explained::new(scenario, run)),
+        }
     }
 
     pub fn unreadable(path: String, error: String) -> Self {
@@ -61,29 +77,45 @@ impl Section {
             verdict: "unreadable".to_owned(),
             remark: String::new(),
             is_expected: false,
-            told: None,
+            explained: None,
         }
     }
 }
 
-impl Told {
+impl Explained {
     fn new(scenario: &Scenario, run: &Run) -> Self {
-        let (program, story) = (scenario.program(), Story::new(scenario, run));
-        let fate = |fate: &Fate| {
-            let lines = abridged(&fate.stack, MOST_FRAMES).map(|line| match line {
+        let (program, explanation) = (scenario.program(), Explanation::new(scenario, run));
+        let end = |end: &ThreadEnd| {
+            let lines = abridged(&end.stack, MAX_FRAMES).map(|line| match line {
                 Ok(line) => format!("at {}  {}  {}", line.frame, line.step, line.place),
                 Err(more) => format!("... {more} more"),
             });
-            (program[fate.thread].name.to_string(), fate.what.clone(), lines.collect())
+            (
+                program[end.thread].name.to_string(),
+                end.what.clone(),
+                lines.collect(),
+            )
         };
         Self {
-            fates: story.fates.iter().take(MOST_FATES).map(fate).collect(),
-            fates_left_out: story.fates.len().saturating_sub(MOST_FATES),
-            fix: story.shape.map(|shape| (shape.title(), shape.fix())),
-            cycle: (!story.cycle.is_empty()).then(|| Diagram::of_waits(program, &story)),
+            ends: explanation
+                .ends
+                .iter()
+                .take(MAX_THREAD_ENDS)
+                .map(end)
+                .collect(),
+            ends_left_out: explanation.ends.len().saturating_sub(MAX_THREAD_ENDS),
+            fix: explanation.shape.map(|shape| (shape.title(), shape.fix())),
+            cycle: (!explanation.cycle.is_empty())
+                .then(|| Diagram::of_waits(program, &explanation)),
             loaders: Diagram::of_loaders(program),
-            lanes: Lanes::new(scenario, &story),
-            threads: run.outcome.threads.iter().take(MOST_THREADS).cloned().collect(),
+            lanes: Lanes::new(scenario, &explanation),
+            threads: run
+                .outcome
+                .threads
+                .iter()
+                .take(MAX_THREADS)
+                .cloned()
+                .collect(),
             schedule: run.schedule.to_string(),
         }
     }
@@ -98,7 +130,11 @@ pub fn scenarios(out: &mut impl Write, sections: &[Section]) -> Result<()> {
     Page { sections }.write_into(out)
 }
 
-pub fn comparison(out: &mut impl Write, scenario: &Scenario, assessments: &[Assessment]) -> Result<()> {
+pub fn comparison(
+    out: &mut impl Write,
+    scenario: &Scenario,
+    assessments: &[Assessment],
+) -> Result<()> {
     #[derive(Template)]
     #[template(path = "comparison.html")]
     struct Page<'a> {
@@ -107,7 +143,11 @@ pub fn comparison(out: &mut impl Write, scenario: &Scenario, assessments: &[Asse
         loaders: Diagram,
         rows: Vec<[String; 10]>,
     }
-    let charts = [Chart::of_startup(assessments), Chart::of_waiting(assessments), Chart::of_lock_objects(assessments)];
+    let charts = [
+        Chart::of_startup(assessments),
+        Chart::of_waiting(assessments),
+        Chart::of_lock_objects(assessments),
+    ];
     Page {
         scenario,
         charts,
@@ -125,7 +165,15 @@ pub fn scan(out: &mut impl Write, scan: &Scan, classes: usize, has_jdk: bool) ->
         findings: Vec<(&'a Finding, Diagram)>,
         caveats: Vec<String>,
     }
-    let findings = scan.findings.iter().map(|finding| (finding, Diagram::of_classes(&finding.cycles[0]))).collect();
-    Page { classes: words::count(classes, "class"), findings, caveats: findings::caveats(scan, has_jdk) }
-        .write_into(out)
+    let findings = scan
+        .findings
+        .iter()
+        .map(|finding| (finding, Diagram::of_classes(&finding.cycles[0])))
+        .collect();
+    Page {
+        classes: words::count(classes, "class"),
+        findings,
+        caveats: findings::caveats(scan, has_jdk),
+    }
+    .write_into(out)
 }

@@ -6,9 +6,12 @@ use rustc_hash::FxHashSet;
 
 use super::Lowerer;
 use super::loaders::package_of;
-use crate::program::hierarchy::Hierarchy;
-use crate::program::{BindingId, BodyId, Cell, Class, ClassId, Instr, LoaderId, Name, Owner, Place, Throwable};
-use crate::rules::word::MARK_BITS;
+use crate::java::Throwable;
+use crate::java::hierarchy::Hierarchy;
+use crate::model::program::{
+    BindingId, BodyId, Cell, Class, ClassId, Instr, LoaderId, Name, Owner, Position,
+};
+use crate::model::rules::word::PLACEHOLDER_BITS;
 use crate::scenario::document::{ClassDecl, Document, ThreadDecl, Word};
 
 pub const OBJECT: &str = "java.lang.Object";
@@ -30,11 +33,21 @@ impl Lowerer<'_, '_> {
             self.check_declaration(decl, loader);
             let decl = Rc::new(decl.clone());
             let alone = [loader];
-            for &loader in if copies[loader.index()].is_empty() { &alone[..] } else { &copies[loader.index()] } {
-                if self.tables.classes.contains_key(&(loader, decl.name.text.clone())) {
-                    let message =
-                        format!("loader `{}` has two classes named `{}`", self.program[loader].name, decl.name.text);
-                    self.mistakes.add(&decl.name.span, message);
+            for &loader in if copies[loader.index()].is_empty() {
+                &alone[..]
+            } else {
+                &copies[loader.index()]
+            } {
+                if self
+                    .tables
+                    .classes
+                    .contains_key(&(loader, decl.name.text.clone()))
+                {
+                    let message = format!(
+                        "loader `{}` has two classes named `{}`",
+                        self.program[loader].name, decl.name.text
+                    );
+                    self.diagnostics.add(&decl.name.span, message);
                 } else {
                     self.add_class(loader, decl.clone());
                 }
@@ -43,21 +56,41 @@ impl Lowerer<'_, '_> {
     }
 
     fn check_declaration(&mut self, decl: &ClassDecl, loader: LoaderId) {
-        let mut refuse = |word: &Word, message: &str| self.mistakes.add(&word.span, message);
-        if let Some(extends) = decl.extends.as_ref().filter(|extends| decl.is_interface && &*extends.text != OBJECT) {
-            refuse(extends, "an interface has no superclass: list its superinterfaces under `implements`");
+        let mut refuse = |word: &Word, message: &str| self.diagnostics.add(&word.span, message);
+        if let Some(extends) = decl
+            .extends
+            .as_ref()
+            .filter(|extends| decl.is_interface && &*extends.text != OBJECT)
+        {
+            refuse(
+                extends,
+                "an interface has no superclass: list its superinterfaces under `implements`",
+            );
         }
         if decl.has_default_methods && !decl.is_interface {
-            refuse(&decl.name, "only an interface has default methods: add `interface = true`");
+            refuse(
+                &decl.name,
+                "only an interface has default methods: add `interface = true`",
+            );
         }
         if decl.is_final && decl.is_interface {
             refuse(&decl.name, "an interface cannot be final");
         }
-        if decl.implements.len() >= 1 << MARK_BITS {
-            refuse(&decl.name, &format!("a class can have at most {} direct interfaces", (1 << MARK_BITS) - 1));
+        if decl.implements.len() >= 1 << PLACEHOLDER_BITS {
+            refuse(
+                &decl.name,
+                &format!(
+                    "a class can have at most {} direct interfaces",
+                    (1 << PLACEHOLDER_BITS) - 1
+                ),
+            );
         }
         let mut seen = FxHashSet::default();
-        let fields = decl.fields.iter().chain(decl.constants.iter().map(|(name, _)| name)).map(|name| ("field", name));
+        let fields = decl
+            .fields
+            .iter()
+            .chain(decl.constants.iter().map(|(name, _)| name))
+            .map(|name| ("field", name));
         for (what, name) in fields.chain(decl.implements.iter().map(|name| ("interface", name))) {
             if !seen.insert((what, &name.text)) {
                 refuse(name, &format!("{what} `{}` is listed twice", name.text));
@@ -66,17 +99,25 @@ impl Lowerer<'_, '_> {
         let Some(module) = &decl.module else { return };
         let package = package_of(&decl.name.text);
         if self.program.jdk == 8 || !loader.is_builtin() || package.is_empty() {
-            refuse(module, "`module` is for a class in a package of a built-in loader, on JDK 9 or later");
+            refuse(
+                module,
+                "`module` is for a class in a package of a built-in loader, on JDK 9 or later",
+            );
         } else if *self.tables.modules.entry(package.into()).or_insert(loader) != loader {
-            refuse(module, &format!("package `{package}` is in a module of another loader already"));
+            refuse(
+                module,
+                &format!("package `{package}` is in a module of another loader already"),
+            );
         }
     }
 
     fn add_class(&mut self, loader: LoaderId, decl: Rc<ClassDecl>) -> ClassId {
         let id = ClassId::new(self.program.classes.len());
         let name = decl.name.text.clone();
-        let is_trusted = loader == LoaderId::BOOTSTRAP || (loader == LoaderId::PLATFORM && self.program.jdk > 8);
-        let prohibited = (name.starts_with("java.") && !is_trusted).then_some(Throwable::SecurityException);
+        let is_trusted =
+            loader == LoaderId::BOOTSTRAP || (loader == LoaderId::PLATFORM && self.program.jdk > 8);
+        let prohibited =
+            (name.starts_with("java.") && !is_trusted).then_some(Throwable::SecurityException);
         let class = Class {
             name: name.clone(),
             loader,
@@ -113,7 +154,9 @@ impl Lowerer<'_, '_> {
         if let Some(&class) = self.tables.classes.get(&(loader, name.clone())) {
             return Some(class);
         }
-        let decl = self.real.header(loader, &self.tables.routing[loader.index()].original, name)?;
+        let decl = self
+            .real
+            .header(loader, &self.tables.routing[loader.index()].original, name)?;
         Some(self.add_class(loader, Rc::new(decl)))
     }
 
@@ -128,8 +171,14 @@ impl Lowerer<'_, '_> {
         let found = self.tables.namesakes.get(&name.text).cloned();
         found.unwrap_or_else(|| {
             let real = self.real.names();
-            let known = self.tables.namesakes.keys().map(|name| &**name).chain(real.iter().map(String::as_str));
-            self.mistakes.unknown(&name.span, "class", &name.text, known);
+            let known = self
+                .tables
+                .namesakes
+                .keys()
+                .map(|name| &**name)
+                .chain(real.iter().map(String::as_str));
+            self.diagnostics
+                .unknown(&name.span, "class", &name.text, known);
             Vec::new()
         })
     }
@@ -137,9 +186,16 @@ impl Lowerer<'_, '_> {
     pub(super) fn bind_supertypes(&mut self) {
         let mut bound = Vec::new();
         while let Some(id) = self.tables.unbound.pop() {
-            let (decl, loader) = (self.tables.decls[id.index()].clone(), self.program[id].loader);
+            let (decl, loader) = (
+                self.tables.decls[id.index()].clone(),
+                self.program[id].loader,
+            );
             self.program[id].binding = self.route(loader, &decl.name);
-            self.program[id].interfaces = decl.implements.iter().map(|name| self.route(loader, name)).collect();
+            self.program[id].interfaces = decl
+                .implements
+                .iter()
+                .map(|name| self.route(loader, name))
+                .collect();
             let extends = decl.extends.as_ref().filter(|name| &*name.text != OBJECT);
             self.program[id].superclass = extends.map(|name| self.route(loader, name));
             bound.push(id);
@@ -152,16 +208,28 @@ impl Lowerer<'_, '_> {
     /// HotSpot checks each interface as soon as it is loaded, and the rest once all are (JVMS 5.3.5).
     fn hierarchy_error(&self, id: ClassId) -> Option<(u32, Throwable)> {
         let (program, class) = (&self.program, &self.program[id]);
-        let is_class = |&binding: &BindingId| program[binding].yields.is_some_and(|found| !program[found].is_interface);
+        let is_class = |&binding: &BindingId| {
+            program[binding]
+                .yields
+                .is_some_and(|found| !program[found].is_interface)
+        };
         if let Some(index) = class.interfaces.iter().position(is_class) {
             return Some((index as u32 + 1, Throwable::IncompatibleClassChangeError));
         }
-        let thrown = match program.superclass(id).map(|superclass| &self.tables.decls[superclass.index()]) {
+        let thrown = match program
+            .superclass(id)
+            .map(|superclass| &self.tables.decls[superclass.index()])
+        {
             Some(superclass) if superclass.is_final && program.jdk == 8 => Throwable::VerifyError,
             Some(superclass) if superclass.is_final || superclass.is_interface => {
                 Throwable::IncompatibleClassChangeError
             }
-            _ => self.tables.decls[id.index()].real.as_ref()?.hierarchy_error?,
+            _ => {
+                self.tables.decls[id.index()]
+                    .real
+                    .as_ref()?
+                    .hierarchy_error?
+            }
         };
         Some((class.supertypes().count() as u32, thrown))
     }
@@ -170,17 +238,32 @@ impl Lowerer<'_, '_> {
     pub(super) fn lower_declared(&mut self, id: ClassId) {
         self.bind_supertypes();
         let decl = self.tables.decls[id.index()].clone();
-        for name in decl.extends.iter().chain(&decl.implements).filter(|name| &*name.text != OBJECT) {
+        for name in decl
+            .extends
+            .iter()
+            .chain(&decl.implements)
+            .filter(|name| &*name.text != OBJECT)
+        {
             self.namesakes(name);
         }
         for (member, _) in &decl.signatures {
-            let members =
-                || decl.fields.iter().chain(decl.methods.iter().map(|(name, _)| name)).map(|name| &*name.text);
+            let members = || {
+                decl.fields
+                    .iter()
+                    .chain(decl.methods.iter().map(|(name, _)| name))
+                    .map(|name| &*name.text)
+            };
             if !members().any(|name| name == &*member.text) {
-                self.mistakes.unknown(&member.span, "member", &member.text, members());
+                self.diagnostics
+                    .unknown(&member.span, "member", &member.text, members());
             }
         }
-        for name in decl.signatures.iter().chain(&decl.overrides).flat_map(|(_, names)| names) {
+        for name in decl
+            .signatures
+            .iter()
+            .chain(&decl.overrides)
+            .flat_map(|(_, names)| names)
+        {
             self.namesakes(name);
         }
         self.activate(id);
@@ -202,7 +285,9 @@ impl Lowerer<'_, '_> {
         }
         let body = self.add_body(Owner::Method(class, name.clone()));
         self.tables.methods.insert((class, name.clone()), body);
-        self.tables.pending.push(Pending::Method(class, name.clone(), body));
+        self.tables
+            .pending
+            .push(Pending::Method(class, name.clone(), body));
         body
     }
 
@@ -212,7 +297,12 @@ impl Lowerer<'_, '_> {
                 Pending::Class(class) => self.lower_class(class),
                 Pending::Method(class, name, body) => {
                     let decl = self.tables.decls[class.index()].clone();
-                    match self.tables.members.method_index(class, &name).filter(|_| decl.real.is_none()) {
+                    match self
+                        .tables
+                        .members
+                        .method_index(class, &name)
+                        .filter(|_| decl.real.is_none())
+                    {
                         Some(index) => self.lower_steps(body, &decl.methods[index].1),
                         None => {
                             let (steps, workers) = self.real.method(
@@ -251,9 +341,13 @@ impl Lowerer<'_, '_> {
             );
             self.lower_workers(&workers);
         }
-        let supertypes: Vec<_> =
-            self.program[id].supertypes().filter_map(|binding| self.program[binding].yields).collect();
-        supertypes.into_iter().for_each(|supertype| self.activate(supertype));
+        let supertypes: Vec<_> = self.program[id]
+            .supertypes()
+            .filter_map(|binding| self.program[binding].yields)
+            .collect();
+        supertypes
+            .into_iter()
+            .for_each(|supertype| self.activate(supertype));
         self.program[id].initializes_first = self.program.initializes_first(id);
         self.lower_verification(id, &decl);
         if !decl.clinit.is_empty() {
@@ -266,11 +360,15 @@ impl Lowerer<'_, '_> {
     fn lower_verification(&mut self, id: ClassId, decl: &ClassDecl) {
         let loader = self.program[id].loader;
         let place = |word: &Word| match &decl.real {
-            Some(real) => Place::Java(real.origin.to_string()),
-            None => Place::Scenario(word.span.clone()),
+            Some(real) => Position::Java(real.origin.to_string()),
+            None => Position::Scenario(word.span.clone()),
         };
         let mut code = Vec::new();
-        for name in decl.verifier_loads.iter().filter(|name| &*name.text != OBJECT) {
+        for name in decl
+            .verifier_loads
+            .iter()
+            .filter(|name| &*name.text != OBJECT)
+        {
             let site = self.add_site(format!("the verifier loads {}", name.text), place(name));
             code.push((Instr::Require(self.bind(loader, name)), site));
             if decl.real.is_none() {
@@ -278,19 +376,32 @@ impl Lowerer<'_, '_> {
             }
         }
         if let Some(thrown) = decl.real.as_ref().and_then(|real| real.verify_error) {
-            code.push((Instr::Throw(thrown), self.add_site("the verifier refuses it".to_owned(), place(&decl.name))));
+            code.push((
+                Instr::Throw(thrown),
+                self.add_site("the verifier refuses it".to_owned(), place(&decl.name)),
+            ));
         }
         for (name, types) in &decl.overrides {
             let supertypes = || self.program.supertypes(id).skip(1);
-            let Some(overridden) = supertypes().find(|&supertype| self.program[supertype].name == name.text) else {
+            let Some(overridden) =
+                supertypes().find(|&supertype| self.program[supertype].name == name.text)
+            else {
                 if decl.real.is_none() {
                     let known = supertypes().map(|supertype| &*self.program[supertype].name);
-                    self.mistakes.unknown(&name.span, "supertype", &name.text, known);
+                    self.diagnostics
+                        .unknown(&name.span, "supertype", &name.text, known);
                 }
                 continue;
             };
-            let site = self.add_site(format!("it overrides a method of {}", name.text), place(name));
-            code.extend(self.constraints(loader, overridden, types).into_iter().map(|instr| (instr, site)));
+            let site = self.add_site(
+                format!("it overrides a method of {}", name.text),
+                place(name),
+            );
+            code.extend(
+                self.constraints(loader, overridden, types)
+                    .into_iter()
+                    .map(|instr| (instr, site)),
+            );
         }
         if !code.is_empty() {
             let body = self.add_body(Owner::Verifier(id));

@@ -3,14 +3,16 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Lowerer;
-use crate::diagnostic::Span;
-use crate::program::{Binding, BindingId, Cell, ClassId, Guard, Loader, LoaderId, Locking, Name};
+use crate::model::program::{
+    Binding, BindingId, Cell, ClassId, Guard, Loader, LoaderId, Locking, Name,
+};
 use crate::scenario::document::{Document, LoaderDecl, Word};
 use crate::scenario::imports::patterns_of;
 use crate::scenario::step::Kind;
+use crate::support::diagnostic::Span;
 
 /// How many pairs of a loader and a name a scenario may need.
-const MOST_BINDINGS: usize = 2_000_000;
+const MAX_BINDINGS: usize = 2_000_000;
 
 #[derive(Default)]
 pub struct Routing {
@@ -27,7 +29,9 @@ impl Routing {
         if self.imports.is_empty() {
             return None;
         }
-        self.imports.get(name).or_else(|| patterns_of(name).find_map(|pattern| self.imports.get(pattern.as_str())))
+        self.imports
+            .get(name)
+            .or_else(|| patterns_of(name).find_map(|pattern| self.imports.get(pattern.as_str())))
     }
 }
 
@@ -37,7 +41,11 @@ pub fn package_of(name: &str) -> &str {
 
 impl Lowerer<'_, '_> {
     pub(super) fn declare_loaders(&mut self, document: &Document) {
-        for name in ["bootstrap", if document.jdk == 8 { "ext" } else { "platform" }, "app"] {
+        for name in [
+            "bootstrap",
+            if document.jdk == 8 { "ext" } else { "platform" },
+            "app",
+        ] {
             let parent = self.program.loaders.len().checked_sub(1).map(LoaderId::new);
             let id = self.add_loader(&name.into());
             self.program[id].parent = parent;
@@ -46,19 +54,33 @@ impl Lowerer<'_, '_> {
         let mut custom = Vec::new();
         for decl in &document.loaders {
             if !seen.insert(&decl.name.text) {
-                self.mistakes.add(&decl.name.span, format!("there are two loaders named `{}`", decl.name.text));
+                self.diagnostics.add(
+                    &decl.name.span,
+                    format!("there are two loaders named `{}`", decl.name.text),
+                );
             } else if !self.tables.loaders.contains_key(&decl.name.text) {
                 custom.push((self.add_loader(&decl.name), decl));
             } else if &*decl.name.text != "app" {
-                self.mistakes.add(&decl.name.span, format!("`{}` is a built-in loader", decl.name.text));
+                self.diagnostics.add(
+                    &decl.name.span,
+                    format!("`{}` is a built-in loader", decl.name.text),
+                );
             }
         }
         for &(id, decl) in &custom {
             let original = decl.copy_of.as_ref().and_then(|word| {
-                let index = self.loader(word)?.index().checked_sub(LoaderId::APP.index() + 1);
-                let original = index.map(|index| custom[index].1).filter(|original| original.copy_of.is_none());
+                let index = self
+                    .loader(word)?
+                    .index()
+                    .checked_sub(LoaderId::APP.index() + 1);
+                let original = index
+                    .map(|index| custom[index].1)
+                    .filter(|original| original.copy_of.is_none());
                 if original.is_none() {
-                    self.mistakes.add(&word.span, "`copy_of` takes a custom loader that is not itself a copy");
+                    self.diagnostics.add(
+                        &word.span,
+                        "`copy_of` takes a custom loader that is not itself a copy",
+                    );
                 }
                 original
             });
@@ -66,7 +88,9 @@ impl Lowerer<'_, '_> {
         }
         self.refuse_parent_loops(&custom);
         for &(id, decl) in &custom {
-            decl.imports.iter().for_each(|(pattern, _)| self.refuse_import_loop(id, pattern));
+            decl.imports
+                .iter()
+                .for_each(|(pattern, _)| self.refuse_import_loop(id, pattern));
         }
     }
 
@@ -83,7 +107,10 @@ impl Lowerer<'_, '_> {
             monitor,
             root: None,
         });
-        self.tables.routing.push(Routing { original: name.text.clone(), ..Routing::default() });
+        self.tables.routing.push(Routing {
+            original: name.text.clone(),
+            ..Routing::default()
+        });
         self.tables.loaders.insert(name.text.clone(), id);
         id
     }
@@ -93,20 +120,31 @@ impl Lowerer<'_, '_> {
         for (pattern, peer) in &decl.imports {
             let stem = pattern.text.strip_suffix(".*").unwrap_or(&pattern.text);
             if stem.contains('*') && &*pattern.text != "*" {
-                self.mistakes.advise(&pattern.span, "malformed pattern", "write a class name, `com.acme.*` or `*`");
+                self.diagnostics.advise(
+                    &pattern.span,
+                    "malformed pattern",
+                    "write a class name, `com.acme.*` or `*`",
+                );
             }
             if let Some(peer) = self.loader(peer) {
                 imports.insert(pattern.text.clone(), (peer, pattern.span.clone()));
                 self.program[id].peers.push(peer);
             }
         }
-        self.tables.routing[id.index()] =
-            Routing { imports, child_first: decl.child_first, original: decl.name.text.clone() };
+        self.tables.routing[id.index()] = Routing {
+            imports,
+            child_first: decl.child_first,
+            original: decl.name.text.clone(),
+        };
         let parent = self.loader_or_app(decl.parent.as_ref());
         let loader = &mut self.program[id];
         loader.parent = Some(parent);
         loader.parallel_capable = decl.parallel_capable;
-        loader.locking = decl.lock.unwrap_or(if decl.parallel_capable { Locking::Name } else { Locking::Loader });
+        loader.locking = decl.lock.unwrap_or(if decl.parallel_capable {
+            Locking::Name
+        } else {
+            Locking::Loader
+        });
         loader.find_loaded = !decl.forgets_find_loaded;
     }
 
@@ -120,8 +158,12 @@ impl Lowerer<'_, '_> {
             }
             if reached_from[at.index()] == Some(start) {
                 let decl = custom[at.index() - LoaderId::APP.index() - 1].1;
-                let message = format!("delegation loop: loader `{}` is its own ancestor", decl.name.text);
-                self.mistakes.add(&decl.parent.as_ref().unwrap_or(&decl.name).span, message);
+                let message = format!(
+                    "delegation loop: loader `{}` is its own ancestor",
+                    decl.name.text
+                );
+                self.diagnostics
+                    .add(&decl.parent.as_ref().unwrap_or(&decl.name).span, message);
                 self.program[at].parent = Some(LoaderId::APP);
             }
         }
@@ -129,12 +171,27 @@ impl Lowerer<'_, '_> {
 
     /// Imports alone can form a loop, which is a mistake even if no step asks for such a name.
     fn refuse_import_loop(&mut self, start: LoaderId, pattern: &Word) {
-        let peer = |loader: &LoaderId| self.tables.routing[loader.index()].import(&pattern.text).map(|import| import.0);
+        let peer = |loader: &LoaderId| {
+            self.tables.routing[loader.index()]
+                .import(&pattern.text)
+                .map(|import| import.0)
+        };
         // A longer loop is found when a step takes it.
         let route = std::iter::successors(peer(&start), peer).take(16);
-        if route.take_while(|&loader| loader >= start).any(|loader| loader == start) {
-            self.mistakes.add(&pattern.span, format!("delegation loop: `{}` is imported in a circle", pattern.text));
-            self.tables.routing[start.index()].imports.remove(&pattern.text);
+        if route
+            .take_while(|&loader| loader >= start)
+            .any(|loader| loader == start)
+        {
+            self.diagnostics.add(
+                &pattern.span,
+                format!(
+                    "delegation loop: `{}` is imported in a circle",
+                    pattern.text
+                ),
+            );
+            self.tables.routing[start.index()]
+                .imports
+                .remove(&pattern.text);
         }
     }
 
@@ -146,7 +203,8 @@ impl Lowerer<'_, '_> {
                 && let Some(loader) = self.loader(name)
             {
                 if loader.is_builtin() {
-                    self.mistakes.add(&name.span, "a built-in loader is never unloaded");
+                    self.diagnostics
+                        .add(&name.span, "a built-in loader is never unloaded");
                 }
                 self.program[loader].root = Some(self.cell(Cell::Root(loader)));
             }
@@ -158,19 +216,30 @@ impl Lowerer<'_, '_> {
         match (found, &*name.text) {
             (Some(_), _) => {}
             (None, "ext" | "platform") => {
-                let help =
-                    format!("on JDK {} it is called `{}`", self.program.jdk, self.program[LoaderId::PLATFORM].name);
-                self.mistakes.advise(&name.span, format!("unknown loader `{}`", name.text), help);
+                let help = format!(
+                    "on JDK {} it is called `{}`",
+                    self.program.jdk,
+                    self.program[LoaderId::PLATFORM].name
+                );
+                self.diagnostics.advise(
+                    &name.span,
+                    format!("unknown loader `{}`", name.text),
+                    help,
+                );
             }
-            (None, _) => {
-                self.mistakes.unknown(&name.span, "loader", &name.text, self.tables.loaders.keys().map(|name| &**name))
-            }
+            (None, _) => self.diagnostics.unknown(
+                &name.span,
+                "loader",
+                &name.text,
+                self.tables.loaders.keys().map(|name| &**name),
+            ),
         }
         found
     }
 
     pub(super) fn loader_or_app(&mut self, name: Option<&Word>) -> LoaderId {
-        name.and_then(|name| self.loader(name)).unwrap_or(LoaderId::APP)
+        name.and_then(|name| self.loader(name))
+            .unwrap_or(LoaderId::APP)
     }
 
     /// The binding of a name in a loader, with the hierarchy of its class in place.
@@ -193,11 +262,13 @@ impl Lowerer<'_, '_> {
                 way.truncate(self.refuse_delegation_loop(&way, name));
                 break;
             }
-            if self.program.bindings.len() >= MOST_BINDINGS && !way.is_empty() {
-                if self.mistakes.is_empty() {
-                    self.mistakes.add(
+            if self.program.bindings.len() >= MAX_BINDINGS && !way.is_empty() {
+                if self.diagnostics.is_empty() {
+                    self.diagnostics.add(
                         &name.span,
-                        format!("a scenario can need at most {MOST_BINDINGS} pairs of loader and name"),
+                        format!(
+                            "a scenario can need at most {MAX_BINDINGS} pairs of loader and name"
+                        ),
                     );
                 }
                 break;
@@ -218,33 +289,56 @@ impl Lowerer<'_, '_> {
             return (Some(peer), None);
         }
         // The built-in loaders of JDK 9 and later send a module's package straight to its loader, even downwards.
-        let module = (loader.is_builtin() && self.program.jdk > 8).then(|| self.module_loader(name)).flatten();
+        let module = (loader.is_builtin() && self.program.jdk > 8)
+            .then(|| self.module_loader(name))
+            .flatten();
         let ask = match module {
-            Some(owner) if owner != loader => return ((loader != LoaderId::BOOTSTRAP).then_some(owner), None),
+            Some(owner) if owner != loader => {
+                return ((loader != LoaderId::BOOTSTRAP).then_some(owner), None);
+            }
             Some(_) => None,
             None => self.program[loader].parent,
         };
         let own = self.find_class(loader, name);
         let is_first = own.is_some() && self.tables.routing[loader.index()].child_first;
         // Asking the bootstrap loader for what it lacks takes no lock and leaves no trace.
-        let ask = ask
-            .filter(|&parent| !is_first && (parent != LoaderId::BOOTSTRAP || self.find_class(parent, name).is_some()));
+        let ask = ask.filter(|&parent| {
+            !is_first && (parent != LoaderId::BOOTSTRAP || self.find_class(parent, name).is_some())
+        });
         (ask, own)
     }
 
     fn module_loader(&self, name: &str) -> Option<LoaderId> {
         let package = package_of(name);
-        self.tables.modules.get(package).copied().or_else(|| self.real.module_loader(package))
+        self.tables
+            .modules
+            .get(package)
+            .copied()
+            .or_else(|| self.real.module_loader(package))
     }
 
     /// Returns how much of the way comes before its first repetition.
-    fn refuse_delegation_loop(&mut self, way: &[(LoaderId, Option<ClassId>)], name: &Word) -> usize {
+    fn refuse_delegation_loop(
+        &mut self,
+        way: &[(LoaderId, Option<ClassId>)],
+        name: &Word,
+    ) -> usize {
         let mut seen = FxHashSet::default();
-        let length = way.iter().position(|(loader, _)| !seen.insert(loader)).unwrap_or(way.len());
-        let import = way.iter().rev().find_map(|(loader, _)| self.tables.routing[loader.index()].import(&name.text));
-        let names: Vec<_> = way.iter().take(length + 1).map(|&(loader, _)| &*self.program[loader].name).collect();
+        let length = way
+            .iter()
+            .position(|(loader, _)| !seen.insert(loader))
+            .unwrap_or(way.len());
+        let import = way
+            .iter()
+            .rev()
+            .find_map(|(loader, _)| self.tables.routing[loader.index()].import(&name.text));
+        let names: Vec<_> = way
+            .iter()
+            .take(length + 1)
+            .map(|&(loader, _)| &*self.program[loader].name)
+            .collect();
         let help = format!("a request for it goes {}, without end", names.join(" -> "));
-        self.mistakes.advise(
+        self.diagnostics.advise(
             import.map_or(&name.span, |import| &import.1),
             format!("delegation loop for `{}`", name.text),
             help,
@@ -261,12 +355,15 @@ impl Lowerer<'_, '_> {
     ) -> BindingId {
         let id = BindingId::new(self.program.bindings.len());
         let delegated = ask.and_then(|ask| self.program[ask].yields);
-        let lock = self.program[loader].locking.guard(name).map(|guard| match guard {
-            Guard::Global => self.cell(Cell::GlobalLock),
-            Guard::Loader => self.program[loader].monitor,
-            Guard::Stripe(stripe) => self.cell(Cell::Stripe(loader, stripe)),
-            Guard::Name => self.program.add_cell(Cell::NameLock(id)),
-        });
+        let lock = self.program[loader]
+            .locking
+            .guard(name)
+            .map(|guard| match guard {
+                Guard::Global => self.cell(Cell::GlobalLock),
+                Guard::Loader => self.program[loader].monitor,
+                Guard::Stripe(stripe) => self.cell(Cell::Stripe(loader, stripe)),
+                Guard::Name => self.program.add_cell(Cell::NameLock(id)),
+            });
         let binding = Binding {
             loader,
             name: name.clone(),
@@ -275,7 +372,7 @@ impl Lowerer<'_, '_> {
             yields: delegated.or(own),
             lock,
             dictionary: self.program.add_cell(Cell::Dictionary(id)),
-            mark: self.program.add_cell(Cell::Mark(id)),
+            placeholder: self.program.add_cell(Cell::Placeholder(id)),
             constraints: Default::default(),
         };
         self.program.bindings.push(binding);

@@ -11,17 +11,25 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::document::{ClassDecl, Document, ThreadDecl};
-use super::keys::MOST_THREADS;
 use super::real::RealClasses;
-use crate::diagnostic::Mistakes;
-use crate::program::{
-    BindingId, BodyId, Cell, CellId, ClassId, ConstraintId, LoaderId, Name, Owner, Program, ThreadDef, ThreadId,
+use super::toml::keys::MAX_THREADS;
+use crate::model::program::{
+    BindingId, BodyId, Cell, CellId, ClassId, ConstraintId, LoaderId, Name, Owner, Program,
+    ThreadDef, ThreadId,
 };
+use crate::support::diagnostic::Diagnostics;
 
-pub fn lower(document: &Document, real: &RealClasses<'_>, mistakes: &mut Mistakes) -> Program {
+pub fn lower(
+    document: &Document,
+    real: &RealClasses<'_>,
+    diagnostics: &mut Diagnostics,
+) -> Program {
     let mut lowerer = Lowerer {
-        program: Program { jdk: document.jdk, ..Program::default() },
-        mistakes,
+        program: Program {
+            jdk: document.jdk,
+            ..Program::default()
+        },
+        diagnostics,
         real,
         tables: Tables::default(),
     };
@@ -41,7 +49,7 @@ pub fn lower(document: &Document, real: &RealClasses<'_>, mistakes: &mut Mistake
 
 struct Lowerer<'a, 'p> {
     program: Program,
-    mistakes: &'a mut Mistakes,
+    diagnostics: &'a mut Diagnostics,
     real: &'a RealClasses<'p>,
     tables: Tables,
 }
@@ -75,7 +83,11 @@ struct Tables {
 impl Lowerer<'_, '_> {
     /// The one cell that stands for this.
     fn cell(&mut self, cell: Cell) -> CellId {
-        *self.tables.cells.entry(cell).or_insert_with_key(|cell| self.program.add_cell(cell.clone()))
+        *self
+            .tables
+            .cells
+            .entry(cell)
+            .or_insert_with_key(|cell| self.program.add_cell(cell.clone()))
     }
 
     /// Returns the body of each declaration, which its threads share.
@@ -85,23 +97,46 @@ impl Lowerer<'_, '_> {
             let body = self.add_body(Owner::Thread(ThreadId::new(first)));
             let loader = self.loader_or_app(thread.loader.as_ref());
             let mut count = thread.count;
-            if first + count.unwrap_or(1) as usize > MOST_THREADS as usize {
-                self.mistakes.add(&thread.name.span, format!("a scenario can have at most {MOST_THREADS} threads"));
+            if first + count.unwrap_or(1) as usize > MAX_THREADS as usize {
+                self.diagnostics.add(
+                    &thread.name.span,
+                    format!("a scenario can have at most {MAX_THREADS} threads"),
+                );
                 count = None;
             }
             for number in 1..=count.unwrap_or(1) {
                 let id = ThreadId::new(self.program.threads.len());
-                let name =
-                    count.map_or_else(|| thread.name.text.clone(), |_| format!("{}-{number}", thread.name.text).into());
+                let name = count.map_or_else(
+                    || thread.name.text.clone(),
+                    |_| format!("{}-{number}", thread.name.text).into(),
+                );
                 let status = self.program.add_cell(Cell::Status(id));
-                self.program.threads.push(ThreadDef { name: name.clone(), loader, body, status, needs_start: false });
+                self.program.threads.push(ThreadDef {
+                    name: name.clone(),
+                    loader,
+                    body,
+                    status,
+                    needs_start: false,
+                });
                 if self.tables.threads.insert(name.clone(), vec![id]).is_some() {
-                    self.mistakes.add(&thread.name.span, format!("there are two threads named `{name}`"));
+                    self.diagnostics.add(
+                        &thread.name.span,
+                        format!("there are two threads named `{name}`"),
+                    );
                 }
             }
             let all = (first..self.program.threads.len()).map(ThreadId::new);
-            if count.is_some() && self.tables.threads.insert(thread.name.text.clone(), all.collect()).is_some() {
-                self.mistakes.add(&thread.name.span, format!("there are two threads named `{}`", thread.name.text));
+            if count.is_some()
+                && self
+                    .tables
+                    .threads
+                    .insert(thread.name.text.clone(), all.collect())
+                    .is_some()
+            {
+                self.diagnostics.add(
+                    &thread.name.span,
+                    format!("there are two threads named `{}`", thread.name.text),
+                );
             }
             body
         };

@@ -3,16 +3,17 @@
 use super::Lowerer;
 use super::classes::OBJECT;
 use super::members::Sort;
-use crate::program::hierarchy::Hierarchy;
-use crate::program::{
-    Body, BodyId, Cell, CellId, ClassId, Instr, LoaderId, Owner, Piece, Place, Reading, Site, SiteId, ThreadId,
-    Throwable, Trigger,
+use crate::java::Throwable;
+use crate::java::hierarchy::Hierarchy;
+use crate::model::program::{
+    Body, BodyId, Cell, CellId, ClassId, Instr, LoaderId, Owner, Piece, Position, Reading, Site,
+    SiteId, ThreadId, Trigger,
 };
 use crate::scenario::document::Word;
 use crate::scenario::step::{ClassUse, Kind, Member, MemberUse, Monitor, Part, Step};
 
 /// A step that names a thread with a `count` is an instruction for each of them.
-const MOST_NAMED_THREADS: usize = 2_000_000;
+const MAX_NAMED_THREADS: usize = 2_000_000;
 
 /// The instructions of one step, and where it runs.
 struct Emitter {
@@ -29,11 +30,16 @@ struct Emitter {
 
 impl Lowerer<'_, '_> {
     pub(super) fn add_body(&mut self, owner: Owner) -> BodyId {
-        self.program.bodies.push(Body { owner, monitor: None, nested: false, code: Vec::new() });
+        self.program.bodies.push(Body {
+            owner,
+            monitor: None,
+            nested: false,
+            code: Vec::new(),
+        });
         BodyId::new(self.program.bodies.len() - 1)
     }
 
-    pub(super) fn add_site(&mut self, text: String, place: Place) -> SiteId {
+    pub(super) fn add_site(&mut self, text: String, place: Position) -> SiteId {
         self.program.sites.push(Site { text, place });
         SiteId::new(self.program.sites.len() - 1)
     }
@@ -49,7 +55,9 @@ impl Lowerer<'_, '_> {
         let owner = self.program[outermost].owner.clone();
         let own_loader = match owner {
             Owner::Thread(thread) => self.program[thread].loader,
-            Owner::Clinit(class) | Owner::Method(class, _) | Owner::Verifier(class) => self.program[class].loader,
+            Owner::Clinit(class) | Owner::Method(class, _) | Owner::Verifier(class) => {
+                self.program[class].loader
+            }
         };
         let mut open: Vec<(&Monitor, &Step, BodyId)> = Vec::new();
         for step in steps {
@@ -58,16 +66,23 @@ impl Lowerer<'_, '_> {
                 self.unlock(&mut open, monitor, step);
                 continue;
             }
-            let is_written = matches!(step.place, Place::Scenario(_));
+            let is_written = matches!(step.place, Position::Scenario(_));
             if !is_written {
-                self.tables.real_code =
-                    xxhash_rust::xxh3::xxh3_64_with_seed(step.text.as_bytes(), self.tables.real_code);
+                self.tables.real_code = xxhash_rust::xxh3::xxh3_64_with_seed(
+                    step.text.as_bytes(),
+                    self.tables.real_code,
+                );
             }
             let site = self.add_site(step.text.clone(), step.place.clone());
             let mut used = step.via.as_ref().and_then(|via| self.loader(via));
             let loader = used.unwrap_or(own_loader);
-            let mut out =
-                Emitter { class: owner.class(), loader, is_own_loader: used.is_none(), is_written, code: Vec::new() };
+            let mut out = Emitter {
+                class: owner.class(),
+                loader,
+                is_own_loader: used.is_none(),
+                is_written,
+                code: Vec::new(),
+            };
             if let Kind::Lock(monitor) = &step.kind {
                 let block = self.nested_body(body, Vec::new(), site);
                 self.program[block].monitor = self.monitor(&mut out, monitor, &mut used);
@@ -79,16 +94,20 @@ impl Lowerer<'_, '_> {
             let mut code = out.code;
             // Clearing a static needs no reference to the loader.
             let uses_loader = !matches!(step.kind, Kind::Class(ClassUse::Forget, _));
-            if let Some(loader) = used.filter(|&loader| uses_loader && self.program[loader].root.is_some()) {
+            if let Some(loader) =
+                used.filter(|&loader| uses_loader && self.program[loader].root.is_some())
+            {
                 code = vec![Instr::Using(loader, self.nested_body(body, code, site))];
             }
             if step.caught {
                 code = vec![Instr::Try(self.nested_body(body, code, site))];
             }
-            self.program[body].code.extend(code.into_iter().map(|instr| (instr, site)));
+            self.program[body]
+                .code
+                .extend(code.into_iter().map(|instr| (instr, site)));
         }
         for (_, step, _) in open {
-            self.mistakes.advise(
+            self.diagnostics.advise(
                 &step.span(),
                 "this lock is never released",
                 "add its `unlock` to the same list of steps",
@@ -96,16 +115,21 @@ impl Lowerer<'_, '_> {
         }
     }
 
-    fn unlock(&mut self, open: &mut Vec<(&Monitor, &Step, BodyId)>, monitor: &Monitor, step: &Step) {
+    fn unlock(
+        &mut self,
+        open: &mut Vec<(&Monitor, &Step, BodyId)>,
+        monitor: &Monitor,
+        step: &Step,
+    ) {
         let Some(index) = open.iter().rposition(|(locked, ..)| locked.is(monitor)) else {
-            return self.mistakes.advise(
+            return self.diagnostics.advise(
                 &step.span(),
                 "this monitor is not locked here",
                 "locks nest within one list of steps",
             );
         };
         if let Some((_, inner, _)) = open[index + 1..].last() {
-            self.mistakes.advise(
+            self.diagnostics.advise(
                 &step.span(),
                 "locks are released out of order",
                 format!("`{}` came later, so it must end first", inner.text),
@@ -114,7 +138,12 @@ impl Lowerer<'_, '_> {
         open.remove(index);
     }
 
-    fn monitor(&mut self, out: &mut Emitter, monitor: &Monitor, used: &mut Option<LoaderId>) -> Option<CellId> {
+    fn monitor(
+        &mut self,
+        out: &mut Emitter,
+        monitor: &Monitor,
+        used: &mut Option<LoaderId>,
+    ) -> Option<CellId> {
         let cell = match monitor {
             Monitor::Named(name) => Cell::Monitor(name.text.clone()),
             Monitor::Class(name) => Cell::ClassMonitor(self.resolve(out, name)?),
@@ -126,11 +155,21 @@ impl Lowerer<'_, '_> {
         Some(self.cell(cell))
     }
 
-    fn step(&mut self, out: &mut Emitter, step: &Step, own_loader: LoaderId, body: BodyId, site: SiteId) -> Option<()> {
+    fn step(
+        &mut self,
+        out: &mut Emitter,
+        step: &Step,
+        own_loader: LoaderId,
+        body: BodyId,
+        site: SiteId,
+    ) -> Option<()> {
         match &step.kind {
             // The dictionary of every loader has this name, but `loadClass` locks before it looks.
             Kind::Class(ClassUse::Load, name) if &*name.text == OBJECT => {
-                let (block, binding) = (self.nested_body(body, Vec::new(), site), self.bind(out.loader, name));
+                let (block, binding) = (
+                    self.nested_body(body, Vec::new(), site),
+                    self.bind(out.loader, name),
+                );
                 self.program[block].monitor = self.program[binding].lock;
                 out.code.push(Instr::Call(block));
             }
@@ -148,10 +187,13 @@ impl Lowerer<'_, '_> {
             Kind::Print(parts) => {
                 let piece = |part: &Part| match part {
                     Part::Text(text) => Piece::Text(text.clone()),
-                    Part::Hole(member) => match self.use_member(out, MemberUse::Get, member, Some(Reading::Hole)) {
-                        Some(constant) => Piece::Text(constant.to_string()),
-                        None => Piece::Hole,
-                    },
+                    Part::Argument(member) => {
+                        match self.use_member(out, MemberUse::Get, member, Some(Reading::Argument))
+                        {
+                            Some(constant) => Piece::Text(constant.to_string()),
+                            None => Piece::Argument,
+                        }
+                    }
                 };
                 let pieces = parts.iter().map(piece).collect();
                 out.code.push(Instr::Print(pieces));
@@ -162,7 +204,9 @@ impl Lowerer<'_, '_> {
                     out.code.push(Instr::Start(thread));
                 }
             }
-            Kind::Join(name) => out.code.extend(self.threads(name).into_iter().map(Instr::Join)),
+            Kind::Join(name) => out
+                .code
+                .extend(self.threads(name).into_iter().map(Instr::Join)),
             Kind::Throw(thrown) => out.code.push(Instr::Throw(*thrown)),
             Kind::Spin => out.code.push(Instr::Spin),
             Kind::Work(cost) => out.code.push(Instr::Work(*cost)),
@@ -175,25 +219,41 @@ impl Lowerer<'_, '_> {
 
     fn threads(&mut self, name: &Word) -> Vec<ThreadId> {
         self.tables.named_threads += self.tables.threads.get(&name.text).map_or(0, Vec::len);
-        if self.tables.named_threads > MOST_NAMED_THREADS {
-            self.mistakes.add(
+        if self.tables.named_threads > MAX_NAMED_THREADS {
+            self.diagnostics.add(
                 &name.span,
-                format!("a scenario's steps can start and join at most {MOST_NAMED_THREADS} threads in all"),
+                format!("a scenario's steps can start and join at most {MAX_NAMED_THREADS} threads in all"),
             );
             return Vec::new();
         }
-        self.tables.threads.get(&name.text).cloned().unwrap_or_else(|| {
-            self.mistakes.unknown(&name.span, "thread", &name.text, self.tables.threads.keys().map(|name| &**name));
-            Vec::new()
-        })
+        self.tables
+            .threads
+            .get(&name.text)
+            .cloned()
+            .unwrap_or_else(|| {
+                self.diagnostics.unknown(
+                    &name.span,
+                    "thread",
+                    &name.text,
+                    self.tables.threads.keys().map(|name| &**name),
+                );
+                Vec::new()
+            })
     }
 
     /// Resolves a class that the code names. None if that is bound to fail.
     fn resolve(&mut self, out: &mut Emitter, name: &Word) -> Option<ClassId> {
         let binding = self.bind(out.loader, name);
         if &*name.text != OBJECT {
-            let entry = out.class.filter(|_| out.is_own_loader).map(|class| self.cell(Cell::Entry(class, binding)));
-            out.code.push(if out.is_own_loader { Instr::Entry(binding, entry) } else { Instr::Require(binding) });
+            let entry = out
+                .class
+                .filter(|_| out.is_own_loader)
+                .map(|class| self.cell(Cell::Entry(class, binding)));
+            out.code.push(if out.is_own_loader {
+                Instr::Entry(binding, entry)
+            } else {
+                Instr::Require(binding)
+            });
         }
         let found = self.program[binding].yields;
         if found.is_none() && out.is_written {
@@ -241,7 +301,7 @@ impl Lowerer<'_, '_> {
             ClassUse::New | ClassUse::Keep => {
                 let class = self.resolve(out, name)?;
                 if self.program[class].is_interface && out.is_written {
-                    self.mistakes.advise(
+                    self.diagnostics.advise(
                         &name.span,
                         format!("`{}` is an interface", name.text),
                         "`forname` initializes one",
@@ -249,41 +309,74 @@ impl Lowerer<'_, '_> {
                 }
                 self.initialize(out, class, Trigger::New);
                 if how == ClassUse::Keep {
-                    out.code.push(Instr::Keep(self.cell(Cell::Reference { holder: out.class, kept: class }), true));
+                    out.code.push(Instr::Keep(
+                        self.cell(Cell::Reference {
+                            holder: out.class,
+                            kept: class,
+                        }),
+                        true,
+                    ));
                 }
             }
             ClassUse::Forget => {
                 self.namesakes(name);
                 let binding = self.bind(out.loader, name);
                 let kept = self.program[binding].yields?;
-                out.code.push(Instr::Keep(self.cell(Cell::Reference { holder: out.class, kept }), false));
+                out.code.push(Instr::Keep(
+                    self.cell(Cell::Reference {
+                        holder: out.class,
+                        kept,
+                    }),
+                    false,
+                ));
             }
             ClassUse::Main => {
                 self.namesakes(name);
                 let (class, main) = (self.for_name(out, name)?, "main".into());
-                let found = self.tables.members.find(&self.program, class, Sort::Method, &main)?;
-                out.code.push(Instr::Call(self.method(found.declarer, &main)));
+                let found = self
+                    .tables
+                    .members
+                    .find(&self.program, class, Sort::Method, &main)?;
+                out.code
+                    .push(Instr::Call(self.method(found.declarer, &main)));
             }
         }
         Some(())
     }
 
     /// Returns the value of a compile-time constant, whose use loads and initializes nothing.
-    fn use_member(&mut self, out: &mut Emitter, how: MemberUse, member: &Member, hole: Option<Reading>) -> Option<i32> {
+    fn use_member(
+        &mut self,
+        out: &mut Emitter,
+        how: MemberUse,
+        member: &Member,
+        argument: Option<Reading>,
+    ) -> Option<i32> {
         let (sort, absent) = match how {
-            MemberUse::Get | MemberUse::Put(_) | MemberUse::Assert { .. } => (Sort::Field, Throwable::NoSuchFieldError),
-            MemberUse::Call | MemberUse::Handle | MemberUse::Invoke => (Sort::Method, Throwable::NoSuchMethodError),
+            MemberUse::Get | MemberUse::Put(_) | MemberUse::Assert { .. } => {
+                (Sort::Field, Throwable::NoSuchFieldError)
+            }
+            MemberUse::Call | MemberUse::Handle | MemberUse::Invoke => {
+                (Sort::Method, Throwable::NoSuchMethodError)
+            }
         };
         let reading = match how {
             MemberUse::Assert { equal, value } => Some(Reading::Assert { equal, value }),
-            _ => hole,
+            _ => argument,
         };
         let (binding, name) = (self.bind(out.loader, &member.class), &member.name.text);
         let class = self.program[binding].yields;
-        let found = class.and_then(|class| self.tables.members.find(&self.program, class, sort, name));
-        if let Some(constant) = found.or_else(|| self.compiled_against(member, sort))?.constant {
+        let found =
+            class.and_then(|class| self.tables.members.find(&self.program, class, sort, name));
+        if let Some(constant) = found
+            .or_else(|| self.compiled_against(member, sort))?
+            .constant
+        {
             if let MemberUse::Put(_) = how {
-                self.mistakes.add(&member.name.span, format!("`{name}` is a constant, and cannot be written"));
+                self.diagnostics.add(
+                    &member.name.span,
+                    format!("`{name}` is a constant, and cannot be written"),
+                );
             }
             if reading.is_some_and(|reading| !reading.accepts(constant)) {
                 out.code.push(Instr::Throw(Throwable::AssertionError));
@@ -298,7 +391,8 @@ impl Lowerer<'_, '_> {
         if matches!(how, MemberUse::Handle | MemberUse::Invoke) {
             self.link(out, class);
         }
-        out.code.extend(self.member_constraints(out.loader, declarer, name));
+        out.code
+            .extend(self.member_constraints(out.loader, declarer, name));
         match how {
             MemberUse::Handle => {}
             MemberUse::Invoke => self.initialize(out, declarer, Trigger::Handle),

@@ -14,7 +14,13 @@ pub enum Fault {
     Spin,
 }
 
-pub const FAULTS: [Fault; 5] = [Fault::Cycle, Fault::Subclass, Fault::Monitor, Fault::Assertion, Fault::Spin];
+pub const FAULTS: [Fault; 5] = [
+    Fault::Cycle,
+    Fault::Subclass,
+    Fault::Monitor,
+    Fault::Assertion,
+    Fault::Spin,
+];
 
 struct Mix {
     random: Rng,
@@ -60,15 +66,25 @@ pub fn mix(seed: u64, classes: usize, threads: usize, fault: Option<Fault>) -> T
     };
     for (i, mut steps) in bodies.into_iter().enumerate() {
         mix.random.shuffle(&mut steps);
-        tables.threads.push(json!({ "name": format!("t{i}"), "loader": "top", "steps": steps.concat() }));
+        tables
+            .threads
+            .push(json!({ "name": format!("t{i}"), "loader": "top", "steps": steps.concat() }));
     }
     // A class sees those made before it, so the loaders form a chain in that order.
     let (loaders, total) = (["app", "low", "middle", "top"], mix.classes.len());
     for pair in loaders.windows(2) {
-        tables.loaders.push(json!({ "name": pair[1], "parent": pair[0], "parallel_capable": mix.random.bool() }));
+        tables.loaders.push(
+            json!({ "name": pair[1], "parent": pair[0], "parallel_capable": mix.random.bool() }),
+        );
     }
     for mut class in mix.classes {
-        let born = class.as_object_mut().unwrap().remove("born").unwrap().as_u64().unwrap() as usize;
+        let born = class
+            .as_object_mut()
+            .unwrap()
+            .remove("born")
+            .unwrap()
+            .as_u64()
+            .unwrap() as usize;
         class["loader"] = json!(loaders[4 * born / total]);
         tables.classes.push(class);
     }
@@ -101,9 +117,15 @@ impl Mix {
     }
 
     fn ring(&mut self, born: usize) -> Vec<String> {
-        let names: Vec<_> = (0..self.random.usize(2..6)).map(|i| format!("C{born}_{i}")).collect();
+        let names: Vec<_> = (0..self.random.usize(2..6))
+            .map(|i| format!("C{born}_{i}"))
+            .collect();
         for (i, name) in names.iter().enumerate() {
-            self.class(name, born, &[format!("new {}", names[(i + 1) % names.len()])]);
+            self.class(
+                name,
+                born,
+                &[format!("new {}", names[(i + 1) % names.len()])],
+            );
         }
         names
     }
@@ -119,10 +141,13 @@ impl Mix {
             }
             1 => {
                 let gate = format!("gate{}", self.random.usize(..5));
-                let uses = self
-                    .ring(born)
-                    .into_iter()
-                    .map(|name| vec![format!("lock {gate}"), format!("new {name}"), format!("unlock {gate}")]);
+                let uses = self.ring(born).into_iter().map(|name| {
+                    vec![
+                        format!("lock {gate}"),
+                        format!("new {name}"),
+                        format!("unlock {gate}"),
+                    ]
+                });
                 self.for_threads.extend(uses);
             }
             2 => {
@@ -150,12 +175,28 @@ impl Mix {
     /// Returns the steps of the two threads that meet in it. Each gets there through other classes.
     fn plant(&mut self, fault: Fault) -> [Vec<String>; 2] {
         let born = self.classes.len() - 1;
-        let steps = |steps: &[&str]| steps.iter().map(|step| step.to_string()).collect::<Vec<_>>();
+        let steps = |steps: &[&str]| {
+            steps
+                .iter()
+                .map(|step| step.to_string())
+                .collect::<Vec<_>>()
+        };
         let (p, q, uses): (&[&str], &[&str], [&[&str]; 2]) = match fault {
             Fault::Cycle => (&["new Q"], &["new P"], [&["new P"], &["new Q"]]),
             Fault::Subclass => (&["new Q"], &[], [&["new P"], &["new Q"]]),
-            Fault::Monitor => (&["lock m", "unlock m"], &[], [&["new P"], &["lock m", "new P", "unlock m"]]),
-            Fault::Assertion => (&[], &[], [&["put P.ready = 2", "put P.ready = 1"], &["assert P.ready == 1"]]),
+            Fault::Monitor => (
+                &["lock m", "unlock m"],
+                &[],
+                [&["new P"], &["lock m", "new P", "unlock m"]],
+            ),
+            Fault::Assertion => (
+                &[],
+                &[],
+                [
+                    &["put P.ready = 2", "put P.ready = 1"],
+                    &["assert P.ready == 1"],
+                ],
+            ),
             Fault::Spin => (&["spin"], &[], [&["new P"], &["new Q"]]),
         };
         self.class("P", born, &steps(p));

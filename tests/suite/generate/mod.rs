@@ -18,19 +18,31 @@ pub struct Tables {
 
 impl Tables {
     pub fn toml(&self) -> String {
-        let mut text = self.jdk.map_or_else(String::new, |jdk| format!("jdk = {jdk}\n"));
-        for (kind, tables) in [("loader", &self.loaders), ("class", &self.classes), ("thread", &self.threads)] {
+        let mut text = self
+            .jdk
+            .map_or_else(String::new, |jdk| format!("jdk = {jdk}\n"));
+        for (kind, tables) in [
+            ("loader", &self.loaders),
+            ("class", &self.classes),
+            ("thread", &self.threads),
+        ] {
             for table in tables {
                 text += &format!("\n[[{kind}]]\n{}\n", pairs(table).join("\n"));
             }
         }
-        text + &self.verdict.map_or_else(String::new, |verdict| format!("\n[expect]\nverdict = \"{verdict}\"\n"))
+        text + &self.verdict.map_or_else(String::new, |verdict| {
+            format!("\n[expect]\nverdict = \"{verdict}\"\n")
+        })
     }
 }
 
 fn pairs(table: &Value) -> Vec<String> {
     let pair = |(key, value): (&String, &Value)| {
-        let key = if key.contains(['.', '*']) { format!("{key:?}") } else { key.clone() };
+        let key = if key.contains(['.', '*']) {
+            format!("{key:?}")
+        } else {
+            key.clone()
+        };
         if value.is_object() {
             format!("{key} = {{ {} }}", pairs(value).join(", "))
         } else {

@@ -20,8 +20,14 @@ pub enum Profile {
     Unloading,
 }
 
-pub const PROFILES: [Profile; 6] =
-    [Profile::Everything, Profile::Cycles, Profile::Loaders, Profile::Races, Profile::Phases, Profile::Unloading];
+pub const PROFILES: [Profile; 6] = [
+    Profile::Everything,
+    Profile::Cycles,
+    Profile::Loaders,
+    Profile::Races,
+    Profile::Phases,
+    Profile::Unloading,
+];
 pub const BYTES: usize = 320;
 
 pub fn from_seed(profile: Profile, seed: u64) -> String {
@@ -32,7 +38,15 @@ pub fn from_seed(profile: Profile, seed: u64) -> String {
 
 /// The result is now and then bad input, by a delegation loop or an interface under `new`.
 pub fn from_bytes(profile: Profile, bytes: &[u8]) -> String {
-    Generator { profile, bytes: bytes.iter(), loaders: Vec::new(), classes: Vec::new(), threads: 0 }.scenario().toml()
+    Generator {
+        profile,
+        bytes: bytes.iter(),
+        loaders: Vec::new(),
+        classes: Vec::new(),
+        threads: 0,
+    }
+    .scenario()
+    .toml()
 }
 
 struct Generator<'a> {
@@ -46,7 +60,9 @@ struct Generator<'a> {
 
 impl Generator<'_> {
     fn below(&mut self, count: usize) -> usize {
-        self.bytes.next().map_or(0, |&byte| byte as usize * count / 256)
+        self.bytes
+            .next()
+            .map_or(0, |&byte| byte as usize * count / 256)
     }
 
     fn one_in(&mut self, count: usize) -> bool {
@@ -63,11 +79,17 @@ impl Generator<'_> {
 
     /// One loader and sound hierarchies.
     fn is_plain(&self) -> bool {
-        matches!(self.profile, Profile::Cycles | Profile::Races | Profile::Phases)
+        matches!(
+            self.profile,
+            Profile::Cycles | Profile::Races | Profile::Phases
+        )
     }
 
     fn scenario(mut self) -> Tables {
-        let mut tables = Tables { jdk: self.one_in(6).then_some(8), ..Tables::default() };
+        let mut tables = Tables {
+            jdk: self.one_in(6).then_some(8),
+            ..Tables::default()
+        };
         let (loaders, classes) = match self.profile {
             Profile::Everything => (self.below(3), 1 + self.below(4)),
             Profile::Cycles => (0, 2 + self.below(4)),
@@ -80,12 +102,25 @@ impl Generator<'_> {
             Profile::Phases => 3 + self.below(2),
             _ => 2 + usize::from(self.one_in(if self.is_plain() { 2 } else { 5 })),
         };
-        self.loaders = (0..loaders).map(|i| format!("l{i}")).chain(["app".to_owned()]).collect();
-        self.classes = (b'A'..).take(classes).map(|letter| ((letter as char).to_string(), self.one_in(6))).collect();
-        let home =
-            |_| if self.profile == Profile::Everything && self.one_in(2) { "app".to_owned() } else { self.loader() };
+        self.loaders = (0..loaders)
+            .map(|i| format!("l{i}"))
+            .chain(["app".to_owned()])
+            .collect();
+        self.classes = (b'A'..)
+            .take(classes)
+            .map(|letter| ((letter as char).to_string(), self.one_in(6)))
+            .collect();
+        let home = |_| {
+            if self.profile == Profile::Everything && self.one_in(2) {
+                "app".to_owned()
+            } else {
+                self.loader()
+            }
+        };
         let homes: Vec<_> = (0..classes).map(home).collect();
-        tables.loaders = (0..loaders).map(|index| self.loader_table(index, &homes)).collect();
+        tables.loaders = (0..loaders)
+            .map(|index| self.loader_table(index, &homes))
+            .collect();
         for (index, home) in homes.iter().enumerate() {
             tables.classes.push(self.class_table(index, home));
             let twin = self.loader();
@@ -95,13 +130,18 @@ impl Generator<'_> {
         }
         let is_led = matches!(self.profile, Profile::Races | Profile::Phases) || self.one_in(3);
         for index in 0..self.threads {
-            let length = if self.threads == 2 { 1 + self.below(3) } else { 1 + self.below(2) };
+            let length = if self.threads == 2 {
+                1 + self.below(3)
+            } else {
+                1 + self.below(2)
+            };
             let length = length + usize::from(self.profile == Profile::Races);
             let mut steps = self.steps(length, classes);
             if index == 0 && is_led {
                 self.lead(&mut steps);
             }
-            let mut thread = json!({ "name": format!("t{index}"), "loader": self.loader(), "steps": steps });
+            let mut thread =
+                json!({ "name": format!("t{index}"), "loader": self.loader(), "steps": steps });
             if self.threads == 2 && index == 1 && self.one_in(if is_led { 2 } else { 6 }) {
                 thread["count"] = json!(2);
             }
@@ -120,10 +160,23 @@ impl Generator<'_> {
                 steps.insert(start, format!("start t{other}"));
             }
         } else {
-            let start = if self.profile == Profile::Races { 0 } else { self.below(steps.len() + 1) };
-            let (join, joined) = (steps.len().min(start + self.below(3)), self.pick(&[1, 1, 2, self.threads]));
-            steps.splice(join..join, (joined..self.threads).map(|other| format!("join t{other}")));
-            steps.splice(start..start, (1..self.threads).map(|other| format!("start t{other}")));
+            let start = if self.profile == Profile::Races {
+                0
+            } else {
+                self.below(steps.len() + 1)
+            };
+            let (join, joined) = (
+                steps.len().min(start + self.below(3)),
+                self.pick(&[1, 1, 2, self.threads]),
+            );
+            steps.splice(
+                join..join,
+                (joined..self.threads).map(|other| format!("join t{other}")),
+            );
+            steps.splice(
+                start..start,
+                (1..self.threads).map(|other| format!("start t{other}")),
+            );
         }
         // Loading every class first keeps the unreduced search small.
         let verbs: &[&str] = match self.profile {
@@ -143,7 +196,8 @@ impl Generator<'_> {
             table["parent"] = json!("l0");
         }
         if self.one_in(3) {
-            table["lock"] = json!(self.pick(&["loader", "name", "none", "none", "global", "striped"]));
+            table["lock"] =
+                json!(self.pick(&["loader", "name", "none", "none", "global", "striped"]));
         }
         if self.one_in(3) {
             table["delegation"] = json!("child-first");
@@ -151,7 +205,11 @@ impl Generator<'_> {
         if self.one_in(8) {
             table["find_loaded"] = json!(false);
         }
-        for (class, home) in homes.iter().enumerate().filter(|(_, home)| **home != name && *home != "app") {
+        for (class, home) in homes
+            .iter()
+            .enumerate()
+            .filter(|(_, home)| **home != name && *home != "app")
+        {
             if !self.one_in(6) {
                 table["imports"][&self.classes[class].0] = json!(home);
             }
@@ -170,7 +228,11 @@ impl Generator<'_> {
             let (other, other_is_interface) = self.classes[place].clone();
             match (
                 other_is_interface != (is_wild && self.one_in(8)),
-                self.one_in(if self.profile == Profile::Loaders { 2 } else { 3 }),
+                self.one_in(if self.profile == Profile::Loaders {
+                    2
+                } else {
+                    3
+                }),
             ) {
                 (true, true) => interfaces.push(other),
                 (false, true) if !is_interface => table["extends"] = json!(other),
@@ -183,10 +245,18 @@ impl Generator<'_> {
         } else if !is_plain && self.one_in(30) {
             table["final"] = json!(true);
         }
-        let length = self.below(if self.profile == Profile::Loaders { 2 } else { 3 });
+        let length = self.below(if self.profile == Profile::Loaders {
+            2
+        } else {
+            3
+        });
         let mut clinit = self.steps(length, self.classes.len());
         if self.profile != Profile::Loaders && self.one_in(2) {
-            let put = if self.one_in(4) { format!("call {name}.set") } else { format!("put {name}.f{name} = 1") };
+            let put = if self.one_in(4) {
+                format!("call {name}.set")
+            } else {
+                format!("put {name}.f{name} = 1")
+            };
             let at = self.below(clinit.len() + 1);
             clinit.insert(clinit.len() - at, put);
         }
@@ -196,13 +266,13 @@ impl Generator<'_> {
         }
         table["clinit"] = json!(clinit);
         let length = 1 + self.below(2) + usize::from(self.profile == Profile::Races);
-        table["methods"] =
-            json!({ format!("m{name}"): self.steps(length, index), "set": [format!("put {name}.f{name} = 1")] });
+        table["methods"] = json!({ format!("m{name}"): self.steps(length, index), "set": [format!("put {name}.f{name} = 1")] });
         if !is_plain && self.one_in(6) {
             table["verifier_loads"] = json!([self.pick(&self.classes.clone()).0]);
         }
         if !is_plain && self.one_in(4) {
-            table["signatures"] = json!({ format!("m{name}"): [self.pick(&self.classes.clone()).0] });
+            table["signatures"] =
+                json!({ format!("m{name}"): [self.pick(&self.classes.clone()).0] });
         }
         table
     }
@@ -218,7 +288,11 @@ impl Generator<'_> {
                 _ => format!("loader {}", self.loader()),
             };
             let is_first = steps.len() == length;
-            let (from, to) = if is_first { (self.below(length), length - self.below(2)) } else { (0, steps.len()) };
+            let (from, to) = if is_first {
+                (self.below(length), length - self.below(2))
+            } else {
+                (0, steps.len())
+            };
             steps.insert(to.max(from), format!("unlock {monitor}"));
             steps.insert(from, format!("lock {monitor}"));
         }
@@ -228,30 +302,37 @@ impl Generator<'_> {
     fn step(&mut self, callable: usize) -> String {
         let verbs: &[&str] = match self.profile {
             Profile::Cycles => &[
-                "new", "new", "new", "new", "new", "new", "new", "new", "assert", "assert", "call", "call", "put",
-                "print", "thread",
+                "new", "new", "new", "new", "new", "new", "new", "new", "assert", "assert", "call",
+                "call", "put", "print", "thread",
             ],
-            Profile::Races => {
-                &["assert", "assert", "assert", "put", "put", "put", "call", "call", "call", "new", "print"]
-            }
-            Profile::Phases => {
-                &["new", "new", "new", "new", "new", "new", "new", "new", "call", "call", "assert", "throw"]
-            }
-            Profile::Unloading => {
-                &["load", "load", "forname", "call", "keep", "forget", "drop", "drop", "drop", "gc", "gc"]
-            }
-            Profile::Loaders => {
-                &["load", "load", "load", "forname", "forname", "new", "new", "literal", "link", "call"]
-            }
+            Profile::Races => &[
+                "assert", "assert", "assert", "put", "put", "put", "call", "call", "call", "new",
+                "print",
+            ],
+            Profile::Phases => &[
+                "new", "new", "new", "new", "new", "new", "new", "new", "call", "call", "assert",
+                "throw",
+            ],
+            Profile::Unloading => &[
+                "load", "load", "forname", "call", "keep", "forget", "drop", "drop", "drop", "gc",
+                "gc",
+            ],
+            Profile::Loaders => &[
+                "load", "load", "load", "forname", "forname", "new", "new", "literal", "link",
+                "call",
+            ],
             Profile::Everything => &[
-                "new", "new", "new", "get", "put", "assert", "print", "print", "call", "call", "literal", "array",
-                "forname", "forname", "load", "load", "thread", "thread", "throw", "rare", "rare",
+                "new", "new", "new", "get", "put", "assert", "print", "print", "call", "call",
+                "literal", "array", "forname", "forname", "load", "load", "thread", "thread",
+                "throw", "rare", "rare",
             ],
         };
         let mut verb = self.pick(verbs);
         if verb == "rare" {
-            verb = self
-                .pick(&["link", "handle", "invoke", "main", "cast", "spin", "work", "keep", "forget", "drop", "gc"]);
+            verb = self.pick(&[
+                "link", "handle", "invoke", "main", "cast", "spin", "work", "keep", "forget",
+                "drop", "gc",
+            ]);
         }
         let (class, is_interface) = self.pick(&self.classes.clone());
         let (field, loader) = (format!("{class}.f{class}"), self.loader());
@@ -259,18 +340,31 @@ impl Generator<'_> {
             "new" | "keep" | "cast" if is_interface => format!("get {field}"),
             "get" => format!("get {field}"),
             "put" => format!("put {field} = {}", self.below(3)),
-            "assert" => format!("assert {field} {}", self.pick(&["== 1", "!= 0", "!= 2", "== 0"])),
+            "assert" => format!(
+                "assert {field} {}",
+                self.pick(&["== 1", "!= 0", "!= 2", "== 0"])
+            ),
             "print" => format!(
                 "print {}",
-                self.pick(&[format!("{{{field}}}"), class.clone(), format!("{{{class}.K{class}}} {{{field}}}")])
+                self.pick(&[
+                    format!("{{{field}}}"),
+                    class.clone(),
+                    format!("{{{class}.K{class}}} {{{field}}}")
+                ])
             ),
             "call" | "handle" | "invoke" if callable > 0 => {
                 let class = self.pick(&self.classes.clone()[..callable]).0;
                 format!("{verb} {class}.m{class}")
             }
             "forname" | "load" if self.one_in(12) => format!("{verb} Missing via {loader}"),
-            "forname" | "load" | "cast" | "keep" | "forget" => format!("{verb} {class} via {loader}"),
-            "thread" => format!("{} t{}", self.pick(&["start", "join"]), 1 + self.below(self.threads - 1)),
+            "forname" | "load" | "cast" | "keep" | "forget" => {
+                format!("{verb} {class} via {loader}")
+            }
+            "thread" => format!(
+                "{} t{}",
+                self.pick(&["start", "join"]),
+                1 + self.below(self.threads - 1)
+            ),
             "throw" => format!("throw {}", self.pick(&["exception", "error"])),
             "spin" => "spin".to_owned(),
             "drop" | "gc" if loader != "app" => format!("{verb} {loader}"),
@@ -282,6 +376,10 @@ impl Generator<'_> {
             Profile::Races => 2,
             _ => 4,
         };
-        if self.one_in(odds) { format!("try {step}") } else { step }
+        if self.one_in(odds) {
+            format!("try {step}")
+        } else {
+            step
+        }
     }
 }

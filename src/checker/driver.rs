@@ -1,0 +1,100 @@
+//! Steps a state and records its schedule, waking threads instead of polling them.
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashMap;
+
+use crate::model::program::{CellId, Program, ThreadId};
+use crate::model::rules::{Action, Observer, Op, State, word};
+use crate::model::schedule::Schedule;
+
+pub struct Driver<'a> {
+    pub program: &'a Program,
+    pub state: State,
+    pub schedule: Schedule,
+    pub steps: usize,
+    /// Threads that cannot move, and those that were told not to, by the cell of their operation.
+    blocked: FxHashMap<CellId, VecDeque<ThreadId>>,
+    paused: FxHashMap<CellId, Vec<ThreadId>>,
+    pub woken: VecDeque<ThreadId>,
+}
+
+impl<'a> Driver<'a> {
+    pub fn new(program: &'a Program, state: State) -> Self {
+        Self {
+            program,
+            state,
+            schedule: Schedule::new(program),
+            steps: 0,
+            blocked: FxHashMap::default(),
+            paused: FxHashMap::default(),
+            woken: VecDeque::new(),
+        }
+    }
+
+    /// Carries out one operation of a thread, if it is enabled and `go` accepts it.
+    pub fn step(
+        &mut self,
+        thread: ThreadId,
+        observer: &mut impl Observer,
+        go: impl FnOnce(&State, Op) -> bool,
+    ) -> bool {
+        let Some(op) = self.state.thread(thread).pending else {
+            return false;
+        };
+        if !op.is_enabled(self.program, thread, &self.state.cells) {
+            self.blocked.entry(op.cell).or_default().push_back(thread);
+            return false;
+        }
+        let (before, goes) = (self.state.cells[op.cell.index()], go(&self.state, op));
+        if goes {
+            self.state.step(self.program, thread, observer);
+            self.schedule.push(thread);
+            self.steps += 1;
+        } else {
+            self.paused.entry(op.cell).or_default().push(thread);
+        }
+        let after = self.state.cells[op.cell.index()];
+        // A lock that has been taken lets nobody go on.
+        if after != before && op.action != Action::Acquire && !self.paused.is_empty() {
+            self.woken
+                .extend(self.paused.remove(&op.cell).into_iter().flatten());
+        }
+        // A free lock wakes one waiter, so that a crowd costs no more than its size. If that one pauses, it wakes the next.
+        if let Some(waiters) = self.blocked.get_mut(&op.cell)
+            && waiters
+                .front()
+                .is_some_and(|&first| self.state.enabled(self.program, first).is_some())
+        {
+            self.woken.extend(waiters.drain(
+                ..if after == word::FREE {
+                    1
+                } else {
+                    waiters.len()
+                },
+            ));
+        }
+        goes
+    }
+
+    /// Runs each thread in turn for as long as `go` accepts, until none of them can go on.
+    pub fn run(
+        &mut self,
+        threads: impl IntoIterator<Item = ThreadId>,
+        observer: &mut impl Observer,
+        mut go: impl FnMut(&State, ThreadId, Op) -> bool,
+    ) {
+        self.blocked.clear();
+        self.paused.clear();
+        self.woken.clear();
+        self.woken.extend(threads);
+        while let Some(thread) = self.woken.pop_front() {
+            while self.step(thread, observer, |state, op| go(state, thread, op)) {}
+        }
+    }
+
+    /// Runs until no thread can move.
+    pub fn finish(&mut self) {
+        self.run(self.program.thread_ids(), &mut (), |_, _, _| true);
+    }
+}

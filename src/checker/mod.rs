@@ -1,0 +1,197 @@
+//! Deciding a scenario over all its schedules.
+
+mod analysis;
+mod budget;
+mod check;
+pub mod compare;
+pub(crate) mod driver;
+mod explore;
+mod probe;
+mod shrink;
+pub(crate) mod visited;
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use analysis::{CallGraph, Focus, Goal};
+pub use budget::{Limit, Options, Progress};
+use explore::{Explorer, Sink, Stop};
+
+use crate::model::program::Program;
+use crate::model::rules::{Outcome, State, Verdict};
+use crate::model::schedule::Schedule;
+use crate::scenario::Scenario;
+use crate::support::error::Result;
+
+/// An outcome, and a schedule that leads to it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Run {
+    /// How it ends.
+    #[serde(flatten)]
+    pub outcome: Outcome,
+    /// How it gets there.
+    pub schedule: Schedule,
+}
+
+/// What [`Scenario::check`] found.
+#[derive(Clone, Debug)]
+pub struct Check {
+    /// The worst run seen, unless every one was ok.
+    pub worst: Option<Run>,
+    /// What cut the search short, if anything did.
+    pub limit: Option<Limit>,
+    /// How many states it stored.
+    pub states: u64,
+}
+
+impl Check {
+    /// The worst verdict seen. None if the search was cut short before it saw anything wrong.
+    pub fn verdict(&self) -> Option<Verdict> {
+        verdict(self.worst.as_ref(), self.limit)
+    }
+}
+
+/// What [`Scenario::outcomes`] found.
+#[derive(Clone, Debug)]
+pub struct Outcomes {
+    /// A run to each distinct outcome, the worst first.
+    pub runs: Vec<Run>,
+    /// What cut the search short, if anything did.
+    pub limit: Option<Limit>,
+    /// How many states it stored.
+    pub states: u64,
+}
+
+impl Outcomes {
+    /// The worst verdict seen. None if the search was cut short before it saw anything wrong.
+    pub fn verdict(&self) -> Option<Verdict> {
+        verdict(self.runs.first(), self.limit)
+    }
+}
+
+fn verdict(worst: Option<&Run>, limit: Option<Limit>) -> Option<Verdict> {
+    let seen = worst.map_or(Verdict::Ok, |run| run.outcome.verdict);
+    (seen != Verdict::Ok || limit.is_none()).then_some(seen)
+}
+
+pub(crate) fn verdict_name(verdict: Option<Verdict>) -> String {
+    verdict.map_or_else(|| "unknown".to_owned(), |verdict| verdict.to_string())
+}
+
+pub(crate) fn serialize_verdict<S: serde::Serializer>(
+    verdict: &Option<Verdict>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&verdict_name(*verdict))
+}
+
+impl Scenario {
+    /// Finds the worst verdict of any schedule, and a short schedule that has it.
+    pub fn check(&self, options: &Options) -> Check {
+        self.check_from(&State::new(self.program()), options)
+    }
+
+    /// For tests: a forecast must hold in any state, and a search from the start meets only a few.
+    #[doc(hidden)]
+    pub fn check_from(&self, start: &State, options: &Options) -> Check {
+        check::check(self.program(), start, options)
+    }
+
+    /// Lists every distinct outcome.
+    pub fn outcomes(&self, options: &Options) -> Outcomes {
+        self.outcomes_from(State::new(self.program()), options)
+    }
+
+    #[doc(hidden)]
+    pub fn outcomes_from(&self, start: State, options: &Options) -> Outcomes {
+        let program = &**self.program();
+        let graph = options.reduce.then(|| CallGraph::new(program, true));
+        let focus = Focus {
+            goal: Goal::Outcomes,
+            trusting: false,
+        };
+        let (mut budget, mut all) = (
+            budget::Budget::new(options),
+            Distinct {
+                program,
+                found: BTreeMap::new(),
+                bytes: 0,
+            },
+        );
+        let ended = Explorer {
+            program,
+            graph: graph.as_ref(),
+            focus,
+            time_share: 1.0,
+        }
+        .explore(&(start, Schedule::new(program)), &mut budget, &mut all);
+        let mut runs: Vec<_> = all
+            .found
+            .into_iter()
+            .map(|(outcome, schedule)| Run { outcome, schedule })
+            .collect();
+        runs.sort_by_key(|run| std::cmp::Reverse(run.outcome.verdict));
+        Outcomes {
+            runs,
+            limit: if let Err(Stop::Limit(limit)) = ended {
+                Some(limit)
+            } else {
+                None
+            },
+            states: budget.states,
+        }
+    }
+
+    /// The run in which each thread in turn goes as far as it can.
+    pub(crate) fn run_in_turn(&self) -> Run {
+        let mut driver = driver::Driver::new(self.program(), State::new(self.program()));
+        driver.finish();
+        Run {
+            outcome: Outcome::of(self.program(), &driver.state),
+            schedule: driver.schedule,
+        }
+    }
+
+    /// Repeats one schedule exactly. A schedule of another scenario is an error.
+    pub fn replay(&self, schedule: &Schedule) -> Result<Outcome> {
+        Ok(Outcome::of(
+            self.program(),
+            &schedule.replay(self.program(), &mut ())?,
+        ))
+    }
+}
+
+struct Distinct<'a> {
+    program: &'a Program,
+    found: BTreeMap<Outcome, Schedule>,
+    bytes: usize,
+}
+
+impl Sink for Distinct<'_> {
+    fn accept(&mut self, state: &State, schedule: impl FnOnce() -> Schedule) -> Result<(), Stop> {
+        self.found
+            .entry(Outcome::of(self.program, state))
+            .or_insert_with_key(|outcome| {
+                let schedule = schedule();
+                let texts = outcome
+                    .threads
+                    .iter()
+                    .flat_map(|thread| thread.output.iter().chain([&thread.name]));
+                self.bytes += size_of_val(&outcome.threads[..]) + size_of_val(&schedule.runs[..]);
+                self.bytes += texts
+                    .map(|text| text.len() + 2 * size_of::<String>())
+                    .sum::<usize>();
+                schedule
+            });
+        Ok(())
+    }
+
+    fn best(&self) -> Verdict {
+        Verdict::Ok
+    }
+
+    fn bytes(&self) -> usize {
+        self.bytes
+    }
+}

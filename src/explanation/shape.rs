@@ -1,0 +1,165 @@
+//! The shapes that faults come in, and the usual fix for each.
+
+use serde::Serialize;
+
+use crate::java::Throwable;
+use crate::model::program::{Cell, Program, ThreadId};
+use crate::model::rules::{Activity, Stage, State, Status};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Shape {
+    SuperclassUsesSubclass,
+    InterfaceUsesImplementor,
+    MutualInitializers,
+    InitializerAgainstMonitor,
+    InitializerAwaitsThread,
+    LinkingAgainstLoader,
+    UnregisteredNameLocks,
+    LoadersAgainstEachOther,
+    CircularAcrossLoaders,
+    LockOrder,
+    Joins,
+    EndlessInitializer,
+    DuplicateDefinition,
+    FailedInitializer,
+}
+
+impl Shape {
+    pub fn of_deadlock(program: &Program, state: &State, cycle: &[ThreadId]) -> Self {
+        let threads = || cycle.iter().map(|&id| state.thread(id));
+        let any = |test: &dyn Fn(&Cell) -> bool| {
+            threads()
+                .filter_map(|thread| thread.pending)
+                .any(|op| test(&program[op.cell]))
+        };
+        let initializes = any(&|cell| matches!(cell, Cell::Initialization(_)));
+        if any(&|cell| matches!(cell, Cell::Status(_))) {
+            return if initializes {
+                Self::InitializerAwaitsThread
+            } else {
+                Self::Joins
+            };
+        } else if any(&|cell| matches!(cell, Cell::LinkLock(_))) {
+            return Self::LinkingAgainstLoader;
+        } else if initializes && any(&|cell| !matches!(cell, Cell::Initialization(_))) {
+            return Self::InitializerAgainstMonitor;
+        }
+        let awaited_supertype = threads().find_map(|thread| match thread.stack[..] {
+            [.., below, top] if below.stage == Stage::Supertype => match top.activity {
+                Activity::Initialize(supertype) => Some(supertype),
+                _ => None,
+            },
+            _ => None,
+        });
+        let is_unregistered = |cell: &Cell| matches!(*cell, Cell::NameLock(id) if !program[program[id].loader].parallel_capable);
+        match awaited_supertype {
+            Some(supertype) if program[supertype].is_interface => Self::InterfaceUsesImplementor,
+            Some(_) => Self::SuperclassUsesSubclass,
+            None if initializes => Self::MutualInitializers,
+            None if any(&|cell| matches!(cell, Cell::Monitor(_) | Cell::ClassMonitor(_))) => {
+                Self::LockOrder
+            }
+            None if any(&is_unregistered) => Self::UnregisteredNameLocks,
+            None if any(&|cell| !matches!(cell, Cell::NameLock(_))) => {
+                Self::LoadersAgainstEachOther
+            }
+            None => Self::CircularAcrossLoaders,
+        }
+    }
+
+    /// For a hang or an error. A duplicate definition is known by its cause, not by the state.
+    pub fn of_failure(state: &State) -> Option<Self> {
+        let spins_in_initializer = state
+            .threads
+            .iter()
+            .filter(|thread| thread.status() == Status::Spinning)
+            .any(|thread| {
+                thread
+                    .stack
+                    .iter()
+                    .any(|frame| matches!(frame.activity, Activity::Initialize(_)))
+            });
+        let failed = state
+            .threads
+            .iter()
+            .any(|thread| thread.error == Some(Throwable::ExceptionInInitializerError));
+        spins_in_initializer
+            .then_some(Self::EndlessInitializer)
+            .or(failed.then_some(Self::FailedInitializer))
+    }
+
+    pub fn title(self) -> &'static str {
+        self.words().0
+    }
+
+    pub fn fix(self) -> &'static str {
+        self.words().1
+    }
+
+    fn words(self) -> (&'static str, &'static str) {
+        match self {
+            Self::SuperclassUsesSubclass => (
+                "a superclass's initializer needs its subclass",
+                "Move the statics that need the subclass into a holder class, or into the subclass. If the API \
+                 cannot change, initialize the superclass before starting threads.",
+            ),
+            Self::InterfaceUsesImplementor => (
+                "an interface with default methods needs its implementor",
+                "A default method makes every implementor initialize the interface first. Move the interface's \
+                 constants into a holder class, behind a static method.",
+            ),
+            Self::MutualInitializers => (
+                "initializers need each other",
+                "Break the cycle: move what one initializer needs into a third class, or compute it on first use. \
+                 If the API cannot change, initialize one of the classes before starting threads.",
+            ),
+            Self::InitializerAgainstMonitor => (
+                "an initializer needs a lock that is held while its class is used",
+                "Initialize the class before taking the lock, or take no lock in its initializer.",
+            ),
+            Self::InitializerAwaitsThread => (
+                "an initializer waits for a thread that needs its class",
+                "Do the work on the initializing thread, or start it after initialization. A lambda's body is a \
+                 method of the class that it is written in, so another thread cannot run it until then.",
+            ),
+            Self::LinkingAgainstLoader => (
+                "the verifier loads a class while the loader's holder waits to link",
+                "Do not link or initialize classes while holding a loader's monitor, and register the loader as parallel-capable.",
+            ),
+            Self::UnregisteredNameLocks => (
+                "a loader locks per name but is not parallel-capable",
+                "The VM takes the monitor of such a loader too, in the other order. Call registerAsParallelCapable() \
+                 in the static initializer of the loader's class.",
+            ),
+            Self::LoadersAgainstEachOther => (
+                "loaders delegate to each other under their locks",
+                "Register the loaders as parallel-capable, and lock getClassLoadingLock(name) in loadClass instead of the loader.",
+            ),
+            Self::CircularAcrossLoaders => (
+                "a class hierarchy is circular across loaders",
+                "These classes can never load. Break the circle among their supertypes.",
+            ),
+            Self::LockOrder => (
+                "locks are taken in different orders",
+                "Take these locks in one order everywhere. Any first use of a class can take its loader's lock.",
+            ),
+            Self::Joins => (
+                "a thread is joined by one that it waits for",
+                "Release locks before joining, and let no threads join in a circle.",
+            ),
+            Self::EndlessInitializer => (
+                "an initializer never ends",
+                "Every thread that uses the class waits for its initializer. Move the loop into a method or a thread of its own.",
+            ),
+            Self::DuplicateDefinition => (
+                "a loader defines a name twice",
+                "In loadClass, lock getClassLoadingLock(name) and call findLoadedClass before defining.",
+            ),
+            Self::FailedInitializer => (
+                "an initializer throws",
+                "The class stays unusable for good. Catch the exception in the initializer, or move the work into a method that can be retried.",
+            ),
+        }
+    }
+}

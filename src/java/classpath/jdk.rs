@@ -1,0 +1,108 @@
+//! Finding a JDK, and the files that hold its classes.
+
+use std::path::{Path, PathBuf};
+
+use crate::support::error::{Error, Result};
+
+#[derive(Clone, Debug)]
+pub struct Jdk {
+    pub home: PathBuf,
+}
+
+impl Jdk {
+    /// The JDK at `home`, or else that of `JAVA_HOME`, or else that of the `java` on the path, if there is one.
+    pub fn locate(home: Option<&Path>) -> Result<Option<Self>> {
+        let named = home.map(|home| (home.to_owned(), "")).or_else(|| {
+            std::env::var_os("JAVA_HOME")
+                .filter(|home| !home.is_empty())
+                .map(|home| (home.into(), " (from JAVA_HOME)"))
+        });
+        if let Some((home, origin)) = named {
+            let complaint = || {
+                Error::in_file(
+                    &home,
+                    format_args!("not a JDK{origin}: it has neither lib/modules nor rt.jar"),
+                )
+            };
+            return Self::at(&home).map(Some).ok_or_else(complaint);
+        }
+        let path = std::env::var_os("PATH").unwrap_or_default();
+        let java = std::env::split_paths(&path)
+            .find_map(|folder| executable(&folder, "java").canonicalize().ok());
+        Ok(java.and_then(|java| Self::at(java.parent()?.parent()?)))
+    }
+
+    /// As `locate`, for a command that cannot do without.
+    pub fn require(home: Option<&Path>) -> Result<Self> {
+        Self::locate(home)?
+            .ok_or_else(|| Error::new("no JDK found: pass --jdk HOME, or set JAVA_HOME"))
+    }
+
+    fn at(home: &Path) -> Option<Self> {
+        // JDK 8's `java` may be that of the JRE inside it.
+        let outer = home.parent().filter(|outer| {
+            home.ends_with("jre") && executable(&outer.join("bin"), "javac").exists()
+        });
+        let jdk = Self {
+            home: std::path::absolute(outer.unwrap_or(home)).ok()?,
+        };
+        (jdk.image().is_file() || jdk.jre_lib().is_some()).then_some(jdk)
+    }
+
+    /// Its version by its `release` file: 17 for 17.0.2, and 1 for JDK 8.
+    pub fn feature(&self) -> Option<u32> {
+        let release = std::fs::read_to_string(self.home.join("release")).ok()?;
+        release
+            .lines()
+            .find_map(|line| line.strip_prefix("JAVA_VERSION=\""))?
+            .split(|c: char| !c.is_ascii_digit())
+            .next()?
+            .parse()
+            .ok()
+    }
+
+    pub fn image(&self) -> PathBuf {
+        self.home.join("lib/modules")
+    }
+
+    /// JDK 8's folder of bootstrap JARs.
+    pub fn jre_lib(&self) -> Option<PathBuf> {
+        ["jre/lib", "lib"]
+            .map(|lib| self.home.join(lib))
+            .into_iter()
+            .find(|lib| lib.join("rt.jar").is_file())
+    }
+
+    /// The classes that a JVM needs before its launcher runs, by the list that its class-data archive is made from.
+    pub fn classes_at_start(&self) -> Vec<String> {
+        let list = std::fs::read_to_string(
+            self.jre_lib()
+                .unwrap_or_else(|| self.home.join("lib"))
+                .join("classlist"),
+        )
+        .unwrap_or_default();
+        let names = list.lines().filter_map(|line| line.split(' ').next());
+        names
+            .take_while(|&name| name != "sun/launcher/LauncherHelper")
+            .map(str::to_owned)
+            .collect()
+    }
+
+    pub fn tool(&self, name: &str) -> Result<PathBuf> {
+        let tool = executable(&self.home.join("bin"), name);
+        if tool.is_file() {
+            Ok(tool)
+        } else {
+            Err(Error::in_file(
+                &self.home,
+                format_args!("this needs a full JDK, and there is no bin/{name}"),
+            ))
+        }
+    }
+}
+
+fn executable(folder: &Path, name: &str) -> PathBuf {
+    folder
+        .join(name)
+        .with_extension(std::env::consts::EXE_EXTENSION)
+}

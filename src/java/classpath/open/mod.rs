@@ -1,0 +1,420 @@
+//! Building a [`ClassPath`] from files and folders.
+
+mod archives;
+mod folders;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::archive::{self, Manifest};
+use super::image::{self, Image};
+use super::{ClassPath, Container, Entry, Hidden, Jdk, Location, Source, SourceKind};
+use crate::java::BuiltinLoader;
+use crate::java::classfile::{self, Bytes, OBJECT, internal_name, package_of};
+use crate::support::error::{Error, Result};
+use crate::support::files::has_extension;
+
+/// Whose classes a multi-release JAR gives when there is no JDK.
+const NEWEST_JDK: u32 = 25;
+const BOOT_JARS: [&str; 6] = [
+    "resources.jar",
+    "rt.jar",
+    "jsse.jar",
+    "jce.jar",
+    "charsets.jar",
+    "jfr.jar",
+];
+
+/// What to put on a class path, in order.
+#[derive(Default)]
+pub struct Inputs<'a> {
+    pub jdk: Option<&'a Jdk>,
+    /// Read, and reported on. A path that ends in `*` or `*.jar` stands for the JARs that match.
+    pub targets: &'a [PathBuf],
+    /// Only read.
+    pub dependencies: &'a [PathBuf],
+}
+
+impl ClassPath {
+    pub fn open(inputs: &Inputs) -> Result<Self> {
+        let expand = |paths: &[PathBuf]| {
+            paths
+                .iter()
+                .map(|path| expand(path))
+                .collect::<Result<Vec<_>>>()
+                .map(|paths| paths.concat())
+        };
+        let (targets, dependencies) = (expand(inputs.targets)?, expand(inputs.dependencies)?);
+        let canonical = |paths: &[PathBuf]| {
+            paths
+                .iter()
+                .filter_map(|path| path.canonicalize().ok())
+                .collect()
+        };
+        let (wanted, given) = (
+            canonical(&targets),
+            canonical(&[&targets[..], &dependencies].concat()),
+        );
+        let mut opener = Opener {
+            wanted,
+            given,
+            ..Opener::default()
+        };
+        // An image or a jmod among the targets is the JDK, or a part of it, and so comes first.
+        for target in targets.iter().filter(|target| is_of_jdk(target)) {
+            opener.open(target, true, SourceKind::Application)?;
+        }
+        if let Some(jdk) = inputs.jdk.filter(|_| {
+            !opener
+                .path
+                .sources
+                .iter()
+                .any(|source| matches!(source.container, Container::Image(_)))
+        }) {
+            opener.open_jdk(jdk)?;
+        }
+        let object = opener
+            .path
+            .find(OBJECT)
+            .and_then(|object| opener.path.file(object).ok());
+        opener.path.jdk = object.map(|object| u32::from(object.major).saturating_sub(44));
+        targets
+            .iter()
+            .try_for_each(|target| opener.open(target, true, SourceKind::Application))?;
+        for named in std::mem::take(&mut opener.named) {
+            opener.open(&named, false, SourceKind::Application)?;
+        }
+        opener.path.own_sources = opener.path.sources.len() as u32;
+        dependencies
+            .iter()
+            .try_for_each(|dependency| opener.open(dependency, false, SourceKind::Application))?;
+        if opener
+            .path
+            .sources
+            .iter()
+            .any(|source| source.is_target && source.kind != SourceKind::Application)
+        {
+            let names = inputs.jdk.map(Jdk::classes_at_start).unwrap_or_default();
+            opener.path.at_start = names
+                .iter()
+                .filter_map(|name| opener.path.find(name.as_bytes()))
+                .collect();
+        }
+        opener.path.check_intact().map(|()| opener.path)
+    }
+}
+
+fn is_of_jdk(path: &Path) -> bool {
+    let is_jmod = |path: &Path| has_extension(path, &["jmod"]);
+    match path.read_dir() {
+        Ok(mut entries) => entries.any(|entry| entry.is_ok_and(|entry| is_jmod(&entry.path()))),
+        Err(_) => {
+            is_jmod(path)
+                || (path.is_file()
+                    && Bytes::map(path).is_ok_and(|bytes| bytes.starts_with(&image::MAGIC)))
+        }
+    }
+}
+
+/// As for `java`, a bare `*` means the JARs of a folder.
+fn expand(path: &Path) -> Result<Vec<PathBuf>> {
+    let Some(name) = path
+        .file_name()
+        .and_then(|name| name.to_str())
+        .filter(|name| name.contains('*') && !path.exists())
+    else {
+        // A runtime's folder, such as jlink writes, stands for its image.
+        let image = path.join("lib/modules");
+        return Ok(vec![if image.is_file() {
+            image
+        } else {
+            path.to_owned()
+        }]);
+    };
+    let pattern = glob::Pattern::new(
+        &name
+            .split('*')
+            .map(glob::Pattern::escape)
+            .collect::<Vec<_>>()
+            .join("*"),
+    )
+    .map_err(|error| Error::in_file(path, error))?;
+    let folder = path
+        .parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."));
+    let files = folder
+        .read_dir()
+        .map_err(|error| Error::in_file(folder, error))?
+        .filter_map(|entry| Some(entry.ok()?.file_name()));
+    let matches = |file: &str| {
+        !file.starts_with('.')
+            && pattern.matches(file)
+            && (name != "*" || has_extension(file.as_ref(), &["jar"]))
+    };
+    let mut paths: Vec<_> = files
+        .filter(|file| matches(&file.to_string_lossy()))
+        .map(|file| path.with_file_name(file))
+        .collect();
+    paths.sort();
+    if paths.is_empty() {
+        Err(Error::in_file(path, "no JAR matches"))
+    } else {
+        Ok(paths)
+    }
+}
+
+#[derive(Default)]
+struct Opener {
+    path: ClassPath,
+    /// The targets, which stay targets if the JDK brings them in first.
+    wanted: FxHashSet<PathBuf>,
+    /// The targets and the dependencies.
+    given: FxHashSet<PathBuf>,
+    opened: FxHashSet<PathBuf>,
+    /// What the targets' manifests name. It comes after all the targets, so that it hides none of them.
+    named: Vec<PathBuf>,
+    inflated: u64,
+    /// The path that is being opened, until its first source takes it.
+    file: Option<PathBuf>,
+}
+
+impl Opener {
+    fn open_jdk(&mut self, jdk: &Jdk) -> Result<()> {
+        let Some(lib) = jdk.jre_lib() else {
+            return self.open(&jdk.image(), false, SourceKind::Application);
+        };
+        for jar in BOOT_JARS
+            .map(|name| lib.join(name))
+            .iter()
+            .filter(|jar| jar.is_file())
+        {
+            self.open(jar, false, SourceKind::System(BuiltinLoader::Bootstrap))?;
+        }
+        let extensions = expand(&lib.join("ext/*")).unwrap_or_default();
+        extensions
+            .iter()
+            .try_for_each(|jar| self.open(jar, false, SourceKind::System(BuiltinLoader::Platform)))
+    }
+
+    /// Opens a path, and later whatever its manifest's `Class-Path` names that exists.
+    fn open(&mut self, path: &Path, is_target: bool, kind: SourceKind) -> Result<()> {
+        let mut pending = vec![(path.to_owned(), is_target)];
+        while let Some((path, is_target)) = pending.pop() {
+            let canonical = path
+                .canonicalize()
+                .map_err(|error| Error::in_file(&path, error))?;
+            let is_target = is_target || self.wanted.contains(&canonical);
+            if !self.opened.insert(canonical.clone()) {
+                continue;
+            }
+            self.file = Some(canonical.clone());
+            let next: Vec<_> = if path.is_dir() {
+                // A folder that a manifest names gives only its class files, as in a JVM.
+                let archives = self
+                    .open_folder(&path, is_target)?
+                    .into_iter()
+                    .filter(|_| self.given.contains(&canonical));
+                archives.map(|archive| (archive, is_target)).collect()
+            } else {
+                let named = |url: &str| {
+                    let decoded = percent_encoding::percent_decode_str(
+                        url.strip_prefix("file:").unwrap_or(url),
+                    )
+                    .decode_utf8_lossy();
+                    Some((canonical.parent()?.join(&*decoded), false))
+                        .filter(|(path, _)| path.is_file() || (path.is_dir() && url.ends_with('/')))
+                };
+                self.open_file(&path, is_target, kind)?
+                    .words("Class-Path")
+                    .filter_map(named)
+                    .collect()
+            };
+            let (later, now): (Vec<_>, Vec<_>) = next
+                .into_iter()
+                .partition(|&(_, is_wanted)| is_target && !is_wanted);
+            self.named.extend(later.into_iter().map(|(path, _)| path));
+            pending.extend(now.into_iter().rev());
+        }
+        Ok(())
+    }
+
+    fn add_source(
+        &mut self,
+        name: String,
+        is_target: bool,
+        kind: SourceKind,
+        container: Container,
+    ) -> u32 {
+        self.path.sources.push(Source {
+            name,
+            is_target,
+            kind,
+            file: self.file.take(),
+            container,
+            module: OnceLock::new(),
+        });
+        self.path.sources.len() as u32 - 1
+    }
+
+    fn add_class(&mut self, name: Box<[u8]>, location: Location) {
+        let path = &mut self.path;
+        let module = match path.sources[location.source as usize].kind {
+            SourceKind::Module(_) if &*name == b"module-info" => {
+                return path.sources[location.source as usize].kind =
+                    SourceKind::Module(Some(location));
+            }
+            SourceKind::Module(_) if !path.packages.contains_key(package_of(&name)) => path
+                .packages
+                .insert(package_of(&name).into(), location.source),
+            SourceKind::Application => path.packages.get(package_of(&name)).copied(),
+            _ => None,
+        };
+        match (path.classes.entry(name), module) {
+            (indexmap::map::Entry::Occupied(first), _) => path.hidden.push(Hidden {
+                name: first.key().clone(),
+                location,
+                by: first.get().location.source,
+            }),
+            (indexmap::map::Entry::Vacant(vacant), Some(by)) => path.hidden.push(Hidden {
+                name: vacant.into_key(),
+                location,
+                by,
+            }),
+            (indexmap::map::Entry::Vacant(vacant), None) => {
+                vacant.insert(Entry {
+                    location,
+                    parsed: OnceLock::new(),
+                });
+            }
+        }
+    }
+
+    /// Takes the files of one source, from below any of `roots`. Of a class's versions it takes the newest that the JDK can use.
+    fn add_files(&mut self, files: &[archive::File], roots: &[&[u8]], is_multi_release: bool) {
+        let versioned = files.iter().filter(|_| is_multi_release);
+        let mut versioned: Vec<_> = versioned
+            .filter_map(|(file, location)| Some((release_of(file)?, *location)))
+            .collect();
+        versioned.retain(|((release, _), _)| {
+            (9..=self.path.jdk.unwrap_or(NEWEST_JDK)).contains(release)
+        });
+        versioned.sort_by_key(|&((release, _), _)| std::cmp::Reverse(release));
+        let hidden_before = self.path.hidden.len();
+        versioned
+            .iter()
+            .for_each(|&((_, file), location)| self.add_file(file, location));
+        for (file, location) in files {
+            self.add_file(
+                roots
+                    .iter()
+                    .find_map(|root| file.strip_prefix(*root))
+                    .unwrap_or(file),
+                *location,
+            );
+        }
+        let mut hidden = self.path.hidden.split_off(hidden_before);
+        let versioned: FxHashSet<_> = versioned
+            .iter()
+            .filter_map(|((_, file), _)| file.strip_suffix(b".class"))
+            .collect();
+        hidden.retain(|hidden| {
+            hidden.by != hidden.location.source || !versioned.contains(&*hidden.name)
+        });
+        self.path.hidden.append(&mut hidden);
+    }
+
+    /// Takes a file of an archive or a folder, unless it is clutter.
+    fn add_file(&mut self, file: &[u8], location: Location) {
+        if !file.ends_with(b".class")
+            && self.path.sources[location.source as usize].kind == SourceKind::Application
+        {
+            self.path.resources.add(file, location);
+        } else if let Some(name) = file.strip_suffix(b".class") {
+            let is_module = matches!(
+                self.path.sources[location.source as usize].kind,
+                SourceKind::Module(_)
+            );
+            // No class has a dot in its name, which also rules out macOS's `._Name.class`.
+            let is_clutter = name.contains(&b'.')
+                || name.starts_with(b"META-INF/")
+                || name.starts_with(b"__MACOSX/");
+            if !is_clutter && (is_module || !name.ends_with(b"module-info")) {
+                self.add_class(
+                    if name.is_ascii() {
+                        name.into()
+                    } else {
+                        internal_name(&String::from_utf8_lossy(name)).into()
+                    },
+                    location,
+                );
+            }
+        }
+    }
+
+    fn open_file(&mut self, path: &Path, is_target: bool, kind: SourceKind) -> Result<Manifest> {
+        if !path.is_file() {
+            return Err(Error::in_file(path, "neither a file nor a folder"));
+        }
+        let bytes = Bytes::map(path).map_err(|error| Error::in_file(path, error))?;
+        if bytes.starts_with(&image::MAGIC) {
+            self.open_image(&bytes, is_target)
+                .ok_or_else(|| Error::in_file(path, image::DAMAGED))?;
+        } else if has_extension(path, &["class"]) || bytes.starts_with(&classfile::MAGIC) {
+            self.open_class(path, is_target)?;
+        } else {
+            let kind = if bytes.starts_with(b"JM") {
+                SourceKind::Module(None)
+            } else {
+                kind
+            };
+            return self.open_archive(path.display().to_string(), bytes, is_target, kind, 0);
+        }
+        Ok(Manifest::default())
+    }
+
+    fn open_image(&mut self, bytes: &Bytes, is_target: bool) -> Option<()> {
+        let image = Arc::new(Image::open(bytes)?);
+        let (mut sources, mut classes) = (FxHashMap::default(), image.classes()?);
+        // A JVM leaves out an incubator module unless it is asked for.
+        classes.retain(|class| is_target || !class.module.starts_with(b"jdk.incubator."));
+        classes.sort_unstable_by_key(|class| class.location.offset);
+        self.path.classes.reserve(classes.len());
+        for class in classes {
+            let name = || format!("module {}", String::from_utf8_lossy(class.module));
+            let source = *sources.entry(class.module).or_insert_with(|| {
+                self.add_source(
+                    name(),
+                    is_target,
+                    SourceKind::Module(None),
+                    Container::Image(image.clone()),
+                )
+            });
+            let name = if class.package.is_empty() {
+                class.base.into()
+            } else {
+                [class.package, b"/", class.base].concat().into()
+            };
+            self.add_class(
+                name,
+                Location {
+                    source,
+                    ..class.location
+                },
+            );
+        }
+        Some(())
+    }
+}
+
+/// Splits `META-INF/versions/N/FILE`.
+fn release_of(file: &[u8]) -> Option<(u32, &[u8])> {
+    let rest = file.strip_prefix(b"META-INF/versions/")?;
+    let slash = rest.iter().position(|&byte| byte == b'/')?;
+    Some((
+        std::str::from_utf8(&rest[..slash]).ok()?.parse().ok()?,
+        &rest[slash + 1..],
+    ))
+}

@@ -1,0 +1,206 @@
+//! What a piece of code does that other threads can wait on, and where it does it.
+
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::java::classpath::{ClassRef, Declared};
+
+#[derive(Default)]
+pub struct Behaviour {
+    /// In the order of the code. Only the first use of a class is here, as a later one cannot wait.
+    pub events: Vec<Event>,
+    /// The events of each piece of work that it hands to another thread.
+    pub workers: Vec<Vec<Event>>,
+    /// A budget ended the analysis early, so it may do more.
+    pub is_cut_short: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Event {
+    pub what: What,
+    pub held: Lockset,
+    pub trace: Trace,
+    /// How many of its frames get to it only by a branch that could not be decided.
+    pub unknown_branches: u8,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum What {
+    Initialize(ClassRef),
+    Lock(Monitor),
+    Start(u32),
+    Join(u32),
+}
+
+/// Something that every thread can lock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Monitor {
+    Class(ClassRef),
+    /// An object that a class's initializer made.
+    Object(u32),
+    /// Whichever object is made for this static when it is first needed.
+    Lazy(ClassRef, u16),
+}
+
+/// A stack of monitors, and a stack of frames, in a [`Stacks`].
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Lockset(u32);
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Trace(u32);
+
+#[derive(Clone, Copy)]
+pub struct ProgramPoint<'a> {
+    pub method: Declared<'a>,
+    pub pc: u32,
+}
+
+#[derive(Clone, Copy)]
+enum Link<'a> {
+    Frame(ProgramPoint<'a>),
+    /// The frames of a summarized call.
+    Spliced(Trace),
+}
+
+/// Stacks that share their bottoms. Zero is the empty one.
+#[derive(Default)]
+pub struct Stacks<'a> {
+    monitors: IndexSet<(Lockset, Monitor), FxBuildHasher>,
+    links: Vec<(Trace, Link<'a>)>,
+}
+
+impl<'a> Stacks<'a> {
+    pub(super) fn lock(&mut self, held: Lockset, monitor: Monitor) -> Lockset {
+        Lockset(self.monitors.insert_full((held, monitor)).0 as u32 + 1)
+    }
+
+    /// The innermost monitor, and those held around it.
+    pub(super) fn innermost(&self, held: Lockset) -> Option<(Lockset, Monitor)> {
+        self.monitors
+            .get_index((held.0 as usize).checked_sub(1)?)
+            .copied()
+    }
+
+    /// Outermost first.
+    pub fn monitors(&self, held: Lockset) -> Vec<Monitor> {
+        let mut monitors: Vec<_> =
+            std::iter::successors(self.innermost(held), |&(outer, _)| self.innermost(outer))
+                .map(|(_, monitor)| monitor)
+                .collect();
+        monitors.reverse();
+        monitors
+    }
+
+    pub(super) fn call(&mut self, caller: Trace, place: ProgramPoint<'a>) -> Trace {
+        self.links.push((caller, Link::Frame(place)));
+        Trace(self.links.len() as u32)
+    }
+
+    pub(super) fn splice(&mut self, caller: Trace, inner: Trace) -> Trace {
+        self.links.push((caller, Link::Spliced(inner)));
+        Trace(self.links.len() as u32)
+    }
+
+    /// Innermost first.
+    pub fn frames(&self, trace: Trace) -> Vec<ProgramPoint<'a>> {
+        let (mut frames, mut pending) = (Vec::new(), vec![trace]);
+        while let Some(Trace(number)) = pending.pop() {
+            match (number as usize)
+                .checked_sub(1)
+                .map(|index| self.links[index])
+            {
+                Some((caller, Link::Frame(place))) => {
+                    frames.push(place);
+                    pending.push(caller);
+                }
+                Some((caller, Link::Spliced(inner))) => pending.extend([caller, inner]),
+                None => {}
+            }
+        }
+        frames
+    }
+}
+
+/// The events of one thread so far.
+#[derive(Default)]
+pub struct Log {
+    pub events: Vec<Event>,
+    /// Where each event is. A lock counts anew under other locks.
+    seen: FxHashMap<(What, Lockset), usize>,
+}
+
+impl Log {
+    fn key(what: What, held: Lockset) -> (What, Lockset) {
+        (
+            what,
+            if matches!(what, What::Lock(_)) {
+                held
+            } else {
+                Lockset::default()
+            },
+        )
+    }
+
+    /// Whether the log has the event, which is then no more doubtful than this occurrence.
+    pub fn confirm(&mut self, what: What, held: Lockset, unknown_branches: u8) -> bool {
+        self.seen
+            .get(&Self::key(what, held))
+            .map(|&index| {
+                self.events[index].unknown_branches =
+                    self.events[index].unknown_branches.min(unknown_branches)
+            })
+            .is_some()
+    }
+
+    pub fn add(&mut self, event: Event) {
+        self.seen
+            .insert(Self::key(event.what, event.held), self.events.len());
+        self.events.push(event);
+    }
+}
+
+/// A step of a scenario, but for its names.
+#[derive(Clone, Copy)]
+pub enum Move {
+    Initialize(ClassRef),
+    Lock(Monitor),
+    Unlock(Monitor),
+    Start(u32),
+    Join(u32),
+}
+
+/// The events that `keep` accepts as steps, with balanced locks. Monitors too are left out unless it accepts their `Lock`.
+pub fn moves(stacks: &Stacks, events: &[Event], keep: impl Fn(What) -> bool) -> Vec<(Move, Trace)> {
+    let (mut moves, mut open) = (Vec::new(), Vec::new());
+    for event in events.iter().filter(|event| keep(event.what)) {
+        let mut held = stacks.monitors(event.held);
+        held.retain(|&monitor| keep(What::Lock(monitor)));
+        let shared = open.iter().zip(&held).take_while(|(a, b)| a == b).count();
+        moves.extend(
+            open.drain(shared..)
+                .rev()
+                .map(|monitor| (Move::Unlock(monitor), event.trace)),
+        );
+        moves.extend(
+            held[shared..]
+                .iter()
+                .map(|&monitor| (Move::Lock(monitor), event.trace)),
+        );
+        open = held;
+        let step = match event.what {
+            What::Initialize(class) => Move::Initialize(class),
+            What::Start(worker) => Move::Start(worker),
+            What::Join(worker) => Move::Join(worker),
+            What::Lock(monitor) => {
+                open.push(monitor);
+                Move::Lock(monitor)
+            }
+        };
+        moves.push((step, event.trace));
+    }
+    moves.extend(
+        open.into_iter()
+            .rev()
+            .map(|monitor| (Move::Unlock(monitor), Trace::default())),
+    );
+    moves
+}

@@ -1,0 +1,454 @@
+//! Invocation: which code a call reaches, and whether it is followed.
+
+use std::rc::Rc;
+
+use smallvec::SmallVec;
+
+use super::flow::Path;
+use super::heap::{Data, Lambda};
+use super::models::Call;
+use super::value::Value;
+use super::{Interpreter, MAX_UNKNOWN_BRANCHES, Returned, Thrown};
+use crate::java::classfile::bytecode::{self, Instruction, op};
+use crate::java::classfile::{Constant, INIT, MemberRef, RefKind, descriptor, flags};
+use crate::java::classpath::{ClassRef, Declared};
+use crate::java::hierarchy::Hierarchy;
+
+/// Until an activation has spent that many steps, it follows calls that deep. After all of them it follows none.
+const BUDGET: [(usize, usize); 3] = [(150_000, 48), (250_000, 8), (400_000, 3)];
+/// A method that has taken this many steps without doing anything new is not followed again.
+const PATIENCE: usize = 8_000;
+const MAX_INDIRECTIONS: usize = 20;
+/// How often a method may be on the stack, if every branch on the way is decided and if not.
+const MAX_RECURSION: [usize; 2] = [6, 2];
+
+pub type Arguments = SmallVec<[Value; 8]>;
+
+/// A resolved reference to a member.
+pub struct CallSite<'a> {
+    pub reference: MemberRef<'a>,
+    pub class: Option<ClassRef>,
+    pub field: Option<Declared<'a>>,
+    pub method: Option<Declared<'a>>,
+    parameter_slots: usize,
+    result_slots: usize,
+}
+
+fn slots(method: &[u8]) -> (usize, usize) {
+    let mut parameters = descriptor::parameters(method);
+    (
+        parameters.by_ref().map(descriptor::slots).sum(),
+        descriptor::slots(parameters.result()),
+    )
+}
+
+impl<'a> Interpreter<'a> {
+    pub(super) fn site(&mut self, from: ClassRef, index: u16) -> Option<Rc<CallSite<'a>>> {
+        if let Some(site) = self.sites.get(&(from, index)) {
+            return Some(site.clone());
+        }
+        let path = self.path;
+        let reference @ MemberRef {
+            kind,
+            name,
+            descriptor,
+            ..
+        } = path.file(from).ok()?.member_ref(index)?;
+        let (class, (parameter_slots, result_slots)) =
+            (path.find(reference.class), slots(descriptor));
+        let field = class
+            .filter(|_| kind == RefKind::Field)
+            .and_then(|class| path.field(class, name, descriptor));
+        let method = class
+            .filter(|_| kind != RefKind::Field)
+            .and_then(|class| path.method(class, name, descriptor));
+        let site = Rc::new(CallSite {
+            reference,
+            class,
+            field,
+            method,
+            parameter_slots,
+            result_slots,
+        });
+        self.sites.insert((from, index), site.clone());
+        Some(site)
+    }
+
+    pub(super) fn invoke(
+        &mut self,
+        from: ClassRef,
+        instruction: &Instruction,
+        path: &mut Path,
+    ) -> Result<(), Thrown> {
+        let Some(site) = self
+            .site(from, instruction.index())
+            .filter(|_| instruction.opcode != op::INVOKEDYNAMIC)
+        else {
+            self.invoke_dynamic(from, instruction.index(), path);
+            return Ok(());
+        };
+        let start = path.slots.len().saturating_sub(
+            site.parameter_slots + usize::from(instruction.opcode != op::INVOKESTATIC),
+        );
+        let result = self.call(instruction.opcode, &site, &path.slots[start..])?;
+        path.slots.truncate(start);
+        path.push_sized(result, site.result_slots);
+        Ok(())
+    }
+
+    fn call(&mut self, opcode: u8, site: &CallSite<'a>, arguments: &[Value]) -> Returned {
+        if site.class.is_none() {
+            self.require(site.reference.class)?;
+        }
+        match opcode {
+            op::INVOKESTATIC => site
+                .method
+                .into_iter()
+                .for_each(|method| self.trigger(method.class)),
+            op::INVOKESPECIAL => {}
+            _ => {
+                return self.for_each_receiver(arguments, |this, arguments| {
+                    this.dispatch(site.reference, site.method, arguments)
+                });
+            }
+        }
+        self.enter(site.reference, site.method, arguments)
+    }
+
+    /// Calls once for each member of the first argument. It throws only if they all do.
+    pub(super) fn for_each_receiver(
+        &mut self,
+        arguments: &[Value],
+        mut call: impl FnMut(&mut Self, &[Value]) -> Returned,
+    ) -> Returned {
+        let Some(&receivers @ Value::Set(_)) = arguments.first() else {
+            return call(self, arguments);
+        };
+        let mut receivers = self.values.atoms(receivers);
+        receivers.retain(|receiver| *receiver != Value::Null);
+        let (first_strong_update, mut arguments, mut results, mut thrown) = (
+            self.now.first_strong_update,
+            Arguments::from_slice(arguments),
+            Arguments::new(),
+            None,
+        );
+        for &receiver in &receivers {
+            (arguments[0], self.now.first_strong_update) = (
+                receiver,
+                if receivers.len() > 1 {
+                    self.heap.len() as u32
+                } else {
+                    first_strong_update
+                },
+            );
+            self.now.steps += 4;
+            match call(self, &arguments) {
+                Ok(result) => results.push(result),
+                Err(exception) => thrown = Some(exception),
+            }
+        }
+        self.now.first_strong_update = first_strong_update;
+        thrown
+            .filter(|_| results.is_empty())
+            .map_or_else(|| Ok(self.values.union(results)), Err)
+    }
+
+    /// A virtual call on one receiver.
+    pub(super) fn dispatch(
+        &mut self,
+        reference: MemberRef<'a>,
+        resolved: Option<Declared<'a>>,
+        arguments: &[Value],
+    ) -> Returned {
+        let (path, receiver) = (
+            self.path,
+            arguments.first().copied().unwrap_or(Value::Unknown),
+        );
+        let method = match self
+            .object(receiver)
+            .map(|object| (object.class, &object.data))
+        {
+            _ if receiver == Value::Null => return Ok(Value::Unset),
+            Some((_, Data::Lambda(lambda)))
+                if lambda.name == reference.name
+                    && resolved.is_none_or(|method| method.is(flags::ABSTRACT)) =>
+            {
+                return self.call_lambda(&lambda.clone(), &arguments[1..]);
+            }
+            Some((Some(class), _)) => match resolved {
+                Some(resolved) => *self
+                    .selected
+                    .entry((class, resolved.class, resolved.index))
+                    .or_insert_with(|| {
+                        path.is_subtype(class, resolved.class)
+                            .then(|| path.select(class, resolved))
+                            .flatten()
+                    }),
+                None => path.class_method(class, reference.name, reference.descriptor),
+            },
+            // Without the receiver's class, only a method that cannot be overridden is known.
+            _ => resolved.filter(|method| {
+                method.is(flags::FINAL | flags::PRIVATE) || method.file.is(flags::FINAL)
+            }),
+        };
+        self.enter(reference, method, arguments)
+    }
+
+    /// Runs a model of the method if there is one, and else its code.
+    pub(super) fn enter(
+        &mut self,
+        reference: MemberRef<'a>,
+        method: Option<Declared<'a>>,
+        arguments: &[Value],
+    ) -> Returned {
+        if method.is_none_or(|method| self.path.is_in_jdk(method.class)) {
+            let class = method.map_or(reference.class, |method| self.path.name(method.class));
+            self.now.steps += 4;
+            if let Some(result) = self.model(&Call {
+                class,
+                name: reference.name,
+                descriptor: reference.descriptor,
+                arguments,
+            }) {
+                return result;
+            }
+        }
+        match method
+            .filter(|&method| self.is_worth_following(method, arguments) && self.can_afford(method))
+        {
+            Some(method) => self.run_or_summarize(method, arguments),
+            None => {
+                let receiver = arguments.first().filter(|_| reference.name == INIT);
+                receiver
+                    .and_then(|&receiver| self.object_mut(receiver))
+                    .into_iter()
+                    .for_each(|object| object.is_opaque = true);
+                Ok(Value::Unknown)
+            }
+        }
+    }
+
+    /// The JDK's code matters where it can call back, or is the nest of the initializer at hand.
+    fn is_worth_following(&self, method: Declared, arguments: &[Value]) -> bool {
+        let is_foreign = |&argument: &Value| {
+            self.object(argument).is_some_and(|object| {
+                matches!(object.data, Data::Lambda(_))
+                    || object.class.is_some_and(|class| !self.is_platform(class))
+            })
+        };
+        let is_kin = |class: ClassRef| {
+            self.path
+                .name(method.class)
+                .starts_with(self.path.name(class))
+        };
+        !self.is_platform(method.class)
+            || arguments.iter().any(is_foreign)
+            || self.now.class.is_some_and(is_kin)
+    }
+
+    fn can_afford(&mut self, method: Declared) -> bool {
+        let key = (method.class, method.index);
+        let is_repeated = |this: &Self| {
+            let frames = this
+                .now
+                .frames
+                .iter()
+                .filter(|(place, _)| (place.method.class, place.method.index) == key);
+            frames.count() >= MAX_RECURSION[usize::from(this.now.first_strong_update != 0)]
+        };
+        if self.now.unknown_branches > MAX_UNKNOWN_BRANCHES
+            || self.is_past_deadline(0)
+            || self.now.idle.get(&key).is_some_and(|&idle| idle > PATIENCE)
+            || is_repeated(self)
+        {
+            return false;
+        }
+        let deepest = BUDGET
+            .iter()
+            .find(|&&(steps, _)| self.now.steps < steps)
+            .map_or(0, |&(_, deepest)| deepest);
+        self.now.is_cut_short |= self.now.frames.len() >= deepest;
+        self.now.frames.len() < deepest
+    }
+
+    fn invoke_dynamic(&mut self, from: ClassRef, index: u16, path: &mut Path) -> Option<()> {
+        let file = self.path.file(from).ok()?;
+        let Constant::InvokeDynamic {
+            bootstrap,
+            name_and_type,
+        } = file.constant(index)?
+        else {
+            return None;
+        };
+        let (name, descriptor) = file.name_and_type(name_and_type)?;
+        let (parameter_slots, result_slots) = slots(descriptor);
+        let arguments = path
+            .slots
+            .split_off(path.slots.len().saturating_sub(parameter_slots));
+        let result = file
+            .bootstrap(bootstrap)
+            .and_then(|(handle, mut constants)| {
+                match file
+                    .method_handle(handle)
+                    .and_then(|(_, member)| file.member_ref(member))?
+                    .class
+                {
+                    b"java/lang/invoke/LambdaMetafactory" => {
+                        let (handle_kind, target) = file.method_handle(constants.nth(1)?)?;
+                        let interface =
+                            descriptor::class_of(descriptor::parameters(descriptor).result())
+                                .and_then(|name| self.path.find(name));
+                        // The lambda's class is initialized at once, and with it the interfaces that have default methods.
+                        let path = self.path;
+                        let supertypes = interface
+                            .filter(|&interface| !self.is_platform(interface))
+                            .into_iter()
+                            .flat_map(|interface| path.supertypes(interface));
+                        supertypes
+                            .filter(|&supertype| path.has_default_methods(supertype))
+                            .for_each(|supertype| self.trigger(supertype));
+                        Some(self.allocate(
+                            interface,
+                            Data::Lambda(Box::new(Lambda {
+                                handle_kind,
+                                caller: from,
+                                target,
+                                name,
+                                captured: arguments,
+                            })),
+                        ))
+                    }
+                    // A record's `hashCode` and `toString` call those of its components.
+                    b"java/lang/runtime/ObjectMethods" if arguments.len() == 1 => {
+                        let own = if name == b"hashCode" {
+                            &b"()I"[..]
+                        } else {
+                            b"()Ljava/lang/String;"
+                        };
+                        for field in self
+                            .path
+                            .fields(from)
+                            .filter(|field| !field.is(flags::STATIC))
+                        {
+                            let component = self.get_field(arguments[0], field);
+                            self.call_override(component, name, own);
+                        }
+                        None
+                    }
+                    b"java/lang/invoke/StringConcatFactory" => {
+                        let recipe = constants
+                            .next()
+                            .and_then(|recipe| self.constant(from, recipe).ok());
+                        Some(self.concatenate(recipe, descriptor, &arguments))
+                    }
+                    _ => None,
+                }
+            });
+        path.push_sized(result.unwrap_or(Value::Unknown), result_slots);
+        Some(())
+    }
+
+    fn call_lambda(&mut self, lambda: &Lambda<'a>, given: &[Value]) -> Returned {
+        let Some(site) = self.site(lambda.caller, lambda.target) else {
+            return Ok(Value::Unknown);
+        };
+        let opcode = bytecode::of_handle(lambda.handle_kind).unwrap_or(op::INVOKESTATIC);
+        let object = (site.reference.name == INIT)
+            .then(|| self.instantiate(site.reference.class))
+            .transpose()?;
+        let mut arguments: Arguments = object
+            .iter()
+            .chain(&lambda.captured)
+            .chain(given)
+            .copied()
+            .collect();
+        arguments.resize(
+            site.parameter_slots + usize::from(opcode != op::INVOKESTATIC),
+            Value::Unknown,
+        );
+        self.indirectly(|this| this.call(opcode, &site, &arguments))
+            .map(|result| object.unwrap_or(result))
+    }
+
+    /// Lambdas and models can call each other with no frame between, so they have a limit of their own.
+    fn indirectly(&mut self, call: impl FnOnce(&mut Self) -> Returned) -> Returned {
+        self.now.steps += 4;
+        if self.now.indirections >= MAX_INDIRECTIONS || self.now.steps > BUDGET[2].0 {
+            return Ok(Value::Unknown);
+        }
+        self.now.indirections += 1;
+        let result = call(self);
+        self.now.indirections -= 1;
+        result
+    }
+
+    /// Calls a function that was given to a modelled method: a lambda, or an object of a functional interface.
+    pub(super) fn apply(&mut self, function: Value, given: &[Value]) -> Returned {
+        const NAMES: [&[u8]; 7] = [
+            b"run", b"call", b"get", b"apply", b"accept", b"test", b"compare",
+        ];
+        let arguments: Arguments = [function].iter().chain(given).copied().collect();
+        self.for_each_receiver(&arguments, |this, arguments| {
+            let (path, Some(object)) = (this.path, this.object(arguments[0])) else {
+                return Ok(Value::Unknown);
+            };
+            if let Data::Lambda(lambda) = &object.data {
+                return this.call_lambda(&lambda.clone(), &arguments[1..]);
+            }
+            let methods = object
+                .class
+                .into_iter()
+                .flat_map(|class| path.superclasses(class))
+                .flat_map(|class| path.methods(class));
+            let fits = |method: &Declared| {
+                NAMES.contains(&method.name())
+                    && !method.is(flags::STATIC)
+                    && slots(method.descriptor()).0 <= given.len()
+            };
+            // A `FutureTask` has `get` too, but a thread calls `run`.
+            let method = methods
+                .filter(fits)
+                .min_by_key(|method| NAMES.iter().position(|&name| name == method.name()));
+            method.map_or(Ok(Value::Unknown), |method| {
+                this.call_declared(method, arguments)
+            })
+        })
+    }
+
+    /// Calls a method that takes no arguments, if the object's class has one that is not the JDK's.
+    pub(super) fn call_override(
+        &mut self,
+        object: Value,
+        name: &[u8],
+        descriptor: &[u8],
+    ) -> Option<Returned> {
+        let method = self
+            .path
+            .class_method(self.object(object)?.class?, name, descriptor)?;
+        (!self.path.is_in_jdk(method.class)).then(|| self.call_declared(method, &[object]))
+    }
+
+    /// Calls a method that reflection has chosen. Arguments that are missing are unknown.
+    pub(super) fn call_declared(&mut self, method: Declared<'a>, given: &[Value]) -> Returned {
+        let mut arguments = Arguments::from_slice(given);
+        arguments.resize(
+            slots(method.descriptor()).0 + usize::from(!method.is(flags::STATIC)),
+            Value::Unknown,
+        );
+        let reference = MemberRef {
+            kind: RefKind::Method,
+            class: self.path.name(method.class),
+            name: method.name(),
+            descriptor: method.descriptor(),
+        };
+        self.indirectly(|this| {
+            if method.is(flags::STATIC) || reference.name == INIT {
+                this.trigger(method.class);
+                return this.enter(reference, Some(method), &arguments);
+            }
+            this.for_each_receiver(&arguments, |this, arguments| {
+                this.dispatch(reference, Some(method), arguments)
+            })
+        })
+    }
+}

@@ -1,0 +1,376 @@
+//! Control flow within one method.
+//!
+//! Paths advance in the order of their pcs and merge where they meet. A lone path runs concretely,
+//! loops included. A loop that cannot be run to its end gets one more pass, with its counters unknown.
+
+use smallvec::SmallVec;
+
+use super::behaviour::Lockset;
+use super::heap::Data;
+use super::value::Value;
+use super::{Interpreter, ProgramPoint, Returned, Thrown};
+use crate::java::classfile::bytecode::{Instruction, op};
+use crate::java::classfile::{Code, flags};
+use crate::java::classpath::{ClassRef, Declared};
+use crate::java::hierarchy::Hierarchy;
+
+const MAX_ITERATIONS: u32 = 40;
+/// However its calls are limited, no method takes more steps of its own than this.
+const MAX_STEPS: usize = 200_000;
+
+/// The locals, and above them the operand stack.
+#[derive(Clone)]
+pub struct Path {
+    pub slots: Vec<Value>,
+    pc: u32,
+    held: Lockset,
+}
+
+impl Path {
+    pub fn pop(&mut self) -> Value {
+        self.slots.pop().unwrap_or(Value::Unknown)
+    }
+
+    /// Pops a value of that many slots.
+    pub fn pop_sized(&mut self, size: usize) -> Value {
+        (0..size).fold(Value::Unknown, |_, _| self.pop())
+    }
+
+    pub fn push_sized(&mut self, value: Value, size: usize) {
+        self.slots
+            .extend(std::iter::repeat_n(value.or_unknown(), size));
+    }
+}
+
+pub enum Control {
+    Next,
+    /// A conditional jump, and whether it is taken if that is known.
+    Branch(Option<bool>),
+    /// A jump to this pc, or to any of the instruction's targets.
+    Jump(Option<i32>),
+    Return(Value),
+    /// The path ends in an exception that nothing is known to catch.
+    Stop,
+}
+
+struct Loop {
+    head: u32,
+    /// The pc of its jump back.
+    end: u32,
+    iterations: u32,
+    is_last_pass: bool,
+}
+
+struct Flow<'a> {
+    code: Code<'a>,
+    /// The latest pc first.
+    pending: Vec<Path>,
+    loops: SmallVec<[Loop; 2]>,
+    result: Option<Value>,
+}
+
+impl<'a> Interpreter<'a> {
+    pub(super) fn run(&mut self, method: Declared<'a>, arguments: &[Value]) -> Returned {
+        let Some(code) = method.file.code(method.member) else {
+            return Ok(Value::Unknown);
+        };
+        let (held, first_strong_update, unknown_branches, events) = (
+            self.now.held,
+            self.now.first_strong_update,
+            self.now.unknown_branches,
+            self.now.log.events.len(),
+        );
+        self.now.frames.push((ProgramPoint { method, pc: 0 }, None));
+        if method.is(flags::SYNCHRONIZED) {
+            self.lock(
+                arguments
+                    .first()
+                    .copied()
+                    .filter(|_| !method.is(flags::STATIC))
+                    .unwrap_or(Value::Class(method.class)),
+            );
+        }
+        let mut slots =
+            Vec::with_capacity(usize::from(code.max_locals) + usize::from(code.max_stack.min(16)));
+        slots.extend_from_slice(arguments);
+        slots.resize(code.max_locals.into(), Value::Unset);
+        let mut flow = Flow {
+            code,
+            pending: Vec::new(),
+            loops: SmallVec::new(),
+            result: None,
+        };
+        let (mut next, mut thrown, mut steps) = (
+            Some(Path {
+                slots,
+                pc: 0,
+                held: self.now.held,
+            }),
+            None,
+            code.max_locals.into(),
+        );
+        while let Some(path) = next.filter(|_| steps < MAX_STEPS && !self.is_past_deadline(steps)) {
+            let is_alone = flow.pending.is_empty() && flow.result.is_none();
+            (self.now.held, self.now.first_strong_update) = (
+                path.held,
+                if is_alone {
+                    first_strong_update
+                } else {
+                    self.heap.len() as u32
+                },
+            );
+            self.now.unknown_branches = unknown_branches.saturating_add((!is_alone).into());
+            thrown = self
+                .follow(method, &mut flow, path, &mut steps)
+                .err()
+                .or(thrown);
+            next = flow.pending.pop();
+        }
+        self.now.frames.pop();
+        (
+            self.now.held,
+            self.now.first_strong_update,
+            self.now.unknown_branches,
+        ) = (held, first_strong_update, unknown_branches);
+        self.now.is_cut_short |= steps >= MAX_STEPS;
+        self.now.steps += steps;
+        let idle = self
+            .now
+            .idle
+            .entry((method.class, method.index))
+            .or_default();
+        *idle = if self.now.log.events.len() == events {
+            *idle + steps
+        } else {
+            0
+        };
+        match (flow.result, thrown) {
+            (None, Some(thrown)) => Err(thrown),
+            (result, _) => Ok(result.unwrap_or(Value::Unknown)),
+        }
+    }
+
+    /// Runs a path until it ends, splits or comes to another's pc.
+    fn follow(
+        &mut self,
+        method: Declared<'a>,
+        flow: &mut Flow<'a>,
+        mut path: Path,
+        steps: &mut usize,
+    ) -> Result<(), Thrown> {
+        let (code, meeting) = (
+            flow.code,
+            flow.pending.last().map_or(u32::MAX, |next| next.pc),
+        );
+        while let Some(instruction) = Instruction::decode(code.bytes, path.pc) {
+            *steps += 1;
+            self.now
+                .frames
+                .last_mut()
+                .expect("a method is running")
+                .0
+                .pc = path.pc;
+            let next = instruction.next as i32;
+            let targets: SmallVec<[i32; 2]> =
+                match self.execute(method, &code, &instruction, &mut path) {
+                    Ok(Control::Next) if instruction.next < meeting => {
+                        path.pc = instruction.next;
+                        continue;
+                    }
+                    Ok(Control::Next) => [next][..].into(),
+                    Ok(Control::Branch(Some(taken))) if !flow.must_offer_exit(&instruction) => {
+                        [if taken { instruction.operand } else { next }][..].into()
+                    }
+                    Ok(Control::Branch(_)) => [instruction.operand, next].into(),
+                    Ok(Control::Jump(Some(target))) => [target][..].into(),
+                    Ok(Control::Jump(None)) => instruction.targets(code.bytes).collect(),
+                    Ok(Control::Return(value)) => {
+                        flow.result =
+                            Some(self.values.join(flow.result.unwrap_or(Value::Unset), value));
+                        break;
+                    }
+                    Ok(Control::Stop) => break,
+                    Err(thrown) => {
+                        let handler = self
+                            .handler(
+                                ProgramPoint {
+                                    method,
+                                    pc: path.pc,
+                                },
+                                thrown,
+                            )
+                            .ok_or(thrown)?;
+                        path.slots.truncate(code.max_locals.into());
+                        path.slots.push(self.allocate(Some(thrown.0), Data::None));
+                        [handler.into()][..].into()
+                    }
+                };
+            *steps += targets.len() * (1 + path.slots.len() / 16);
+            self.branch(method, flow, path, instruction.pc, targets);
+            break;
+        }
+        Ok(())
+    }
+
+    fn branch(
+        &mut self,
+        method: Declared,
+        flow: &mut Flow,
+        mut path: Path,
+        from: u32,
+        mut targets: SmallVec<[i32; 2]>,
+    ) {
+        path.held = self.now.held;
+        targets.sort_unstable();
+        targets.dedup();
+        // Code that only throws is an error path, which a working program does not take.
+        let mut is_error = |target: i32| {
+            *self
+                .error_paths
+                .entry((method.class, method.index, target as u16))
+                .or_insert_with(|| only_throws(&flow.code, target as u32))
+        };
+        if targets.len() > 1 && !targets.iter().all(|&target| is_error(target)) {
+            targets.retain(|&mut target| !is_error(target));
+        }
+        while let Some(target) = targets.pop() {
+            let slots = if targets.is_empty() {
+                std::mem::take(&mut path.slots)
+            } else {
+                path.slots.clone()
+            };
+            let mut path = Path {
+                slots,
+                pc: target as u32,
+                held: path.held,
+            };
+            if path.pc > from || flow.repeats(&mut path, from) {
+                self.park(flow, path);
+            }
+        }
+    }
+
+    fn park(&mut self, flow: &mut Flow, path: Path) {
+        match flow
+            .pending
+            .binary_search_by(|other| path.pc.cmp(&other.pc))
+        {
+            Ok(index) => flow.pending[index]
+                .slots
+                .iter_mut()
+                .zip(path.slots)
+                .for_each(|(slot, value)| *slot = self.values.join(*slot, value)),
+            Err(index) => flow.pending.insert(index, path),
+        }
+    }
+
+    /// The handler for an exception at a place. `finally` blocks change nothing that matters here.
+    fn handler(&self, place: ProgramPoint, thrown: Thrown) -> Option<u16> {
+        let file = place.method.file;
+        let catches = |caught| {
+            file.class_name(caught).is_some_and(|name| {
+                self.path
+                    .superclasses(thrown.0)
+                    .any(|class| self.path.name(class) == name)
+            })
+        };
+        file.code(place.method.member)?
+            .handlers()
+            .find(|handler| handler.covers(place.pc) && catches(handler.catch_type))
+            .map(|handler| handler.target)
+    }
+
+    /// Throws, if anything catches it. Initializers seldom fail, so otherwise the analysis is the likelier to be wrong, and goes on.
+    pub(super) fn throw(&self, class: Option<ClassRef>) -> Returned {
+        let caught = class.map(Thrown).filter(|&thrown| {
+            self.now
+                .frames
+                .iter()
+                .any(|&(place, _)| self.handler(place, thrown).is_some())
+        });
+        caught.map_or(Ok(Value::Unknown), Err)
+    }
+
+    pub(super) fn throw_named(&self, name: &str) -> Returned {
+        self.throw(self.path.find(format!("java/lang/{name}").as_bytes()))
+    }
+}
+
+impl Flow<'_> {
+    /// On a loop's last pass, a way out of it is always taken too.
+    fn must_offer_exit(&self, branch: &Instruction) -> bool {
+        let leaves = |it: &Loop| {
+            (it.head..=it.end).contains(&branch.pc)
+                && (branch.operand as u32 > it.end || branch.pc == it.end)
+        };
+        self.loops.iter().any(|it| it.is_last_pass && leaves(it))
+    }
+
+    /// Whether a path that jumps back from `from` goes round again.
+    fn repeats(&mut self, path: &mut Path, from: u32) -> bool {
+        let head = path.pc;
+        self.loops.retain(|inner| inner.head <= head);
+        if self.loops.last().is_none_or(|it| it.head != head) {
+            self.loops.push(Loop {
+                head,
+                end: from,
+                iterations: 0,
+                is_last_pass: false,
+            });
+        }
+        let it = self.loops.last_mut().expect("the loop has just been added");
+        (it.end, it.iterations) = (it.end.max(from), it.iterations + 1);
+        let (bytes, end) = (self.code.bytes, it.end);
+        let body = || {
+            std::iter::successors(Instruction::decode(bytes, head), |last| {
+                Instruction::decode(bytes, last.next)
+            })
+            .take_while(|next| next.pc <= end)
+        };
+        let is_alone = self.pending.is_empty() && self.result.is_none();
+        // A loop over numbers alone is not worth running.
+        let handles_objects = || {
+            it.iterations > 1
+                || body()
+                    .any(|step| matches!(step.opcode, op::AASTORE | op::INVOKEVIRTUAL..=op::NEW))
+        };
+        if it.is_last_pass || (is_alone && it.iterations < MAX_ITERATIONS && handles_objects()) {
+            return !it.is_last_pass;
+        }
+        it.is_last_pass = true;
+        let mut is_changed = !self.pending.iter().any(|other| other.pc > end);
+        for step in body().filter(|step| matches!(step.opcode, op::IINC | op::ISTORE | op::LSTORE))
+        {
+            is_changed |= path
+                .slots
+                .get_mut(step.operand as usize)
+                .is_some_and(|slot| std::mem::replace(slot, Value::Unknown) != Value::Unknown);
+        }
+        is_changed
+    }
+}
+
+/// Whether every path from a pc soon ends in `athrow`.
+fn only_throws(code: &Code, pc: u32) -> bool {
+    let mut pending: SmallVec<[u32; 4]> = [pc][..].into();
+    for _ in 0..100 {
+        let Some(pc) = pending.pop() else { return true };
+        match Instruction::decode(code.bytes, pc) {
+            Some(step) if step.opcode == op::ATHROW => {}
+            Some(step)
+                if !matches!(
+                    step.opcode,
+                    op::RET | op::IRETURN..=op::RETURN | op::PUTSTATIC | op::PUTFIELD
+                ) =>
+            {
+                pending.extend(
+                    step.targets(code.bytes)
+                        .map(|target| target as u32)
+                        .chain(step.falls_through().then_some(step.next)),
+                );
+            }
+            _ => return false,
+        }
+    }
+    false
+}

@@ -1,0 +1,207 @@
+//! An abstract interpreter for initializers and what they call. It runs none of the code.
+//!
+//! It follows the code as a JVM would in its default configuration, with constants, classes and
+//! allocated objects where it knows them. So a call goes to the types really allocated, a lambda is
+//! followed where it is invoked, and a handler is entered only by an exception that is sure to be
+//! thrown. A branch on an unknown value goes both ways, unless one of them only throws. A call on an
+//! unknown object is not followed: that is where it can miss something.
+
+mod arithmetic;
+mod behaviour;
+mod calls;
+mod entry;
+mod flow;
+mod heap;
+mod instructions;
+mod models;
+mod monitors;
+mod statics;
+mod summaries;
+mod value;
+
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use behaviour::{Behaviour, Event, Monitor, Move, ProgramPoint, Trace, What, moves};
+use behaviour::{Lockset, Log, Stacks};
+pub use entry::Given;
+use heap::Object;
+pub use models::is_synchronized;
+use value::{Value, Values};
+
+use crate::java::classpath::{ClassPath, ClassRef, Declared};
+
+/// Code that lies behind an undecided branch in more frames than this is taken not to run.
+/// Such paths are nearly all false alarms, and they cost the most to follow.
+const MAX_UNKNOWN_BRANCHES: u8 = 2;
+
+pub struct Interpreter<'a> {
+    pub path: &'a ClassPath,
+    pub stacks: Stacks<'a>,
+    /// The classes that code needs and no class path has.
+    pub missing: FxHashSet<&'a [u8]>,
+    values: Values,
+    heap: Vec<Object<'a>>,
+    now: Activation<'a>,
+    /// The class that each activation initializes, if any.
+    makers: Vec<Option<ClassRef>>,
+    /// How many activations are waiting for the current one.
+    nesting: usize,
+    classes: statics::Classes,
+    sites: FxHashMap<(ClassRef, u16), Rc<calls::CallSite<'a>>>,
+    selected: FxHashMap<(ClassRef, ClassRef, u16), Option<Declared<'a>>>,
+    summaries: summaries::Summaries,
+    /// For a method and a pc, whether the code from there only throws.
+    error_paths: FxHashMap<(ClassRef, u16, u16), bool>,
+}
+
+/// One run from a fresh JVM: of an initializer, or of a method by itself.
+#[derive(Default)]
+struct Activation<'a> {
+    id: u32,
+    class: Option<ClassRef>,
+    copies: FxHashMap<u32, Object<'a>>,
+    /// Its own objects that it has put in the statics of other classes.
+    published: FxHashMap<u32, Monitor>,
+    /// Each frame's place, and its callers' trace once that has been needed.
+    frames: Vec<(ProgramPoint<'a>, Option<Trace>)>,
+    log: Log,
+    workers: Vec<Vec<Event>>,
+    /// The worker whose events the log has, if not the main thread's.
+    worker: Option<u32>,
+    signals: Vec<models::Signal>,
+    held: Lockset,
+    /// Objects from this one on were made after the last undecided branch. Zero if there is none.
+    first_strong_update: u32,
+    unknown_branches: u8,
+    steps: usize,
+    /// It stops dead after this many steps, so that all its events are from before anything was left out.
+    deadline: Option<usize>,
+    indirections: usize,
+    is_cut_short: bool,
+    /// The steps spent in each method since it last did anything new.
+    idle: FxHashMap<(ClassRef, u16), usize>,
+    /// The providers in the `META-INF/services` file that it asked for last.
+    providers: Option<Value>,
+}
+
+/// An exception that is sure to be thrown, and that some frame catches.
+#[derive(Clone, Copy)]
+struct Thrown(ClassRef);
+
+type Returned = Result<Value, Thrown>;
+
+impl<'a> Interpreter<'a> {
+    /// It recurses within fixed limits, but deeply: use it inside [`with_deep_stack`].
+    pub fn new(path: &'a ClassPath) -> Self {
+        let mut interpreter = Self {
+            path,
+            stacks: Stacks::default(),
+            missing: FxHashSet::default(),
+            values: Values::default(),
+            heap: Vec::new(),
+            now: Activation::default(),
+            makers: vec![None],
+            nesting: 0,
+            classes: statics::Classes::new(path),
+            sites: FxHashMap::default(),
+            selected: FxHashMap::default(),
+            summaries: summaries::Summaries::default(),
+            error_paths: FxHashMap::default(),
+        };
+        // With an object on the heap, a `first_strong_update` of zero can only mean that no branch is undecided.
+        interpreter.allocate(None, heap::Data::None);
+        interpreter
+    }
+
+    fn activate<T>(
+        &mut self,
+        class: Option<ClassRef>,
+        run: impl FnOnce(&mut Self) -> T,
+    ) -> (Behaviour, T) {
+        let id = self.makers.len() as u32;
+        self.makers.push(class);
+        let outer = std::mem::replace(
+            &mut self.now,
+            Activation {
+                id,
+                class,
+                ..Activation::default()
+            },
+        );
+        self.nesting += 1;
+        let result = run(self);
+        self.nesting -= 1;
+        let Activation {
+            log,
+            workers,
+            is_cut_short,
+            ..
+        } = std::mem::replace(&mut self.now, outer);
+        (
+            Behaviour {
+                events: log.events,
+                workers,
+                is_cut_short,
+            },
+            result,
+        )
+    }
+
+    /// `steps` are those of the innermost method, which count only when it returns.
+    fn is_past_deadline(&self, steps: usize) -> bool {
+        self.now
+            .deadline
+            .is_some_and(|deadline| self.now.steps + steps > deadline)
+    }
+
+    fn trace(&mut self) -> Trace {
+        let known = self
+            .now
+            .frames
+            .iter()
+            .rposition(|(_, callers)| callers.is_some())
+            .unwrap_or(0);
+        let mut trace = self
+            .now
+            .frames
+            .get(known)
+            .and_then(|frame| frame.1)
+            .unwrap_or_default();
+        for (place, callers) in self.now.frames.iter_mut().skip(known) {
+            *callers = Some(trace);
+            trace = self.stacks.call(trace, *place);
+        }
+        trace
+    }
+
+    fn record(&mut self, what: What) {
+        let (held, unknown_branches) = (self.now.held, self.now.unknown_branches);
+        if unknown_branches <= MAX_UNKNOWN_BRANCHES
+            && !self.is_past_deadline(0)
+            && !self.now.log.confirm(what, held, unknown_branches)
+        {
+            let trace = self.trace();
+            self.now.log.add(Event {
+                what,
+                held,
+                trace,
+                unknown_branches,
+            });
+        }
+    }
+}
+
+/// Runs `work` on a stack that is large enough for an [`Interpreter`].
+pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new()
+            .stack_size(128 << 20)
+            .spawn_scoped(scope, work)
+            .expect("a thread can be started");
+        thread
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}

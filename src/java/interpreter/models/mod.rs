@@ -1,0 +1,106 @@
+//! Models of the JDK's methods whose code is native, or says less than their contract does.
+
+mod cells;
+mod collections;
+mod reflection;
+mod strings;
+mod system;
+mod threads;
+
+pub use collections::is_synchronized;
+pub use threads::Signal;
+
+use super::value::Value;
+use super::{Interpreter, Returned};
+use crate::java::classfile::descriptor;
+
+pub struct Call<'c> {
+    pub class: &'c [u8],
+    pub name: &'c [u8],
+    pub descriptor: &'c [u8],
+    /// Slots, the receiver first.
+    pub arguments: &'c [Value],
+}
+
+impl Call<'_> {
+    fn at(&self, index: usize) -> Value {
+        self.arguments.get(index).copied().unwrap_or(Value::Unknown)
+    }
+
+    fn last(&self) -> Value {
+        self.arguments.last().copied().unwrap_or(Value::Unknown)
+    }
+
+    fn result(&self) -> &[u8] {
+        descriptor::parameters(self.descriptor).result()
+    }
+
+    fn unknown_result(&self) -> Value {
+        if self.result().len() > 1 {
+            Value::NonNull
+        } else {
+            Value::Unknown
+        }
+    }
+
+    /// Each parameter's descriptor and value.
+    fn parameters(&self) -> impl Iterator<Item = (&[u8], Value)> {
+        let parameters = descriptor::parameters(self.descriptor);
+        let first = self
+            .arguments
+            .len()
+            .saturating_sub(parameters.clone().map(descriptor::slots).sum());
+        parameters.scan(first, |slot, parameter| {
+            Some((
+                parameter,
+                self.at(std::mem::replace(
+                    slot,
+                    *slot + descriptor::slots(parameter),
+                )),
+            ))
+        })
+    }
+
+    /// The first argument whose type's descriptor ends so.
+    fn of_type(&self, ending: &[u8]) -> Option<Value> {
+        self.parameters()
+            .find(|(parameter, _)| parameter.ends_with(ending))
+            .map(|(_, value)| value)
+    }
+
+    fn is_static(&self) -> bool {
+        self.arguments.len()
+            == descriptor::parameters(self.descriptor)
+                .map(descriptor::slots)
+                .sum::<usize>()
+    }
+}
+
+impl Interpreter<'_> {
+    /// None if the method has no model.
+    pub(super) fn model(&mut self, call: &Call) -> Option<Returned> {
+        let name = call.class.strip_prefix(b"java/").unwrap_or(call.class);
+        match name {
+            b"lang/String" | b"lang/CharSequence" => Some(Ok(self.string(call))),
+            b"lang/StringBuilder" | b"lang/StringBuffer" | b"lang/AbstractStringBuilder" => {
+                Some(Ok(self.builder(call)))
+            }
+            b"lang/Class"
+            | b"lang/ClassLoader"
+            | b"net/URLClassLoader"
+            | b"lang/Package"
+            | b"util/ServiceLoader"
+            | b"util/ServiceLoader$Provider"
+            | b"lang/invoke/MethodHandle"
+            | b"lang/invoke/MethodHandles$Lookup" => Some(self.reflection(call)),
+            _ if name.starts_with(b"lang/reflect/") || name.ends_with(b"misc/Unsafe") => {
+                Some(self.reflection(call))
+            }
+            _ => self
+                .system(call, name)
+                .or_else(|| self.threads(call, name))
+                .or_else(|| self.cells(call, name))
+                .or_else(|| self.collections(call, name)),
+        }
+    }
+}

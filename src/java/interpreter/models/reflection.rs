@@ -1,0 +1,430 @@
+//! Reflection, method handles and services, on names that constants decide.
+
+use super::Call;
+use crate::java::classfile::{
+    CLINIT, INIT, binary_name, descriptor, flags, internal_name, package_of,
+};
+use crate::java::classpath::{ClassRef, Declared};
+use crate::java::hierarchy::Hierarchy;
+use crate::java::interpreter::calls::Arguments;
+use crate::java::interpreter::heap::Data;
+use crate::java::interpreter::value::Value;
+use crate::java::interpreter::{Interpreter, Returned};
+
+/// One static of a class is enough to initialize it, so a longer list loses little.
+const MAX_MEMBERS: usize = 32;
+
+impl<'a> Interpreter<'a> {
+    pub(super) fn reflection(&mut self, call: &Call) -> Returned {
+        let (first, name) = (
+            call.at(0),
+            call.of_type(b"Ljava/lang/String;")
+                .unwrap_or(Value::Unknown),
+        );
+        let class = call.of_type(b"Ljava/lang/Class;").unwrap_or(Value::Unknown);
+        match call.name {
+            b"forName" | b"loadClass" | b"findSystemClass" => {
+                let initializes = call.descriptor.starts_with(b"(Ljava/lang/String;")
+                    && call.name == b"forName"
+                    && call.at(1) != Value::Int(0);
+                // A name that was read from a file, after a service's file was opened, is taken to be a provider's.
+                let name = self.map(name, |this, atom| {
+                    this.now
+                        .providers
+                        .filter(|_| atom < Value::Null)
+                        .unwrap_or(atom)
+                });
+                self.for_each_receiver(&[name], |this, name| this.for_name(name[0], initializes))
+            }
+            b"ensureInitialized" | b"ensureClassInitialized" | b"allocateInstance" => self
+                .for_classes(class, |this, class| {
+                    this.trigger(class);
+                    Ok(if call.name == b"allocateInstance" {
+                        this.allocate(Some(class), Data::None)
+                    } else {
+                        Value::Class(class)
+                    })
+                }),
+            b"getResource"
+            | b"getResourceAsStream"
+            | b"getResources"
+            | b"getSystemResource"
+            | b"getSystemResourceAsStream"
+            | b"getSystemResources" => Ok(self.resource(call, name)),
+            b"load" | b"loadInstalled" if call.class == b"java/util/ServiceLoader" => {
+                Ok(self.allocate(None, Data::Cell(class)))
+            }
+            _ if call.class == b"java/util/ServiceLoader" => self.providers(call),
+            // A provider and a package each stand for one value.
+            b"get" | b"type" | b"getName"
+                if call.class.ends_with(b"$Provider") || call.class.ends_with(b"/Package") =>
+            {
+                match self.data(first) {
+                    Some(&Data::Cell(Value::Class(provider))) if call.name == b"get" => {
+                        self.construct(provider)
+                    }
+                    Some(&Data::Cell(value)) => Ok(value),
+                    _ => Ok(Value::Unknown),
+                }
+            }
+            b"findStatic" | b"findVirtual" | b"findConstructor" | b"findStaticGetter" => {
+                let name = if call.name == b"findConstructor" {
+                    self.values.string(INIT)
+                } else {
+                    name
+                };
+                self.for_classes(class, |this, class| {
+                    this.reflect(class, call.name == b"findStaticGetter", name, None)
+                })
+            }
+            b"unreflect" | b"unreflectConstructor" | b"unreflectGetter" | b"cast" => Ok(call.at(1)),
+            b"asType" | b"asSubclass" => Ok(first),
+            b"desiredAssertionStatus" => Ok(Value::Int(0)),
+            b"newInstance" if call.class == b"java/lang/reflect/Array" => {
+                Ok(self.new_array(call.at(1), Value::Null))
+            }
+            _ if matches!(first, Value::Class(_)) => {
+                self.for_classes(first, |this, class| this.class_method(call, class, name))
+            }
+            b"invoke" | b"invokeExact" | b"newInstance" | b"get" | b"getInt" | b"getBoolean" => {
+                self.for_each_receiver(call.arguments, |this, arguments| {
+                    this.use_reflected(&Call { arguments, ..*call })
+                })
+            }
+            b"getName" | b"getModifiers"
+                if let Some(Data::Reflected(members)) = self.data(first) =>
+            {
+                let member = members[0];
+                Ok(if call.name == b"getName" {
+                    self.values.string(member.name())
+                } else {
+                    Value::Int(member.member.flags.into())
+                })
+            }
+            b"isStatic" | b"isPublic" | b"isFinal" if call.class.ends_with(b"/Modifier") => {
+                let flag = match call.name {
+                    b"isStatic" => flags::STATIC,
+                    b"isPublic" => flags::PUBLIC,
+                    _ => flags::FINAL,
+                };
+                Ok(Value::of_truth(
+                    first.int().map(|modifiers| modifiers as u16 & flag != 0),
+                ))
+            }
+            _ if call.class == b"java/lang/Class"
+                && matches!(call.name, b"getName" | b"getSimpleName") =>
+            {
+                Ok(Value::NonNull)
+            }
+            _ => Ok(Value::Unknown),
+        }
+    }
+
+    fn for_classes(
+        &mut self,
+        classes: Value,
+        mut each: impl FnMut(&mut Self, ClassRef) -> Returned,
+    ) -> Returned {
+        self.for_each_receiver(&[classes], |this, class| {
+            if let [Value::Class(class)] = *class {
+                each(this, class)
+            } else {
+                Ok(Value::Unknown)
+            }
+        })
+    }
+
+    fn for_name(&mut self, name: Value, initializes: bool) -> Returned {
+        let Some(name) = self.text_of(name).filter(|name| !name.starts_with('[')) else {
+            return Ok(Value::NonNull);
+        };
+        let Some(class) = self.path.find(&internal_name(name)) else {
+            return self.throw_named("ClassNotFoundException");
+        };
+        if !self.path.has_all_supertypes(class) && self.path.jdk.is_some() {
+            return self.throw_named("NoClassDefFoundError");
+        } else if initializes {
+            self.trigger(class);
+        }
+        Ok(Value::Class(class))
+    }
+
+    fn resource(&mut self, call: &Call, name: Value) -> Value {
+        let Some(name) = self.values.text(name) else {
+            return Value::Unknown;
+        };
+        let name = match (name.strip_prefix(b"/"), call.at(0)) {
+            (Some(absolute), _) => absolute.to_vec(),
+            (None, Value::Class(class)) if !package_of(self.path.name(class)).is_empty() => {
+                [package_of(self.path.name(class)), b"/", name].concat()
+            }
+            (None, Value::Unknown | Value::NonNull) if call.class == b"java/lang/Class" => {
+                return Value::Unknown;
+            }
+            _ => name.to_vec(),
+        };
+        if let Some(service) = name.strip_prefix(b"META-INF/services/") {
+            let providers = self
+                .path
+                .listed_providers(&internal_name(&String::from_utf8_lossy(service)));
+            let names: Vec<_> = providers
+                .into_iter()
+                .map(|provider| self.new_string(&self.path.binary_name(provider)))
+                .collect();
+            self.now.providers =
+                Some(self.values.union(names)).filter(|&names| names != Value::Unset);
+        }
+        let is_jdk = self
+            .now
+            .frames
+            .last()
+            .is_some_and(|(place, _)| self.path.is_in_jdk(place.method.class));
+        let found = if self.path.has_resource(&name) {
+            Value::NonNull
+        } else if is_jdk {
+            Value::Unknown
+        } else {
+            Value::Unset
+        };
+        match found {
+            _ if call.name.ends_with(b"s") => self.collection_of(found),
+            Value::Unset => Value::Null,
+            found => found,
+        }
+    }
+
+    /// Iterating over a `ServiceLoader` makes each provider.
+    fn providers(&mut self, call: &Call) -> Returned {
+        let Some(&Data::Cell(service)) = self.data(call.at(0)).filter(|_| call.name != b"reload")
+        else {
+            return Ok(Value::Unknown);
+        };
+        let mut made = Vec::new();
+        for service in self.values.atoms(service) {
+            let Value::Class(service) = service else {
+                made.push(Value::Unknown);
+                continue;
+            };
+            for provider in self
+                .path
+                .providers(self.path.name(service))
+                .into_iter()
+                .take(if call.name == b"findFirst" {
+                    1
+                } else {
+                    usize::MAX
+                })
+            {
+                made.push(if call.name == b"stream" {
+                    self.allocate(None, Data::Cell(Value::Class(provider)))
+                } else {
+                    self.construct(provider).unwrap_or(Value::Unset)
+                });
+            }
+        }
+        let made = self.values.union(made);
+        let arguments: Arguments = [self.collection_of(made)]
+            .iter()
+            .chain(&call.arguments[1..])
+            .copied()
+            .collect();
+        self.collections(
+            &Call {
+                arguments: &arguments,
+                ..*call
+            },
+            b"util/Collection",
+        )
+        .unwrap_or(Ok(Value::Unknown))
+    }
+
+    pub(in crate::java::interpreter) fn construct(&mut self, class: ClassRef) -> Returned {
+        let Some(constructor) = self.path.declared_method(class, INIT, b"()V") else {
+            return self.throw_named("InstantiationException");
+        };
+        let object = self.allocate(Some(class), Data::None);
+        self.call_declared(constructor, &[object]).map(|_| object)
+    }
+
+    /// The array that an enum's `values()` returns.
+    pub(super) fn enum_constants(&mut self, class: Value) -> Returned {
+        self.for_classes(class, |this, class| {
+            let values = this.path.methods(class).find(|method| {
+                method.name() == b"values"
+                    && method.is(flags::STATIC)
+                    && method.file.is(flags::ENUM)
+            });
+            values.map_or(Ok(Value::Unknown), |values| this.call_declared(values, &[]))
+        })
+    }
+
+    fn class_method(&mut self, call: &Call, class: ClassRef, name: Value) -> Returned {
+        let (path, binary) = (self.path, binary_name(self.path.name(class)));
+        let has = |flags| Value::of_truth(path.file(class).ok().map(|file| file.is(flags)));
+        Ok(match call.name {
+            b"getName" | b"getTypeName" => self.new_string(&binary),
+            b"getCanonicalName" => self.new_string(&binary.replace('$', ".")),
+            b"getSimpleName" => {
+                self.new_string(binary.rsplit(['.', '$']).next().unwrap_or_default())
+            }
+            b"getPackageName" => self.new_string(&binary_name(package_of(path.name(class)))),
+            b"getPackage" => {
+                let name = self.new_string(&binary_name(package_of(path.name(class))));
+                self.allocate(None, Data::Cell(name))
+            }
+            b"getFields"
+            | b"getDeclaredFields"
+            | b"getMethods"
+            | b"getDeclaredMethods"
+            | b"getConstructors"
+            | b"getDeclaredConstructors"
+                if !path.is_in_jdk(class) =>
+            {
+                self.list_members(class, call.name)
+            }
+            b"getClassLoader" if !path.is_in_jdk(class) => Value::NonNull,
+            b"getSuperclass" if !path.is_interface(class) && path.jdk.is_some() => {
+                path.superclass(class).map_or(Value::Null, Value::Class)
+            }
+            b"isInterface" => has(flags::INTERFACE),
+            b"isEnum" => has(flags::ENUM),
+            b"isArray" | b"isPrimitive" => Value::Int(0),
+            b"isInstance" => Value::of_truth(
+                self.values
+                    .all_agree(call.at(1), |atom| self.is_instance(atom, path.name(class))),
+            ),
+            b"isAssignableFrom" => Value::of_truth(self.values.all_agree(call.at(1), |atom| {
+                if let Value::Class(other) = atom {
+                    Some(path.is_subtype(other, class))
+                } else {
+                    None
+                }
+            })),
+            b"getEnumConstants" => self.enum_constants(Value::Class(class))?,
+            b"newInstance" => self.construct(class)?,
+            b"getField" | b"getDeclaredField" => self.reflect(class, true, name, None)?,
+            b"getMethod" | b"getDeclaredMethod" | b"getConstructor" | b"getDeclaredConstructor" => {
+                let name = if call.name.ends_with(b"Constructor") {
+                    self.values.string(INIT)
+                } else {
+                    name
+                };
+                let count = if call.last() == Value::Null {
+                    Some(0)
+                } else {
+                    self.array_length(call.last()).int()
+                };
+                self.reflect(class, false, name, count)?
+            }
+            _ => Value::Unknown,
+        })
+    }
+
+    /// What a method such as `getDeclaredFields` gives, less what the class inherits.
+    fn list_members(&mut self, class: ClassRef, method: &[u8]) -> Value {
+        let is_listed = |member: &Declared| {
+            let kind: &[u8] = match member.name() {
+                CLINIT => return false,
+                INIT => b"Constructors",
+                _ if member.is_field() => b"Fields",
+                _ => b"Methods",
+            };
+            method.ends_with(kind)
+                && (method.starts_with(b"getDeclared") || member.is(flags::PUBLIC))
+        };
+        let members = self
+            .path
+            .fields(class)
+            .chain(self.path.methods(class))
+            .filter(is_listed);
+        let mut listed: Vec<_> = members
+            .take(MAX_MEMBERS + 1)
+            .map(|member| self.allocate(None, Data::Reflected(vec![member])))
+            .collect();
+        listed
+            .iter_mut()
+            .skip(MAX_MEMBERS)
+            .for_each(|rest| *rest = Value::Unknown);
+        self.allocate(None, Data::Elements(listed))
+    }
+
+    /// Looks up a field, or the methods with that many parameters.
+    fn reflect(
+        &mut self,
+        class: ClassRef,
+        is_field: bool,
+        name: Value,
+        count: Option<i32>,
+    ) -> Returned {
+        let (path, Some(name)) = (self.path, self.values.text(name)) else {
+            return Ok(Value::NonNull);
+        };
+        let fits = |member: &Declared| {
+            member.name() == name
+                && count.is_none_or(|count| {
+                    descriptor::parameters(member.descriptor()).count() == count as usize
+                })
+        };
+        let declared = |class| -> Vec<_> {
+            if is_field {
+                path.fields(class).filter(fits).collect()
+            } else {
+                path.methods(class).filter(fits).collect()
+            }
+        };
+        match path
+            .supertypes(class)
+            .take(if name == INIT { 1 } else { usize::MAX })
+            .map(declared)
+            .find(|found| !found.is_empty())
+        {
+            Some(found) => Ok(self.allocate(None, Data::Reflected(found))),
+            None => self.throw_named(if is_field {
+                "NoSuchFieldException"
+            } else {
+                "NoSuchMethodException"
+            }),
+        }
+    }
+
+    fn use_reflected(&mut self, call: &Call) -> Returned {
+        let Some(Data::Reflected(members)) = self.data(call.at(0)) else {
+            return Ok(Value::Unknown);
+        };
+        let (member, is_alone) = (members[0], members.len() == 1);
+        let mut arguments = Arguments::from_slice(&call.arguments[1..]);
+        if member.is_field() {
+            return Ok(if member.is(flags::STATIC) {
+                self.get_static(member)
+            } else {
+                self.get_field(call.at(1), member)
+            });
+        } else if call.class.starts_with(b"java/lang/reflect/") {
+            // A method gets a receiver, even if it is static, and then an array of arguments.
+            arguments.truncate(usize::from(
+                !member.is(flags::STATIC) && member.name() != INIT,
+            ));
+            for (index, parameter) in (0..).zip(descriptor::parameters(member.descriptor())) {
+                arguments.extend(std::iter::repeat_n(
+                    self.get_element(call.last(), Value::Int(index))
+                        .or_unknown(),
+                    descriptor::slots(parameter),
+                ));
+            }
+        }
+        let object = (member.name() == INIT).then(|| self.allocate(Some(member.class), Data::None));
+        arguments.insert_many(0, object);
+        let result = if is_alone {
+            self.call_declared(member, &arguments)?
+        } else {
+            // Which overload runs is not known, but each would initialize the class.
+            self.trigger(member.class);
+            object
+                .and_then(|object| self.object_mut(object))
+                .into_iter()
+                .for_each(|object| object.is_opaque = true);
+            Value::Unknown
+        };
+        Ok(object.unwrap_or(result))
+    }
+}

@@ -1,0 +1,116 @@
+//! Problems grouped by what causes them.
+
+use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+
+use super::Problem;
+use crate::java::Throwable;
+use crate::java::classfile::{binary_name, package_of};
+use crate::java::classpath::ClassPath;
+
+#[derive(Serialize)]
+pub struct Cause<'a> {
+    pub error: Throwable,
+    pub message: String,
+    /// How many classes meet it.
+    pub classes: usize,
+    /// The sources of copies that the class on the other side hides.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub hides: Vec<&'a str>,
+    #[serde(skip)]
+    pub problems: Vec<&'a Problem>,
+}
+
+impl<'a> Cause<'a> {
+    /// Absent classes go together by library, and come last, as they are often optional.
+    pub fn group(path: &'a ClassPath, problems: &'a [Problem]) -> Vec<Self> {
+        let mut present = FxHashSet::default();
+        for class in path.all().take_while(|_| !problems.is_empty()) {
+            let _ = packages(path.name(class))
+                .rev()
+                .all(|package| present.insert(package));
+        }
+        let mut groups: IndexMap<(Throwable, &[u8]), Vec<&Problem>> = IndexMap::new();
+        for problem in problems {
+            // The widest absent package, though never a bare `org`.
+            let library = problem.fault.missing.as_ref().and_then(|name| {
+                packages(name)
+                    .skip(1)
+                    .find(|package| !present.contains(package))
+            });
+            let newer = (problem.error == Throwable::UnsupportedClassVersionError)
+                .then(|| problem.message.split_once(": "))
+                .flatten();
+            let key = library.unwrap_or(newer.map_or(&*problem.message, |(_, why)| why).as_bytes());
+            groups
+                .entry((problem.error, key))
+                .or_default()
+                .push(problem);
+        }
+        let mut causes: Vec<_> = groups
+            .into_values()
+            .map(|problems| Self::new(path, problems))
+            .collect();
+        causes.sort_by_key(|cause| {
+            (
+                cause.problems[0].fault.missing.is_some(),
+                std::cmp::Reverse(cause.classes),
+            )
+        });
+        causes
+    }
+
+    fn new(path: &'a ClassPath, problems: Vec<&'a Problem>) -> Self {
+        let first = &problems[0].fault;
+        let missing: FxHashSet<_> = problems
+            .iter()
+            .filter_map(|problem| problem.fault.missing.as_deref())
+            .collect();
+        let message = match first.missing.as_deref().filter(|_| missing.len() > 1) {
+            Some(name) => {
+                let shared = packages(name).rev().find(|package| {
+                    missing
+                        .iter()
+                        .all(|other| packages(other).any(|it| it == *package))
+                });
+                format!(
+                    "{} classes of {}.* are not on the class path",
+                    missing.len(),
+                    binary_name(shared.unwrap_or_default())
+                )
+            }
+            None => first.message.clone(),
+        };
+        let subject = first
+            .other
+            .map(|other| path.name(other))
+            .or(first.missing.as_deref());
+        let hidden = path
+            .hidden
+            .iter()
+            .filter(|hidden| Some(&*hidden.name) == subject);
+        Self {
+            error: first.error,
+            message,
+            classes: problems
+                .iter()
+                .map(|problem| &problem.class)
+                .collect::<FxHashSet<_>>()
+                .len(),
+            hides: hidden
+                .filter_map(|hidden| path.difference(hidden))
+                .map(|(source, _)| &*source.name)
+                .collect(),
+            problems,
+        }
+    }
+}
+
+/// The packages that a class is in, from the widest.
+fn packages(name: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
+    let package = package_of(name);
+    (1..=package.len())
+        .filter(move |&end| name[end] == b'/')
+        .map(move |end| &package[..end])
+}

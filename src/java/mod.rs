@@ -1,0 +1,31 @@
+//! Real classes: reading, verifying, linking and interpreting them. Nothing here knows of the model.
+
+pub mod classfile;
+pub mod classpath;
+pub mod hierarchy;
+pub mod interpreter;
+pub mod link;
+mod stack_trace;
+mod throwable;
+mod verify;
+
+pub use stack_trace::StackTraceElement;
+pub use throwable::Throwable;
+
+/// The three loaders that every JVM has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BuiltinLoader {
+    Bootstrap,
+    /// Called `ext` on JDK 8.
+    Platform,
+    App,
+}
+
+/// What `String.hashCode` gives.
+pub fn hash_code(text: &str) -> u32 {
+    let mut hash: u32 = 0;
+    for unit in text.encode_utf16() {
+        hash = hash.wrapping_mul(31).wrapping_add(unit.into());
+    }
+    hash
+}

@@ -1,0 +1,486 @@
+//! The classes that a scenario does not declare: those of class paths, and the JDK's.
+//!
+//! Each becomes a [`ClassDecl`] when a loader first finds it. From there on it is like a declared class.
+
+use std::cell::{OnceCell, RefCell};
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexSet;
+
+use super::document::{ClassDecl, Document, LoaderDecl, RealClass, ThreadDecl, Word};
+use super::step::{ClassUse, Kind, Member, MemberUse, Monitor, Step};
+use crate::java::StackTraceElement;
+use crate::java::Throwable;
+use crate::java::classfile::{
+    CLINIT, Constant, INIT, OBJECT, binary_name, descriptor, flags, internal_name, text,
+};
+use crate::java::classpath::{ClassPath, ClassRef, Declared, Inputs, Jdk};
+use crate::java::hierarchy::Hierarchy;
+use crate::java::interpreter::{self, Behaviour, Event, Given, Interpreter, Move, moves};
+use crate::java::link::Linker;
+use crate::model::program::{LoaderId, Name, Position};
+use crate::support::diagnostic::Diagnostics;
+use crate::support::error::Result;
+
+/// What the bootstrap loader has when no JDK is read, each with its flags.
+const CORE: &[(&str, u16)] = &[
+    ("java.lang.Object", 0),
+    ("java.lang.String", flags::FINAL),
+    ("java.lang.Class", flags::FINAL),
+    ("java.lang.System", flags::FINAL),
+    ("java.lang.Integer", flags::FINAL),
+    ("java.lang.Thread", 0),
+    ("java.lang.ClassLoader", 0),
+    ("java.lang.Throwable", 0),
+    ("java.lang.Runnable", flags::INTERFACE),
+];
+
+/// Simulated microseconds to define a real class: this much, and one more for so many bytes.
+const BASE_COST: usize = 50;
+const BYTES_PER_MICROSECOND: usize = 40;
+
+/// For each loader that has a `classpath`: its own classes, and behind them those of the others, to analyse its code against.
+pub fn class_paths(
+    document: &Document,
+    file: &Path,
+    jdk_home: Option<&Path>,
+    diagnostics: &mut Diagnostics,
+) -> Result<Vec<(Name, ClassPath)>> {
+    let loaders: Vec<_> = document
+        .loaders
+        .iter()
+        .filter(|loader| !loader.classpath.is_empty())
+        .collect();
+    let jdk = if loaders.is_empty() {
+        None
+    } else {
+        Jdk::locate(jdk_home)?
+    };
+    let resolve = |entry: &Word| file.with_file_name("").join(&*entry.text);
+    let mut readable = Vec::new();
+    for loader in &loaders {
+        let is_readable = |entry: &&Word| {
+            let opened = ClassPath::open(&Inputs {
+                targets: &[resolve(entry)],
+                ..Inputs::default()
+            });
+            opened
+                .map_err(|error| diagnostics.add(&entry.span, error.to_string()))
+                .is_ok()
+        };
+        readable.push(
+            loader
+                .classpath
+                .iter()
+                .filter(is_readable)
+                .map(resolve)
+                .collect::<Vec<PathBuf>>(),
+        );
+    }
+    let all = readable.concat();
+    let open = |(loader, own): (&&LoaderDecl, &Vec<PathBuf>)| {
+        Ok((
+            loader.name.text.clone(),
+            ClassPath::open(&Inputs {
+                jdk: jdk.as_ref(),
+                targets: own,
+                dependencies: &all,
+            })?,
+        ))
+    };
+    loaders.iter().zip(&readable).map(open).collect()
+}
+
+pub struct RealClasses<'p> {
+    views: Vec<View<'p>>,
+    /// The first class of the JDK that was asked for in vain, when there is no JDK.
+    lacking: OnceCell<String>,
+}
+
+/// Real classes as one loader sees them.
+struct View<'p> {
+    loader: &'p Name,
+    path: &'p ClassPath,
+    linker: Linker<'p>,
+    interpreter: RefCell<Interpreter<'p>>,
+}
+
+fn is_of_jdk(name: &str) -> bool {
+    ["java.", "javax.", "jdk.", "sun."]
+        .iter()
+        .any(|prefix| name.starts_with(prefix))
+}
+
+fn word(internal: &[u8]) -> Word {
+    binary_name(internal).as_str().into()
+}
+
+impl<'p> RealClasses<'p> {
+    pub fn new(paths: &'p [(Name, ClassPath)], jdk: u32) -> Self {
+        let view = |(loader, path): &'p (Name, ClassPath)| View {
+            loader,
+            path,
+            linker: Linker::new(path, jdk),
+            interpreter: RefCell::new(Interpreter::new(path)),
+        };
+        Self {
+            views: paths.iter().map(view).collect(),
+            lacking: OnceCell::new(),
+        }
+    }
+
+    fn with_jdk(&self) -> Option<&View<'p>> {
+        self.views.first().filter(|view| view.path.jdk.is_some())
+    }
+
+    /// A class of the JDK that real code needed, when there is no JDK to take it from.
+    pub fn lacking(&self) -> Option<String> {
+        let needed = |view: &View| {
+            view.interpreter
+                .borrow()
+                .missing
+                .iter()
+                .filter(|&&name| name != OBJECT)
+                .map(|name| binary_name(name))
+                .find(|name| is_of_jdk(name))
+        };
+        self.lacking.get().cloned().or_else(|| {
+            self.views
+                .iter()
+                .filter(|view| view.path.jdk.is_none())
+                .find_map(needed)
+        })
+    }
+
+    /// The class of that name on the class path of the declared loader `original`.
+    fn own(&self, original: &Name, name: &str) -> Option<(&View<'p>, ClassRef)> {
+        let view = self.views.iter().find(|view| view.loader == original)?;
+        view.path
+            .find(&internal_name(name))
+            .filter(|&class| view.path.is_own(class))
+            .map(|class| (view, class))
+    }
+
+    /// What defining the class needs to know, if the loader's `findClass` finds it.
+    pub fn header(&self, loader: LoaderId, original: &Name, name: &str) -> Option<ClassDecl> {
+        if let Some((view, class)) = self.own(original, name) {
+            return Some(view.header(class));
+        } else if let Some(view) = self.with_jdk() {
+            let class = view.path.find(&internal_name(name));
+            return class
+                .filter(|&class| {
+                    view.path.is_in_jdk(class)
+                        && LoaderId::from(view.path.loader_of(class)) == loader
+                })
+                .map(|class| view.header(class));
+        }
+        let core = CORE.iter().find(|core| core.0 == name);
+        if core.is_none() && is_of_jdk(name) && !self.views.is_empty() {
+            self.lacking.get_or_init(|| name.to_owned());
+        }
+        let &(_, modifiers) = core.filter(|_| loader == LoaderId::BOOTSTRAP)?;
+        Some(ClassDecl {
+            name: name.into(),
+            is_final: modifiers == flags::FINAL,
+            is_interface: modifiers == flags::INTERFACE,
+            ..ClassDecl::default()
+        })
+    }
+
+    pub fn module_loader(&self, package: &str) -> Option<LoaderId> {
+        match self.with_jdk() {
+            Some(first) => first
+                .path
+                .module_loader(&internal_name(package))
+                .map(LoaderId::from),
+            None => (package == "java.lang").then_some(LoaderId::BOOTSTRAP),
+        }
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        self.views
+            .iter()
+            .flat_map(|view| {
+                view.path
+                    .targets()
+                    .into_iter()
+                    .map(|class| view.path.binary_name(class))
+            })
+            .collect()
+    }
+
+    /// Adds what linking and initializing the class do, and returns the threads that its initializer starts.
+    /// The JDK's classes are taken to do nothing.
+    pub fn complete(
+        &self,
+        original: &Name,
+        loader: &Name,
+        decl: &mut ClassDecl,
+    ) -> Vec<ThreadDecl> {
+        let Some((view, class)) = self
+            .own(original, &decl.name.text)
+            .filter(|(view, class)| view.linker.parse(*class).is_ok())
+        else {
+            return Vec::new();
+        };
+        let mut loads = IndexSet::new();
+        let failure = view
+            .linker
+            .verify_noting(class, |name| loads.extend([name.to_vec()]));
+        decl.verifier_loads = loads.iter().map(|name| word(name)).collect();
+        if let Some(name) = loads
+            .last()
+            .filter(|_| view.path.jdk.is_none())
+            .map(|name| binary_name(name))
+            .filter(|name| is_of_jdk(name))
+        {
+            self.lacking.get_or_init(|| name);
+        }
+        decl.overrides = view.overrides(class);
+        // If a class that the verifier needs is missing, the scenario's own loaders will say so.
+        let refusal = failure
+            .filter(|failure| failure.fault.other == Some(class))
+            .map(|failure| failure.fault.error);
+        decl.real
+            .iter_mut()
+            .for_each(|real| real.verify_error = refusal);
+
+        let behaviour = view.interpreter.borrow_mut().initializer(class);
+        let (steps, workers) =
+            view.steps(&behaviour, loader, &format!("{}.<clinit>", decl.name.text));
+        decl.clinit = steps;
+        for field in view
+            .path
+            .fields(class)
+            .filter(|field| field.is(flags::STATIC))
+        {
+            if let Some(value) = view
+                .interpreter
+                .borrow_mut()
+                .static_int(field)
+                .filter(|&value| value != 0)
+            {
+                let (member, text) = (
+                    Member {
+                        class: decl.name.clone(),
+                        name: text(field.name()).as_str().into(),
+                    },
+                    text(field.name()),
+                );
+                let place = Position::Java(format!("{}.<clinit>", decl.name.text));
+                decl.clinit.push(step(
+                    Kind::Member(MemberUse::Put(value), member),
+                    format!("put {}.{text} = {value}", decl.name.text),
+                    place,
+                ));
+            }
+        }
+        workers
+    }
+
+    /// The steps of a static method. Of overloads, the one with the fewest parameters.
+    pub fn method(
+        &self,
+        original: &Name,
+        loader: &Name,
+        class: &str,
+        name: &str,
+    ) -> (Vec<Step>, Vec<ThreadDecl>) {
+        let Some((view, found)) = self.own(original, class) else {
+            return Default::default();
+        };
+        let Some(method) = view
+            .static_methods(found)
+            .find(|method| text(method.name()) == name)
+        else {
+            return Default::default();
+        };
+        let behaviour = view
+            .interpreter
+            .borrow_mut()
+            .entry(method, None, Given::Unknown, None);
+        view.steps(&behaviour, loader, &format!("{class}.{name}"))
+    }
+}
+
+fn step(kind: Kind, text: String, place: Position) -> Step {
+    Step {
+        kind,
+        via: None,
+        caught: false,
+        text,
+        place,
+    }
+}
+
+/// The classes of a descriptor on which two loaders could disagree.
+fn constrained(path: &ClassPath, member: &Declared) -> Vec<Word> {
+    descriptor::classes(member.descriptor())
+        .filter(|&name| !name.starts_with(b"java/") || path.find(name).is_none())
+        .map(word)
+        .collect()
+}
+
+impl<'p> View<'p> {
+    fn static_methods(&self, class: ClassRef) -> impl Iterator<Item = Declared<'p>> {
+        let mut methods: Vec<_> = self
+            .path
+            .methods(class)
+            .filter(|method| method.is(flags::STATIC) && method.name() != CLINIT)
+            .collect();
+        methods.sort_by_key(|method| {
+            (
+                method.name(),
+                descriptor::parameters(method.descriptor()).count(),
+            )
+        });
+        methods.dedup_by_key(|method| method.name());
+        methods.into_iter()
+    }
+
+    fn header(&self, class: ClassRef) -> ClassDecl {
+        let (path, is_trusted) = (self.path, self.linker.trusts(class));
+        let mut real = RealClass {
+            origin: path.source(class).name.as_str().into(),
+            ..RealClass::default()
+        };
+        let mut decl = ClassDecl {
+            name: word(path.name(class)),
+            ..ClassDecl::default()
+        };
+        let parsed = if is_trusted {
+            path.file(class).map_err(|_| Throwable::ClassFormatError)
+        } else {
+            self.linker.parse(class).map_err(|fault| fault.error)
+        };
+        real.parse_error = parsed.err();
+        if let Ok(file) = parsed {
+            real.hierarchy_error = self
+                .linker
+                .check_hierarchy(class, file)
+                .err()
+                .filter(|_| !is_trusted)
+                .map(|fault| fault.error);
+            (decl.extends, decl.implements) = (
+                file.superclass().map(word),
+                file.interfaces().map(word).collect(),
+            );
+            (decl.is_interface, decl.is_final, decl.has_default_methods) = (
+                file.is(flags::INTERFACE),
+                file.is(flags::FINAL),
+                file.has_default_methods(),
+            );
+            decl.cost = Some((BASE_COST + file.bytes().len() / BYTES_PER_MICROSECOND) as u32);
+            for member in path
+                .fields(class)
+                .filter(|field| field.is(flags::STATIC))
+                .chain(self.static_methods(class))
+            {
+                let name: Word = text(member.name()).as_str().into();
+                match file
+                    .attribute_of(member.member, b"ConstantValue")
+                    .and_then(|mut attribute| file.constant(attribute.u16()?))
+                {
+                    Some(Constant::Integer(value)) => decl.constants.push((name.clone(), value)),
+                    Some(_) => decl.constants.push((name.clone(), 0)),
+                    None if member.descriptor().starts_with(b"(") => {
+                        decl.methods.push((name.clone(), Vec::new()))
+                    }
+                    None => decl.fields.push(name.clone()),
+                }
+                decl.signatures.push((name, constrained(path, &member)));
+            }
+        }
+        ClassDecl {
+            real: Some(real),
+            ..decl
+        }
+    }
+
+    fn overrides(&self, class: ClassRef) -> Vec<(Word, Vec<Word>)> {
+        let path = self.path;
+        let is_virtual =
+            |method: &Declared| !method.is(flags::STATIC | flags::PRIVATE) && method.name() != INIT;
+        let overridden = |supertype: ClassRef| {
+            let own = path.methods(class).filter(is_virtual);
+            let inherited = own
+                .filter_map(|own| path.declared_method(supertype, own.name(), own.descriptor()))
+                .filter(is_virtual);
+            (
+                word(path.name(supertype)),
+                inherited
+                    .flat_map(|method| constrained(path, &method))
+                    .collect::<Vec<_>>(),
+            )
+        };
+        path.supertypes(class)
+            .skip(1)
+            .map(overridden)
+            .filter(|(_, types)| !types.is_empty())
+            .collect()
+    }
+
+    fn steps(
+        &self,
+        behaviour: &Behaviour,
+        loader: &Name,
+        owner: &str,
+    ) -> (Vec<Step>, Vec<ThreadDecl>) {
+        let (path, interpreter) = (self.path, self.interpreter.borrow());
+        let worker = |number: u32| -> Word {
+            format!("worker {} of {owner} in {loader}", number + 1)
+                .as_str()
+                .into()
+        };
+        let monitor = |monitor| match monitor {
+            interpreter::Monitor::Class(class) => Monitor::Class(word(path.name(class))),
+            _ => Monitor::Named(interpreter.describe(monitor).1.as_str().into()),
+        };
+        let convert = |events: &[Event]| {
+            let converted = moves(&interpreter.stacks, events, |_| true)
+                .into_iter()
+                .map(|(action, trace)| {
+                    let (kind, text) = match action {
+                        Move::Initialize(class) => (
+                            Kind::Class(ClassUse::New, word(path.name(class))),
+                            format!("uses {}", path.binary_name(class)),
+                        ),
+                        Move::Lock(locked) => (
+                            Kind::Lock(monitor(locked)),
+                            format!("lock {}", interpreter.describe(locked).1),
+                        ),
+                        Move::Unlock(locked) => (Kind::Unlock(monitor(locked)), String::new()),
+                        Move::Start(number) => (
+                            Kind::Start(worker(number)),
+                            format!("start worker {}", number + 1),
+                        ),
+                        Move::Join(number) => (
+                            Kind::Join(worker(number)),
+                            format!("join worker {}", number + 1),
+                        ),
+                    };
+                    let place = interpreter
+                        .stacks
+                        .frames(trace)
+                        .first()
+                        .map(|&place| StackTraceElement::at(path, place).to_string());
+                    step(
+                        kind,
+                        text,
+                        Position::Java(place.unwrap_or_else(|| owner.to_owned())),
+                    )
+                });
+            converted.collect()
+        };
+        let thread = |(number, events): (u32, &Vec<Event>)| ThreadDecl {
+            name: worker(number),
+            count: None,
+            loader: Some((**loader).into()),
+            steps: convert(events),
+        };
+        (
+            convert(&behaviour.events),
+            (0..).zip(&behaviour.workers).map(thread).collect(),
+        )
+    }
+}

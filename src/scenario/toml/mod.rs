@@ -1,0 +1,6 @@
+//! The scenario file format.
+
+pub mod keys;
+mod read;
+
+pub use read::read;

@@ -1,0 +1,9 @@
+//! What both halves need, and what knows of neither.
+
+pub mod baseline;
+pub mod diagnostic;
+pub mod error;
+pub mod files;
+pub mod graph;
+pub mod terminal;
+pub mod words;
