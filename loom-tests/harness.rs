@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Wake, Waker};
 
-use clinch::model::program::{LoaderId, Program, ThreadId};
+use clinch::model::program::{Id, LoaderId, Program, ThreadId};
 use clinch::model::rules::{Event, Observer, Thread};
 use clinch::{Options, Outcome, Scenario};
 
@@ -22,7 +22,8 @@ pub fn block_on<T>(future: impl Future<Output = T>) -> T {
     }
 
     let signal = Arc::new(Signal(loom::sync::Notify::new()));
-    let (waker, mut future) = (Waker::from(signal.clone()), std::pin::pin!(future));
+    let waker = Waker::from(signal.clone());
+    let mut future = std::pin::pin!(future);
     loop {
         match future.as_mut().poll(&mut Context::from_waker(&waker)) {
             Poll::Ready(value) => return value,
@@ -57,24 +58,18 @@ pub fn explore(text: &str, inspect: impl Fn(&Execution) + Send + Sync + 'static)
         .into_iter()
         .map(|run| run.outcome)
         .collect();
-    let (inspect, outcomes, longest) = (
-        Arc::new(inspect),
-        Arc::new(Mutex::new(BTreeSet::new())),
-        Arc::new(AtomicUsize::new(0)),
-    );
+    let inspect = Arc::new(inspect);
+    let outcomes = Arc::new(Mutex::new(BTreeSet::new()));
+    let longest = Arc::new(AtomicUsize::new(0));
     for start in (1..).take_while(|&start| start <= longest.load(Relaxed).max(1)) {
         let mut builder = loom::model::Builder::new();
-        (
-            builder.preemption_bound,
-            builder.max_branches,
-            builder.expect_explicit_explore,
-        ) = (Some(PREEMPTIONS), 10_000, true);
-        let (program, inspect, outcomes, longest) = (
-            scenario.program().clone(),
-            inspect.clone(),
-            outcomes.clone(),
-            longest.clone(),
-        );
+        builder.preemption_bound = Some(PREEMPTIONS);
+        builder.max_branches = 10_000;
+        builder.expect_explicit_explore = true;
+        let program = scenario.program().clone();
+        let inspect = inspect.clone();
+        let outcomes = outcomes.clone();
+        let longest = longest.clone();
         builder.check(move || {
             let window = Window {
                 start,
@@ -125,7 +120,8 @@ fn execute(program: &Arc<Program>, window: Window) -> Execution<'_> {
     let jvm = Arc::new(Jvm::new(program.clone()));
     let mut running = Vec::new();
     for id in program.thread_ids() {
-        let (jvm, window) = (jvm.clone(), window.clone());
+        let jvm = jvm.clone();
+        let window = window.clone();
         running.push(spawn(move || block_on(jvm.thread(id, window, || async {}))));
     }
     let actors = (0..program.loaders.len())

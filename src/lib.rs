@@ -1,4 +1,24 @@
-//! Checks the JVM's class loading, linking and initialization over every schedule.
+//! Finds deadlocks in the JVM's class loading, linking and initialization.
+//!
+//! # Real classes
+//!
+//! A [`ClassPath`] reads JARs and folders. [`scan`] finds their deadlocks, [`link`] lists what a JVM
+//! would refuse, and a [`Baseline`] accepts what is known.
+//!
+//! ```
+//! use clinch::{ClassPath, ScanOptions};
+//!
+//! let classes = ClassPath::builder().target("scenarios/linking/classes").open()?;
+//! for finding in clinch::scan(&classes, &ScanOptions::default())?.findings {
+//!     println!("{}: {}", finding.id, finding.shape.title());
+//! }
+//! # Ok::<(), clinch::Error>(())
+//! ```
+//!
+//! # Scenarios
+//!
+//! A [`Scenario`] describes loaders, classes and threads. It comes from TOML or from a
+//! [`ScenarioBuilder`], and can be checked over every schedule, replayed, or run live on tokio.
 //!
 //! ```
 //! use clinch::{Options, Scenario, Status, Verdict};
@@ -16,8 +36,6 @@
 //! assert_eq!(outcome.thread("t1").unwrap().status, Status::Blocked);
 //! # Ok::<(), clinch::Error>(())
 //! ```
-//!
-//! Start at [`Scenario`]. [`Runtime`] runs one live on tokio.
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/commands.md")]
@@ -42,11 +60,17 @@ mod scenario;
 mod support;
 
 pub use checker::compare::{Assessment, Contention, Spread};
-pub use checker::{Check, Limit, Options, Outcomes, Progress, Run};
-pub use java::Throwable;
+pub use checker::{Check, Limit, Options, Outcomes};
+pub use explanation::Shape;
+pub use java::classpath::{ClassFilter, ClassPath, ClassPathBuilder, Shadowing};
+pub use java::link::{LinkOptions, Linkage, Phase, Problem, link};
+pub use java::{StackTraceElement, Throwable};
 pub use model::program::Locking;
 pub use model::rules::{Outcome, Status, ThreadOutcome, Verdict};
-pub use model::schedule::Schedule;
+pub use model::schedule::{Run, Schedule};
 pub use runtime::Runtime;
-pub use scenario::Scenario;
-pub use support::error::{Error, Result};
+pub use scan::{Finding, FindingThread, Reach, Scan, ScanOptions, Unseen, scan};
+pub use scenario::{ClassBuilder, LoaderBuilder, Scenario, ScenarioBuilder, ThreadBuilder};
+pub use support::baseline::{Baseline, BaselineEntry};
+pub use support::error::{Error, ErrorKind, Place, Result};
+pub use support::progress::Progress;

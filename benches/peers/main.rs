@@ -54,10 +54,9 @@ fn main() {
         ("mixes", on_mixes),
         ("commands", other_commands),
     ];
-    tables
-        .into_iter()
-        .filter(|(part, _)| wanted(part))
-        .for_each(|(_, table)| table());
+    for (_, table) in tables.into_iter().filter(|(part, _)| wanted(part)) {
+        table();
+    }
 }
 
 fn command(program: &str, arguments: &[&str]) -> Command {
@@ -229,10 +228,8 @@ fn other_commands() {
 
 /// A pair of bars for each job, on a logarithmic scale from 0.1 ms to 100 s.
 fn chart(matches: &[Match]) -> String {
-    let (x, height) = (
-        |seconds: f64| (190.0 + 70.0 * (seconds.log10() + 4.0)).round(),
-        44 * matches.len() + 60,
-    );
+    let x = |seconds: f64| (190.0 + 70.0 * (seconds.log10() + 4.0)).round();
+    let height = 44 * matches.len() + 60;
     let mut svg = format!(
         r##"<svg xmlns="http://www.w3.org/2000/svg" width="700" height="{height}" font-family="sans-serif" font-size="12">"##
     );

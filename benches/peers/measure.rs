@@ -16,7 +16,8 @@ pub struct Cost {
 
 /// The median run. Every run must end with one of `codes`.
 pub fn measure(command: &mut Command, codes: &[i32]) -> Cost {
-    let (started, mut costs) = (Instant::now(), Vec::new());
+    let started = Instant::now();
+    let mut costs = Vec::new();
     while costs.len() < LEAST_RUNS || started.elapsed() < PATIENCE {
         costs.push(once(command, codes));
     }

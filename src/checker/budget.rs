@@ -2,10 +2,11 @@
 
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
+
+use crate::support::progress::Progress;
 
 /// How to search. Start from `Options::default()`.
 #[derive(Clone, Debug)]
@@ -29,7 +30,9 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        let (max_states, max_time, max_memory) = (10_000_000, Duration::from_secs(60), 2 << 30);
+        let max_states = 10_000_000;
+        let max_time = Duration::from_secs(60);
+        let max_memory = 2 << 30;
         Self {
             max_states,
             max_time,
@@ -39,30 +42,6 @@ impl Default for Options {
             seed: 0,
             progress: Arc::default(),
         }
-    }
-}
-
-/// A running search, as other threads see it.
-#[derive(Debug, Default)]
-pub struct Progress {
-    states: AtomicU64,
-    interrupted: AtomicBool,
-}
-
-impl Progress {
-    /// How many states it has stored.
-    pub fn states(&self) -> u64 {
-        self.states.load(Relaxed)
-    }
-
-    /// Makes it return what it knows.
-    pub fn interrupt(&self) {
-        self.interrupted.store(true, Relaxed);
-    }
-
-    /// Whether that has been asked.
-    pub fn is_interrupted(&self) -> bool {
-        self.interrupted.load(Relaxed)
     }
 }
 
@@ -123,7 +102,7 @@ impl<'a> Budget<'a> {
             return Err(Limit::States);
         }
         self.states += 1;
-        self.options.progress.states.store(self.states, Relaxed);
+        self.options.progress.set_states(self.states);
         if memory > self.options.max_memory {
             Err(Limit::Memory)
         } else {

@@ -195,7 +195,8 @@ impl Checker<'_> {
         time_share: f64,
         mut steps: usize,
     ) -> Result<(), Stop> {
-        let (program, mut length) = (self.program, 0);
+        let program = self.program;
+        let mut length = 0;
         let reduction = std::cell::LazyCell::new(|| forecast.reduction());
         for (attempt, cycle) in attempts.flat_map(|attempt| {
             forecast

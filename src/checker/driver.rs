@@ -1,5 +1,6 @@
 //! Steps a state and records its schedule, waking threads instead of polling them.
 
+use crate::support::id::Id;
 use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
@@ -46,7 +47,8 @@ impl<'a> Driver<'a> {
             self.blocked.entry(op.cell).or_default().push_back(thread);
             return false;
         }
-        let (before, goes) = (self.state.cells[op.cell.index()], go(&self.state, op));
+        let before = self.state.cells[op.cell.index()];
+        let goes = go(&self.state, op);
         if goes {
             self.state.step(self.program, thread, observer);
             self.schedule.push(thread);

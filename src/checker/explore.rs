@@ -1,5 +1,6 @@
 //! Depth-first search over schedules. Programs have no loops, so no state can follow itself.
 
+use crate::support::id::Id;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::analysis::{CallGraph, Focus, Forecast, Goal, Reduction, is_settled, until_barrier};
@@ -144,7 +145,9 @@ impl Explorer<'_> {
         if !forecast.is_open(best) {
             return Ok(None);
         }
-        let (lasting, mut near, before) = (forecast.reduction(), None, driver.steps);
+        let lasting = forecast.reduction();
+        let mut near = None;
+        let before = driver.steps;
         loop {
             let reduction = near.as_ref().unwrap_or(&lasting);
             run(driver, Some(reduction))?;
@@ -188,9 +191,9 @@ impl Explorer<'_> {
             enabled.reverse();
         }
         let mut sizes: FxHashMap<u32, usize> = FxHashMap::default();
-        enabled
-            .iter()
-            .for_each(|id| *sizes.entry(reduction.groups[id.index()]).or_default() += 1);
+        for id in enabled.iter() {
+            *sizes.entry(reduction.groups[id.index()]).or_default() += 1;
+        }
         let smallest = sizes
             .into_iter()
             .map(|(group, size)| (size, group))

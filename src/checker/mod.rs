@@ -12,27 +12,16 @@ pub(crate) mod visited;
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
-
 use analysis::{CallGraph, Focus, Goal};
-pub use budget::{Limit, Options, Progress};
+pub use budget::{Limit, Options};
 use explore::{Explorer, Sink, Stop};
 
 use crate::model::program::Program;
 use crate::model::rules::{Outcome, State, Verdict};
+pub use crate::model::schedule::Run;
 use crate::model::schedule::Schedule;
 use crate::scenario::Scenario;
 use crate::support::error::Result;
-
-/// An outcome, and a schedule that leads to it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Run {
-    /// How it ends.
-    #[serde(flatten)]
-    pub outcome: Outcome,
-    /// How it gets there.
-    pub schedule: Schedule,
-}
 
 /// What [`Scenario::check`] found.
 #[derive(Clone, Debug)]
@@ -111,14 +100,12 @@ impl Scenario {
             goal: Goal::Outcomes,
             trusting: false,
         };
-        let (mut budget, mut all) = (
-            budget::Budget::new(options),
-            Distinct {
-                program,
-                found: BTreeMap::new(),
-                bytes: 0,
-            },
-        );
+        let mut budget = budget::Budget::new(options);
+        let mut all = Distinct {
+            program,
+            found: BTreeMap::new(),
+            bytes: 0,
+        };
         let ended = Explorer {
             program,
             graph: graph.as_ref(),

@@ -1,5 +1,6 @@
 //! Single schedules that are likely to go wrong. They find bugs, and prove nothing.
 
+use crate::support::id::Id;
 use std::collections::BinaryHeap;
 
 use fastrand::Rng;

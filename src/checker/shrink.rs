@@ -8,6 +8,7 @@ use super::driver::Driver;
 use crate::model::program::{Program, ThreadId};
 use crate::model::rules::{Action, Op, State, Verdict};
 use crate::model::schedule::Schedule;
+use crate::support::id::Id;
 
 /// Shrinking ends after this many attempts, or operations, in a row that gain nothing, or after this many operations in all.
 const PATIENCE: usize = 10;
@@ -25,7 +26,8 @@ struct Turn {
 /// Returns the shorter schedule, and the state that it ends in.
 pub fn shrink(program: &Program, start: &State, schedule: Schedule) -> (Schedule, State) {
     let (mut plan, end) = plan(program, start, &schedule);
-    let (verdict, cycle) = (Verdict::of(program, &end), end.wait_cycle(program));
+    let verdict = Verdict::of(program, &end);
+    let cycle = end.wait_cycle(program);
     let length = 1 + schedule
         .runs
         .iter()
@@ -36,16 +38,16 @@ pub fn shrink(program: &Program, start: &State, schedule: Schedule) -> (Schedule
         let driver = follow(program, start, &shorter);
         let succeeds = Verdict::of(program, &driver.state) == verdict;
         if succeeds {
-            (*plan, best) = (shorter, (driver.schedule, driver.state));
+            *plan = shorter;
+            best = (driver.schedule, driver.state);
         }
         succeeds
     };
     // A deadlock seldom needs more than its own threads, and those that start them.
     let mut is_needed: Vec<_> = program.threads.iter().map(|_| cycle.is_none()).collect();
-    cycle
-        .iter()
-        .flatten()
-        .for_each(|thread| is_needed[thread.index()] = true);
+    for thread in cycle.iter().flatten() {
+        is_needed[thread.index()] = true;
+    }
     let own: Vec<_> = plan
         .iter()
         .copied()
@@ -54,7 +56,9 @@ pub fn shrink(program: &Program, start: &State, schedule: Schedule) -> (Schedule
     if own.len() < plan.len() {
         attempt(&mut plan, own);
     }
-    let (mut size, mut end, mut failures) = (plan.len(), plan.len(), 0);
+    let mut size = plan.len();
+    let mut end = plan.len();
+    let mut failures = 0;
     for _ in 0..=MAX_STEPS / length {
         if size == 0 || failures == PATIENCE || failures * length > MAX_WASTED {
             break;

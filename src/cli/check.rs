@@ -3,16 +3,18 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use crate::model::rules::Threads;
+use crate::report::json;
 use clap::Args;
-use serde_json::json;
 
-use super::console::{self, Exit, Failure, Format, Out, formats};
+use super::console::{Exit, Failure, Format, Out, formats};
 use super::input::{JdkArg, scenario_files};
-use super::search::{SearchArgs, with_progress};
-use super::summary::Summary;
+use super::progress::with_spinner;
+use super::search::SearchArgs;
 use crate::checker::{Options, verdict_name};
 use crate::report::html::{self, Section};
 use crate::report::junit::{self, Case};
+use crate::report::summary::Summary;
 use crate::report::text;
 use crate::scenario::Scenario;
 use crate::support::error::Result;
@@ -49,11 +51,9 @@ struct Gathered {
 
 impl Check {
     pub fn run(self, out: &mut Out) -> Result<Exit, Failure> {
-        let (files, options, mut gathered) = (
-            scenario_files(&self.paths)?,
-            self.search.options(),
-            Gathered::default(),
-        );
+        let files = scenario_files(&self.paths)?;
+        let options = self.search.options();
+        let mut gathered = Gathered::default();
         let mut exits = Vec::new();
         for file in &files {
             let name = file.display().to_string();
@@ -91,32 +91,34 @@ impl Check {
         options: &Options,
         gathered: &mut Gathered,
     ) -> io::Result<Exit> {
-        let check = with_progress(scenario, options, || scenario.check(options));
+        let check = with_spinner(scenario, options, || scenario.check(options));
         let summary = Summary {
             scenario,
             verdict: check.verdict(),
             limit: check.limit,
             states: check.states,
         };
-        let (exit, worst) = (summary.exit(), check.worst.as_ref());
+        let exit = Exit::from(summary.agreement());
+        let worst = check.worst.as_ref();
         let tell = |out: &mut Terminal| {
             summary.headline(out)?;
-            worst
-                .filter(|_| exit != Exit::Clean || self.explain)
-                .map_or(Ok(()), |worst| {
+            match worst {
+                Some(worst) if exit != Exit::Clean || self.explain => {
                     text::explanation(out, scenario, worst, Some("check"))
-                })
+                }
+                _ => Ok(()),
+            }
         };
         match self.format {
             Format::Json => {
-                let mut result = summary.json();
-                if let Some(worst) = worst {
-                    (result["threads"], result["schedule"]) = (
-                        json!(worst.outcome)["threads"].take(),
-                        json!(worst.schedule),
-                    );
-                }
-                console::json(out, &result)?;
+                let found = match worst {
+                    Some(run) => json::Found::Worst {
+                        threads: Threads(&run.outcome.threads),
+                        schedule: &run.schedule,
+                    },
+                    None => json::Found::Nothing {},
+                };
+                json::write(out, &json::Search::new(&summary, found))?;
             }
             Format::Junit => {
                 let mut plain = anstream::StripStream::new(Vec::new());

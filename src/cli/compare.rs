@@ -1,15 +1,17 @@
 //! `compare`.
 
+use crate::support::id::Id;
 use std::io::Write;
 
+use crate::report::json;
 use clap::Args;
-use serde_json::json;
 
-use super::console::{self, Exit, Failure, Format, Out, formats, note};
+use super::console::{Exit, Failure, Format, Out, formats, note};
 use super::input::ScenarioArgs;
-use super::search::{SearchArgs, with_progress};
-use super::summary::exit_for;
+use super::progress::with_spinner;
+use super::search::SearchArgs;
 use crate::model::program::LoaderId;
+use crate::report::summary::Agreement;
 use crate::report::{html, policies};
 use crate::scenario::MAX_THREADS;
 use crate::support::terminal::Terminal;
@@ -37,7 +39,8 @@ pub struct Compare {
 
 impl Compare {
     pub fn run(self, out: &mut Out) -> Result<Exit, Failure> {
-        let (written, options) = (self.scenario.open()?, self.search.options());
+        let written = self.scenario.open()?;
+        let options = self.search.options();
         if written.program().loaders.len() == LoaderId::APP.index() + 1 {
             note(
                 "note: policies are for custom loaders, and this scenario has none, so each gives the same",
@@ -48,18 +51,20 @@ impl Compare {
             .iter()
             .map(|&count| written.with_threads(count))
             .collect();
-        let (mut assessments, mut exit) = (Vec::new(), Exit::Clean);
+        let mut assessments = Vec::new();
+        let mut exit = Exit::Clean;
         for scenario in Some(swept?)
             .filter(|swept| !swept.is_empty())
             .unwrap_or_else(|| vec![written.clone()])
         {
-            let found = with_progress(&scenario, &options, || {
+            let found = with_spinner(&scenario, &options, || {
                 scenario.compare(&options, self.repeat)
             })?;
             // Other policies are expected to fail. What the scenario expects is of itself, as it is written.
             // With another number of threads, it may do better.
             if self.threads.is_empty() || found[0].verdict > Some(scenario.expected()) {
-                exit = exit.max(exit_for(&scenario, found[0].verdict, found[0].complete));
+                exit =
+                    exit.max(Agreement::of(&scenario, found[0].verdict, found[0].complete).into());
             }
             exit = exit.max(if found.iter().all(|it| it.complete) {
                 Exit::Clean
@@ -69,9 +74,12 @@ impl Compare {
             assessments.extend(found);
         }
         match self.format {
-            Format::Json => console::json(
+            Format::Json => json::write(
                 out,
-                &json!({ "scenario": written.path().to_string_lossy(), "policies": assessments }),
+                &json::Comparison {
+                    scenario: written.path().to_string_lossy(),
+                    policies: &assessments,
+                },
             )?,
             Format::Csv => policies::csv(out, &assessments)?,
             Format::Html => html::comparison(out, &written, &assessments)?,

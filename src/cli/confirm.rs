@@ -4,21 +4,21 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use crate::report::json;
 use clap::Args;
-use serde_json::json;
 
-use super::classes::Progress;
 use super::console::{self, Exit, Failure, Format, Out, formats};
 use super::input::{JdkArg, replayed, scenario_files};
+use super::progress::Bar;
 use super::search::SearchArgs;
-use super::summary::exit_for;
 use crate::checker::{Limit, Options};
 use crate::confirm::Workspace;
 use crate::confirm::scenario::{Experiment, JvmResult};
 use crate::java::classpath::Jdk;
-use crate::model::rules::Verdict;
+use crate::model::rules::{Threads, Verdict};
+use crate::report::summary::Agreement;
 use crate::report::{confirmation, text};
-use crate::support::error::{Error, Result};
+use crate::support::error::{Error, ErrorKind, Result};
 use crate::support::files::write_whole;
 use crate::support::terminal::{Terminal, Tone, paint};
 use crate::support::words::count;
@@ -67,10 +67,12 @@ struct Prepared {
 
 impl Confirm {
     pub fn run(self, out: &mut Out) -> Result<Exit, Failure> {
-        let (files, options) = (scenario_files(&self.paths)?, self.search.options());
+        let files = scenario_files(&self.paths)?;
+        let options = self.search.options();
         let jdk = Jdk::require(self.jdk.home.as_deref())?;
         let workspace = Workspace::new(&jdk, options.progress.clone())?;
-        let (mut exit, progress) = (Exit::Clean, Progress::new("confirming", files.len()));
+        let mut exit = Exit::Clean;
+        let progress = Bar::new("confirming", files.len());
         let class = |index: usize| {
             if files.len() == 1 {
                 "Scenario".to_owned()
@@ -79,14 +81,12 @@ impl Confirm {
             }
         };
         for batch in Vec::from_iter(files.iter().enumerate()).chunks(BATCH) {
-            let (mut experiments, mut limits, mut sources) = (
-                Vec::new(),
-                Vec::new(),
-                crate::confirm::scenario::runner_sources(),
-            );
+            let mut experiments = Vec::new();
+            let mut limits = Vec::new();
+            let mut sources = crate::confirm::scenario::runner_sources();
             for &(index, file) in batch {
                 if options.progress.is_interrupted() {
-                    return Err(Error::interrupted().into());
+                    return Err(Error::new(ErrorKind::Interrupted, "interrupted").into());
                 }
                 match self.prepare(out, file, &class(index), &options) {
                     Ok(Some(Prepared {
@@ -106,9 +106,9 @@ impl Confirm {
                 continue;
             }
             if let Some(folder) = &self.keep {
-                sources.iter().try_for_each(|(class, text)| {
-                    write_whole(&folder.join(format!("{class}.java")), text.as_bytes())
-                })?;
+                for (class, text) in sources.iter() {
+                    write_whole(&folder.join(format!("{class}.java")), text.as_bytes())?;
+                }
             }
             workspace.compile(&sources)?;
             let time = options
@@ -148,7 +148,8 @@ impl Confirm {
                 .map(|schedule| replayed(&scenario, schedule))
                 .transpose()?,
         );
-        let (mut limit, mut lack) = (None, None);
+        let mut limit = None;
+        let mut lack = None;
         if self.every_outcome || self.repeat > 0 {
             let outcomes = scenario.outcomes(options);
             lack = outcomes.limit.map(|limit| {
@@ -161,9 +162,9 @@ impl Confirm {
         } else if runs.is_empty() {
             let check = scenario.check(options);
             limit = check.limit;
-            lack = limit
-                .filter(|_| check.worst.is_none())
-                .map(|limit| (limit, "there is no outcome to confirm"));
+            if check.worst.is_none() {
+                lack = limit.map(|limit| (limit, "there is no outcome to confirm"));
+            }
             runs.push(check.worst.unwrap_or_else(|| scenario.run_in_turn()));
         }
         if let Some((limit, lack)) = lack {
@@ -173,9 +174,14 @@ impl Confirm {
             ));
             if self.format == Format::Json {
                 let path = file.to_string_lossy();
-                console::json(
+                json::write(
                     out,
-                    &json!({ "scenario": path, "verdict": "unknown", "confirmed": false, "complete": false }),
+                    &json::NothingToConfirm {
+                        scenario: path,
+                        verdict: "unknown",
+                        confirmed: false,
+                        complete: false,
+                    },
                 )?;
             }
             return Ok(None);
@@ -197,24 +203,30 @@ impl Confirm {
         limit: Option<Limit>,
         is_8: bool,
     ) -> io::Result<Exit> {
-        let (scenario, worst, JvmResult { misses, surprises }) =
-            (&experiment.scenario, experiment.forced().next(), jvm_result);
+        let scenario = &experiment.scenario;
+        let worst = experiment.forced().next();
+        let JvmResult { misses, surprises } = jvm_result;
         let verdict = worst.map_or(Verdict::Ok, |outcome| outcome.verdict);
-        let (confirmed, wanted) = (
-            misses.is_empty() && surprises.is_empty(),
-            experiment.forced().count(),
-        );
+        let confirmed = misses.is_empty() && surprises.is_empty();
+        let wanted = experiment.forced().count();
         if self.format == Format::Json {
-            let missed: Vec<_> = misses
-                .iter()
-                .map(|miss| json!({ "model": miss.wanted, "jvm": miss.observed }))
-                .collect();
-            let result = json!({
-                "scenario": scenario.path().to_string_lossy(), "verdict": verdict, "expected": scenario.expected(),
-                "confirmed": confirmed, "complete": limit.is_none(), "threads": json!(worst)["threads"],
-                "forced": wanted - misses.len(), "missed": missed, "free_runs": self.repeat, "unexpected": surprises,
+            let missed = misses.iter().map(|miss| json::Miss {
+                model: &miss.wanted,
+                jvm: miss.observed.as_ref(),
             });
-            console::json(out, &result)?;
+            let result = json::Confirmation {
+                scenario: scenario.path().to_string_lossy(),
+                verdict,
+                expected: scenario.expected(),
+                confirmed,
+                complete: limit.is_none(),
+                threads: worst.map(|outcome| Threads(&outcome.threads)),
+                forced: wanted - misses.len(),
+                missed: missed.collect(),
+                free_runs: self.repeat,
+                unexpected: surprises,
+            };
+            json::write(out, &result)?;
         } else {
             let out = &mut Terminal::new(out);
             let remarks = [
@@ -241,9 +253,12 @@ impl Confirm {
                 scenario.path().display(),
                 paint(Tone::Faint, format_args!("({remarks})"))
             )?;
-            worst
-                .filter(|_| confirmed && self.paths == [scenario.path()])
-                .map_or(Ok(()), |it| text::threads(out, it))?;
+            if let Some(worst) = worst
+                && confirmed
+                && self.paths == [scenario.path()]
+            {
+                text::threads(out, worst)?;
+            }
             confirmation::differences(out, jvm_result)?;
             if !confirmed && is_8 != (scenario.program().jdk == 8) {
                 writeln!(
@@ -253,6 +268,7 @@ impl Confirm {
                 )?;
             }
         }
-        Ok(Exit::found_if(!confirmed).max(exit_for(scenario, Some(verdict), limit.is_none())))
+        let agreement = Agreement::of(scenario, Some(verdict), limit.is_none());
+        Ok(Exit::found_if(!confirmed).max(agreement.into()))
     }
 }

@@ -5,10 +5,10 @@ use std::process::ExitCode;
 
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use serde::Serialize;
 
-use crate::support::error::Error;
-use crate::support::terminal::{Terminal, is_control};
+use crate::report::summary::Agreement;
+use crate::support::error::{Error, ErrorKind};
+use crate::support::terminal::Terminal;
 
 /// Later variants take precedence, when a command has several results.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,6 +22,16 @@ pub enum Exit {
 impl Exit {
     pub fn found_if(found: bool) -> Self {
         if found { Self::Found } else { Self::Clean }
+    }
+}
+
+impl From<Agreement> for Exit {
+    fn from(agreement: Agreement) -> Self {
+        match agreement {
+            Agreement::AsExpected => Self::Clean,
+            Agreement::NotAsExpected => Self::Found,
+            Agreement::Undecided => Self::Inconclusive,
+        }
     }
 }
 
@@ -48,11 +58,11 @@ impl Failure {
     pub fn report(self) -> Exit {
         let error = match self {
             Self::Input(error) => error,
-            output @ Self::Output(_) => Error::new(output),
+            output @ Self::Output(_) => Error::new(ErrorKind::Io, output),
         };
         // An error makes its own lines harmless.
         let _ = writeln!(anstream::stderr(), "{}", error.styled());
-        if error.is_interrupted() {
+        if error.kind() == ErrorKind::Interrupted {
             Exit::Inconclusive
         } else {
             Exit::BadInput
@@ -93,32 +103,6 @@ fn unless_closed(written: io::Result<()>) -> io::Result<()> {
             Err(error)
         }
     })
-}
-
-/// Writes one JSON object on one line.
-pub fn json(out: &mut Out, value: &impl Serialize) -> io::Result<()> {
-    value.serialize(&mut serde_json::Serializer::with_formatter(
-        &mut *out,
-        HarmlessJson,
-    ))?;
-    writeln!(out)
-}
-
-/// Also escapes the control characters that JSON would allow as they are.
-struct HarmlessJson;
-
-impl serde_json::ser::Formatter for HarmlessJson {
-    fn write_string_fragment<W: ?Sized + Write>(
-        &mut self,
-        out: &mut W,
-        mut text: &str,
-    ) -> io::Result<()> {
-        while let Some((at, c)) = text.char_indices().find(|&(_, c)| is_control(c)) {
-            write!(out, "{}\\u{:04x}", &text[..at], u32::from(c))?;
-            text = &text[at + c.len_utf8()..];
-        }
-        out.write_all(text.as_bytes())
-    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

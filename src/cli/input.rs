@@ -8,7 +8,7 @@ use super::console::note;
 use crate::checker::Run;
 use crate::model::schedule::Schedule;
 use crate::scenario::Scenario;
-use crate::support::error::{Error, Result};
+use crate::support::error::{Error, ErrorKind, Result};
 use crate::support::files::{has_extension, walk};
 
 const MAX_WARNINGS: usize = 10;
@@ -39,10 +39,9 @@ impl JdkArg {
     /// Reads a scenario whose real classes see this JDK.
     pub fn open(&self, file: &Path) -> Result<Scenario> {
         let scenario = Scenario::open_with_jdk(file, self.home.as_deref())?;
-        scenario
-            .warnings()
-            .take(MAX_WARNINGS)
-            .for_each(|warning| note(format_args!("note: {warning}")));
+        for warning in scenario.warnings().take(MAX_WARNINGS) {
+            note(format_args!("note: {warning}"));
+        }
         Ok(scenario)
     }
 }
@@ -61,12 +60,18 @@ fn files_at(path: &Path) -> Result<Vec<PathBuf>> {
     }
     let mut files = Vec::new();
     for entry in walk(path) {
-        let entry = entry.map_err(|error| Error::in_file(path, error))?;
+        let entry = entry.map_err(|error| Error::in_file(ErrorKind::Io, path, error))?;
         let is_toml = has_extension(entry.path(), &["toml"]);
-        files.extend((is_toml && entry.file_type().is_file()).then(|| entry.into_path()));
+        if is_toml && entry.file_type().is_file() {
+            files.push(entry.into_path());
+        }
     }
     if files.is_empty() {
-        Err(Error::in_file(path, "no scenario (*.toml) in this folder"))
+        Err(Error::in_file(
+            ErrorKind::Io,
+            path,
+            "no scenario (*.toml) in this folder",
+        ))
     } else {
         Ok(files)
     }
@@ -75,25 +80,40 @@ fn files_at(path: &Path) -> Result<Vec<PathBuf>> {
 /// Replays the value of a `--schedule` option.
 pub fn replayed(scenario: &Scenario, argument: &str) -> Result<Run> {
     let schedule = match argument.strip_prefix('@') {
-        Some(path) => read_schedule(path).map_err(|error| Error::in_file(path, error))?,
+        Some(path) => read_schedule(path).map_err(|error| error.at(path, None))?,
         None => argument.parse()?,
     };
     let outcome = scenario
         .replay(&schedule)
-        .map_err(|error| Error::in_file(scenario.path(), error))?;
+        .map_err(|error| error.at(scenario.path(), None))?;
     Ok(Run { outcome, schedule })
 }
 
 fn read_schedule(path: &str) -> Result<Schedule> {
-    let text = std::fs::read_to_string(path).map_err(Error::new)?;
+    /// The part of a command's JSON that has a schedule.
+    #[derive(serde::Deserialize)]
+    struct Stored {
+        schedule: Option<String>,
+        #[serde(default)]
+        outcomes: Vec<Stored>,
+    }
+
+    let text = std::fs::read_to_string(path).map_err(|error| Error::new(ErrorKind::Io, error))?;
     let text = text.trim_start_matches('\u{feff}').trim();
     if !text.starts_with('{') {
         return text.parse();
     }
-    let json: serde_json::Value = serde_json::from_str(text)
-        .map_err(|error| Error::new(format_args!("not the JSON of one run: {error}")))?;
-    json["outcomes"].get(0).unwrap_or(&json)["schedule"]
-        .as_str()
-        .ok_or_else(|| Error::new("this JSON has no `schedule`"))?
-        .parse()
+    let stored: Stored = serde_json::from_str(text).map_err(|error| {
+        Error::new(
+            ErrorKind::Schedule,
+            format_args!("not the JSON of one run: {error}"),
+        )
+    })?;
+    match &stored.outcomes.first().unwrap_or(&stored).schedule {
+        Some(schedule) => schedule.parse(),
+        None => Err(Error::new(
+            ErrorKind::Schedule,
+            "this JSON has no `schedule`",
+        )),
+    }
 }

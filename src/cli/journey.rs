@@ -2,18 +2,18 @@
 
 use std::path::PathBuf;
 
+use crate::report::json;
 use clap::Args;
-use serde_json::json;
 
-use super::console::{self, Exit, Failure, Format, Out, formats};
+use super::console::{Exit, Failure, Format, Out, formats};
 use super::input::{JdkArg, replayed};
-use crate::java::classpath::{ClassPath, Inputs, Jdk};
+use crate::java::classpath::{ClassPath, Jdk};
 use crate::model::rules::{Thread, Verdict};
 use crate::report::journey;
 use crate::report::style::{pad, widest};
-use crate::scenario::Scenario;
+use crate::scenario::{LoaderBuilder, Scenario, ScenarioBuilder, ThreadBuilder};
 use crate::support::diagnostic::nearest;
-use crate::support::error::{Error, Result};
+use crate::support::error::{Error, ErrorKind, Result};
 use crate::support::files::has_extension;
 use crate::support::terminal::{Terminal, Tone, paint};
 
@@ -66,6 +66,7 @@ impl Journey {
             let hint = nearest(&self.class, &known)
                 .map_or_else(String::new, |name| format!("; did you mean `{name}`?"));
             return Err(Error::in_file(
+                ErrorKind::Usage,
                 scenario.path(),
                 format_args!("no step of this run asks for `{}`{hint}", self.class),
             )
@@ -73,23 +74,27 @@ impl Journey {
         }
         let verdict = Verdict::of(program, &state);
         if self.format == Format::Json {
-            console::json(
+            json::write(
                 out,
-                &json!({ "class": self.class, "verdict": verdict, "steps": stops }),
+                &json::Journey {
+                    class: &self.class,
+                    verdict,
+                    steps: &stops,
+                },
             )?;
         } else {
             let out = &mut Terminal::new(out);
             let width = widest(stops.iter().map(|stop| &*stop.thread));
             writeln!(out, "{}", paint(Tone::Strong, &self.class))?;
-            stops.iter().try_for_each(|stop| {
+            for stop in stops.iter() {
                 writeln!(
                     out,
                     "  {}  {:10}  {}",
                     paint(Tone::Faint, pad(&stop.thread, width)),
                     stop.phase,
                     stop.text
-                )
-            })?;
+                )?;
+            }
             if verdict != Verdict::Ok || verdict != scenario.expected() {
                 writeln!(
                     out,
@@ -108,23 +113,17 @@ impl Journey {
         {
             return self.jdk.open(file);
         }
-        let version = ClassPath::open(&Inputs {
-            jdk: Some(&Jdk::require(home)?),
-            targets: &self.paths,
-            dependencies: &[],
-        })?
-        .jdk
-        .unwrap_or(25);
-        let paths = toml::Value::from(
-            self.paths
-                .iter()
-                .map(|path| path.to_string_lossy().into_owned())
-                .collect::<Vec<_>>(),
-        );
-        let step = toml::Value::from(format!("forname {}", self.class));
-        let text = format!(
-            "jdk = {version}\nloader = [{{ name = 'app', classpath = {paths} }}]\nthread = [{{ name = 'main', steps = [{step}] }}]"
-        );
-        Scenario::parse_with_jdk("journey", &text, home)
+        let classes = ClassPath::builder()
+            .targets(&self.paths)
+            .open_with(Some(&Jdk::require(home)?))?;
+        let mut scenario = ScenarioBuilder::new();
+        if let Some(version) = classes.jdk_version() {
+            scenario = scenario.jdk(version);
+        }
+        let entries = self.paths.iter().map(|path| path.to_string_lossy());
+        scenario
+            .loader(LoaderBuilder::new("app").classpath(entries))
+            .thread(ThreadBuilder::new("main").steps([format!("forname {}", self.class)]))
+            .build_as("journey", home)
     }
 }

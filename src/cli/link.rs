@@ -1,14 +1,14 @@
 //! `link`.
 
+use crate::report::json;
 use clap::Args;
-use serde_json::json;
 
-use super::classes::{ClassArgs, Progress};
-use super::console::{self, Exit, Failure, Format, Out, formats};
-use crate::java::classpath::{Jdk, Shadowing};
-use crate::java::link::{self, Cause};
+use super::classes::ClassArgs;
+use super::console::{Exit, Failure, Format, Out, formats};
+use super::progress::with_bar;
+use crate::java::classpath::Jdk;
+use crate::java::link::{Cause, LinkOptions, link};
 use crate::report::{linkage, sarif};
-use crate::support::error::Error;
 use crate::support::terminal::Terminal;
 
 /// Load, verify and resolve real classes, and list what a JVM would refuse
@@ -26,40 +26,31 @@ pub struct Link {
 
 impl Link {
     pub fn run(self, out: &mut Out) -> Result<Exit, Failure> {
-        let baseline = self.classes.baseline("link")?;
-        let (path, classes) = self
-            .classes
-            .open(Jdk::locate(self.classes.jdk.home.as_deref())?.as_ref())?;
-        let jdk = path.jdk.ok_or_else(|| {
-            Error::new("linking needs the classes of a JDK: pass --jdk HOME, or set JAVA_HOME")
-        })?;
-        let progress = Progress::new("linking", classes.len());
-        let mut problems = link::link(path, jdk, &classes, || progress.advance());
-        drop(progress);
-        let shadowed = Shadowing::find(path);
-        path.check_intact()?;
-        let accepted = baseline.apply(&mut problems, |it| {
-            (
-                it.id.clone(),
-                format!("{}  {:?}  {}", it.class, it.error, it.message),
-            )
-        })?;
-        let causes = Cause::group(path, &problems);
+        let baseline = self.classes.read_baseline()?;
+        let jdk = Jdk::locate(self.classes.jdk.home.as_deref())?;
+        let path = self.classes.open(jdk.as_ref())?;
+        let options = LinkOptions {
+            filter: self.classes.filter(),
+            ..LinkOptions::default()
+        };
+        let mut found = with_bar("linking", &options.progress, || link(path, &options))?;
+        let baselined = self.classes.accept(baseline, &mut found.problems)?;
+        let causes = Cause::group(path, &found.problems);
         match self.format {
-            Format::Json => console::json(
-                out,
-                &json!({ "classes": classes.len(), "jdk": jdk, "problems": problems, "causes": causes, "shadowed": shadowed, "baselined": accepted }),
-            )?,
-            Format::Sarif => console::json(out, &sarif::log(causes.iter().map(sarif::of_cause)))?,
-            _ => linkage::write(
-                &mut Terminal::new(out),
-                classes.len(),
-                jdk,
-                &causes,
-                &shadowed,
-                accepted,
-            )?,
+            Format::Json => {
+                let result = json::Link {
+                    classes: found.classes,
+                    jdk: found.jdk,
+                    problems: &found.problems,
+                    causes: &causes,
+                    shadowed: &found.shadowed,
+                    baselined,
+                };
+                json::write(out, &result)?;
+            }
+            Format::Sarif => json::write(out, &sarif::Log::of_causes(&causes))?,
+            _ => linkage::write(&mut Terminal::new(out), &found, &causes, baselined)?,
         }
-        Ok(Exit::found_if(!problems.is_empty()))
+        Ok(Exit::found_if(!found.problems.is_empty()))
     }
 }

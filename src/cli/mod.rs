@@ -9,11 +9,11 @@ mod input;
 mod journey;
 mod link;
 mod outcomes;
+mod progress;
 mod run;
 mod scan;
 mod search;
 mod setup;
-mod summary;
 
 use std::io::Write;
 use std::process::ExitCode;

@@ -2,11 +2,12 @@
 
 use clap::Args;
 
-use super::console::{self, Exit, Failure, Format, Out, formats};
+use super::console::{Exit, Failure, Format, Out, formats};
 use super::input::ScenarioArgs;
-use super::search::{SearchArgs, with_progress};
-use super::summary::Summary;
-use crate::checker;
+use super::progress::with_spinner;
+use super::search::SearchArgs;
+use crate::report::json;
+use crate::report::summary::Summary;
 use crate::report::text;
 use crate::support::terminal::{Terminal, Tone, paint};
 
@@ -25,15 +26,9 @@ pub struct Outcomes {
 
 impl Outcomes {
     pub fn run(self, out: &mut Out) -> Result<Exit, Failure> {
-        #[derive(serde::Serialize)]
-        struct Listing<'a> {
-            #[serde(flatten)]
-            summary: serde_json::Value,
-            outcomes: &'a [checker::Run],
-        }
-
-        let (scenario, options) = (self.scenario.open()?, self.search.options());
-        let found = with_progress(&scenario, &options, || scenario.outcomes(&options));
+        let scenario = self.scenario.open()?;
+        let options = self.search.options();
+        let found = with_spinner(&scenario, &options, || scenario.outcomes(&options));
         let summary = Summary {
             scenario: &scenario,
             verdict: found.verdict(),
@@ -41,14 +36,10 @@ impl Outcomes {
             states: found.states,
         };
         if self.format == Format::Json {
-            let summary = summary.json();
-            console::json(
-                out,
-                &Listing {
-                    summary,
-                    outcomes: &found.runs,
-                },
-            )?;
+            let all = json::Found::All {
+                outcomes: &found.runs,
+            };
+            json::write(out, &json::Search::new(&summary, all))?;
         } else {
             let out = &mut Terminal::new(out);
             summary.headline(out)?;
@@ -75,6 +66,6 @@ impl Outcomes {
                 text::threads(out, &run.outcome)?;
             }
         }
-        Ok(summary.exit())
+        Ok(Exit::from(summary.agreement()))
     }
 }

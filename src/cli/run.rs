@@ -5,13 +5,13 @@ use std::io;
 
 use clap::Args;
 
-use super::console::{self, Exit, Failure, Format, Out, formats};
+use super::console::{Exit, Failure, Format, Out, formats};
 use super::input::{ScenarioArgs, replayed};
 use crate::checker;
 use crate::model::rules::{Outcome, Verdict};
 use crate::model::schedule::Schedule;
 use crate::report::html::{self, Section};
-use crate::report::text;
+use crate::report::{json, text};
 use crate::runtime::Runtime;
 use crate::scenario::Scenario;
 use crate::support::error::Result;
@@ -36,14 +36,15 @@ pub struct Run {
 
 impl Run {
     pub fn run(self, out: &mut Out) -> Result<Exit, Failure> {
-        let (scenario, mut runtime) = (self.scenario.open()?, Runtime::new()?);
+        let scenario = self.scenario.open()?;
+        let mut runtime = Runtime::new()?;
         let mut tally: BTreeMap<Outcome, (usize, Schedule)> = BTreeMap::new();
         let mut worst = Verdict::Ok;
         for _ in 0..self.repeat {
             let run = runtime.run(&scenario);
             worst = worst.max(run.outcome.verdict);
             match self.format {
-                Format::Json => console::json(out, &run)?,
+                Format::Json => json::write(out, &run)?,
                 _ if self.repeat == 1 => tell(&mut Terminal::new(out), &scenario, &run)?,
                 _ => {
                     let (times, shortest) = tally
@@ -83,7 +84,8 @@ impl Run {
 }
 
 fn headline(scenario: &Scenario, verdict: Verdict) -> String {
-    let (path, expected) = (scenario.path().display(), scenario.expected());
+    let path = scenario.path().display();
+    let expected = scenario.expected();
     let remark = if verdict == expected {
         String::new()
     } else {
@@ -126,12 +128,10 @@ impl Replay {
     pub fn run(self, out: &mut Out) -> Result<Exit, Failure> {
         let scenario = self.scenario.open()?;
         let run = replayed(&scenario, &self.schedule)?;
-        let (verdict, is_expected) = (
-            run.outcome.verdict,
-            run.outcome.verdict == scenario.expected(),
-        );
+        let verdict = run.outcome.verdict;
+        let is_expected = run.outcome.verdict == scenario.expected();
         match self.format {
-            Format::Json => console::json(out, &run)?,
+            Format::Json => json::write(out, &run)?,
             Format::Html => html::scenarios(
                 out,
                 &[Section::new(

@@ -4,18 +4,19 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::report::json;
 use clap::Args;
-use serde_json::json;
 
-use super::classes::{ClassArgs, Progress};
-use super::console::{self, Exit, Failure, Format, Out, formats};
+use super::classes::ClassArgs;
+use super::console::{Exit, Failure, Format, Out, formats};
+use super::progress::{Bar, with_bar};
 use super::search::{on_interrupt, seconds};
 use crate::confirm::Workspace;
 use crate::confirm::finding::{Reproducer, class_path_file};
 use crate::java::classpath::{ClassPath, Jdk};
 use crate::report::{findings, html, sarif};
-use crate::scan::{self, Finding};
-use crate::support::error::{Error, Result};
+use crate::scan::{Finding, ScanOptions, scan};
+use crate::support::error::Result;
 use crate::support::files::write_whole;
 use crate::support::terminal::Terminal;
 
@@ -50,107 +51,90 @@ pub struct Scan {
 
 impl Scan {
     pub fn run(self, out: &mut Out) -> Result<Exit, Failure> {
-        let (baseline, home) = (
-            self.classes.baseline("scan")?,
-            self.classes.jdk.home.as_deref(),
-        );
+        let baseline = self.classes.read_baseline()?;
+        let home = self.classes.jdk.home.as_deref();
         let jdk = if self.confirm {
             Some(Jdk::require(home)?)
         } else {
             Jdk::locate(home)?
         };
-        let (path, classes) = self.classes.open(jdk.as_ref())?;
-        let progress = Progress::new("scanning", classes.len());
-        let mut scan = scan::scan(path, &classes, self.all, || progress.advance());
-        drop(progress);
-        path.check_intact()?;
-        if scan.unreadable.len() == classes.len()
-            && let Some(&class) = classes.first()
+        let path = self.classes.open(jdk.as_ref())?;
+        let options = ScanOptions {
+            all: self.all,
+            filter: self.classes.filter(),
+            ..ScanOptions::default()
+        };
+        let mut scan = with_bar("scanning", &options.progress, || scan(path, &options))?;
+        let baselined = self.classes.accept(baseline, &mut scan.findings)?;
+        self.write_files(&scan.findings)?;
+        if let Some(jdk) = &jdk
+            && self.confirm
+            && !scan.findings.is_empty()
         {
-            let why = scan::flaw(path, class).unwrap_or_default();
-            return Err(Error::in_file(&path.source(class).name, why).into());
+            self.confirm(&mut scan.findings, path, jdk)?;
         }
-        let accepted = baseline.apply(&mut scan.findings, |it| {
-            (
-                it.id.clone(),
-                format!("{}: {}", it.cycles[0].join(", "), it.shape.title()),
-            )
-        })?;
-        for finding in &scan.findings {
-            self.emit.iter().try_for_each(|folder| {
-                write_whole(
-                    &folder.join(format!("{}.toml", finding.id)),
-                    finding.scenario.source.text.as_bytes(),
-                )
-            })?;
-        }
-        self.reproduce(&mut scan.findings, path, jdk.as_ref())?;
-        let has_jdk = path.jdk.is_some();
         match self.format {
             Format::Json => {
-                let unseen = json!({ "cut_short": scan.cut_short, "missing": scan.missing, "unreadable": scan.unreadable, "hidden": scan.hidden, "unopened": scan.unopened, "undecided": scan.undecided });
-                let result = json!({
-                    "classes": classes.len(), "initializers": scan.initializers, "jdk": path.jdk, "findings": scan.findings,
-                    "baselined": accepted, "left_out": scan.left_out, "unseen": unseen,
-                });
-                console::json(out, &result)?;
+                let result = json::Scan {
+                    classes: scan.classes,
+                    initializers: scan.initializers,
+                    jdk: scan.jdk,
+                    findings: &scan.findings,
+                    baselined,
+                    left_out: scan.left_out,
+                    unseen: &scan.unseen,
+                };
+                json::write(out, &result)?;
             }
-            Format::Html => html::scan(out, &scan, classes.len(), has_jdk)?,
-            Format::Sarif => console::json(
-                out,
-                &sarif::log(scan.findings.iter().map(sarif::of_finding)),
-            )?,
+            Format::Html => html::scan(out, &scan)?,
+            Format::Sarif => json::write(out, &sarif::Log::of_findings(&scan.findings))?,
             _ => {
                 let out = &mut Terminal::new(out);
-                scan.findings
-                    .iter()
-                    .try_for_each(|finding| findings::finding(out, finding))?;
-                findings::summary(out, &scan, classes.len(), has_jdk, accepted)?;
+                for finding in &scan.findings {
+                    findings::finding(out, finding)?;
+                }
+                findings::summary(out, &scan, baselined)?;
             }
         }
-        let is_whole =
-            !classes.is_empty() && scan.unreadable.is_empty() && scan.undecided.is_empty();
-        Ok(Exit::found_if(!scan.findings.is_empty()).max(if is_whole {
+        Ok(if !scan.findings.is_empty() {
+            Exit::Found
+        } else if scan.is_conclusive() {
             Exit::Clean
         } else {
             Exit::Inconclusive
-        }))
+        })
     }
 
-    fn reproduce(
-        &self,
-        findings: &mut [Finding],
-        path: &ClassPath,
-        jdk: Option<&Jdk>,
-    ) -> Result<()> {
-        let wanted = findings
-            .iter()
-            .filter(|_| self.confirm || self.keep.is_some());
-        let reproducers: Vec<_> = wanted.map(Finding::reproducer).collect();
-        for Reproducer { class, source } in &reproducers {
-            self.keep.iter().try_for_each(|folder| {
-                write_whole(&folder.join(format!("{class}.java")), source.as_bytes())
-            })?;
+    /// Writes what `--emit` and `--keep` ask for.
+    fn write_files(&self, findings: &[Finding]) -> Result<()> {
+        for finding in findings {
+            if let Some(folder) = &self.emit {
+                let file = folder.join(format!("{}.toml", finding.id));
+                write_whole(&file, finding.scenario.to_toml().as_bytes())?;
+            }
+            if let Some(folder) = &self.keep {
+                let Reproducer { class, source } = finding.reproducer();
+                write_whole(&folder.join(format!("{class}.java")), source.as_bytes())?;
+            }
         }
-        let Some(jdk) = jdk.filter(|_| self.confirm && !findings.is_empty()) else {
-            return Ok(());
-        };
+        Ok(())
+    }
+
+    fn confirm(&self, findings: &mut [Finding], path: &ClassPath, jdk: &Jdk) -> Result<()> {
         let interruption = Arc::default();
         on_interrupt(Arc::clone(&interruption));
-        let (workspace, progress) = (
-            Workspace::new(jdk, interruption)?,
-            Progress::new("confirming", findings.len()),
-        );
+        let workspace = Workspace::new(jdk, interruption)?;
+        let bar = Bar::new("confirming", findings.len());
         let class_path = class_path_file(&workspace, path)?;
-        workspace.compile(
-            &reproducers
-                .iter()
-                .map(|it| (it.class.clone(), it.source.clone()))
-                .collect::<Vec<_>>(),
-        )?;
+        let reproducers: Vec<_> = findings.iter().map(Finding::reproducer).collect();
+        let sources: Vec<_> = reproducers
+            .iter()
+            .map(|it| (it.class.clone(), it.source.clone()))
+            .collect();
+        workspace.compile(&sources)?;
         for (finding, reproducer) in findings.iter_mut().zip(&reproducers) {
             finding.confirmation = Some(reproducer.run(&workspace, &class_path, self.max_time)?);
-            progress.advance();
+            bar.advance();
         }
         Ok(())
     }

@@ -1,17 +1,12 @@
-//! The options that limit a search, and its progress on a terminal.
+//! The options that limit a search.
 
-use std::io::IsTerminal;
 use std::sync::Arc;
-use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
 use clap::Args;
-use indicatif::{HumanCount, ProgressBar};
 
-use crate::checker::{Options, Progress};
-use crate::scenario::Scenario;
-use crate::support::error::Result;
-use crate::support::terminal::harmless;
+use crate::checker::Options;
+use crate::support::progress::Progress;
 
 #[derive(Args)]
 #[command(next_help_heading = "Search")]
@@ -61,32 +56,4 @@ pub fn on_interrupt(progress: Arc<Progress>) {
         }
         progress.interrupt();
     });
-}
-
-/// Runs a search, with a spinner on the terminal if it takes a while.
-pub fn with_progress<T>(scenario: &Scenario, options: &Options, search: impl FnOnce() -> T) -> T {
-    if !std::io::stderr().is_terminal() {
-        return search();
-    }
-    let (done, ended) = channel::<()>();
-    std::thread::scope(|scope| {
-        scope.spawn(move || {
-            let spinner = ProgressBar::new_spinner();
-            while ended.recv_timeout(Duration::from_millis(250)) == Err(RecvTimeoutError::Timeout) {
-                let (path, states) = (
-                    harmless(&scenario.path().to_string_lossy()),
-                    HumanCount(options.progress.states()),
-                );
-                spinner.set_message(format!(
-                    "{path}: {states} states in {} s",
-                    spinner.elapsed().as_secs()
-                ));
-                spinner.tick();
-            }
-            spinner.finish_and_clear();
-        });
-        let found = search();
-        drop(done);
-        found
-    })
 }

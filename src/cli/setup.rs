@@ -8,7 +8,7 @@ use clap::{Args, CommandFactory};
 use super::Cli;
 use super::console::{Exit, Failure, Out};
 use crate::report::style::shell_word;
-use crate::support::error::Error;
+use crate::support::error::{Error, ErrorKind};
 use crate::support::terminal::Terminal;
 
 /// Write a starter scenario to edit
@@ -23,7 +23,9 @@ pub struct Init {
 impl Init {
     pub fn run(self, out: &mut Out) -> Result<Exit, Failure> {
         if self.file.exists() {
-            return Err(Error::in_file(&self.file, "this file exists already").into());
+            return Err(
+                Error::in_file(ErrorKind::Usage, &self.file, "this file exists already").into(),
+            );
         }
         crate::support::files::write_whole(&self.file, include_bytes!("starter.toml"))?;
         let file = shell_word(&self.file.to_string_lossy());
@@ -80,8 +82,9 @@ pub fn man(out: &mut Out) -> Result<Exit, Failure> {
             ".SH \"CLINCH {}\"\n.nf",
             subcommand.get_name().to_uppercase()
         )?;
-        help.lines()
-            .try_for_each(|line| writeln!(out, r"\&{line}"))?;
+        for line in help.lines() {
+            writeln!(out, r"\&{line}")?;
+        }
         writeln!(out, ".fi")?;
     }
     Ok(Exit::Clean)

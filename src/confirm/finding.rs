@@ -1,5 +1,6 @@
 //! `scan --confirm`: makes two threads meet in a finding's initializers, on a real JVM.
 
+use crate::support::id::Id;
 use std::path::Path;
 use std::time::Duration;
 
@@ -12,7 +13,7 @@ use crate::java::classpath::ClassPath;
 use crate::model::program::{ClassId, Owner, Program, ThreadId};
 use crate::model::rules::{Activity, Event, State, Thread, Verdict};
 use crate::scenario::Scenario;
-use crate::support::error::{Error, Result};
+use crate::support::error::{Error, ErrorKind, Result};
 
 const TEMPLATE: &str = include_str!("java/Race.java");
 /// Each line of the program's own output begins so, to tell it from the library's.
@@ -111,10 +112,8 @@ impl Reproducer {
         class_path: &Path,
         limit: Duration,
     ) -> Result<Confirmation> {
-        let (temporary, class_path) = (
-            format!("-Djava.io.tmpdir={}", workspace.path().display()),
-            format!("@{}", class_path.display()),
-        );
+        let temporary = format!("-Djava.io.tmpdir={}", workspace.path().display());
+        let class_path = format!("@{}", class_path.display());
         let ended = workspace.run(
             "java",
             [
@@ -190,12 +189,14 @@ fn nested(source: &str) -> String {
 
 /// Writes the class path for the programs into a file of the workspace, as it can be too long for a command line.
 pub fn class_path_file(workspace: &Workspace, path: &ClassPath) -> Result<std::path::PathBuf> {
-    let (entries, file) = (
-        path.for_jvm(&workspace.path().join("copies"))?,
-        workspace.path().join("class-path"),
-    );
-    let joined = std::env::join_paths(entries)
-        .map_err(|error| Error::new(format_args!("a JVM cannot take this class path: {error}")))?;
+    let entries = path.for_jvm(&workspace.path().join("copies"))?;
+    let file = workspace.path().join("class-path");
+    let joined = std::env::join_paths(entries).map_err(|error| {
+        Error::new(
+            ErrorKind::Confirm,
+            format_args!("a JVM cannot take this class path: {error}"),
+        )
+    })?;
     crate::support::files::write_whole(&file, joined.as_encoded_bytes()).map(|()| file)
 }
 
@@ -208,7 +209,8 @@ fn plans(program: &Program, openings: usize) -> Vec<Plan> {
         .flat_map(|second| (1..=MAX_GATES).map(move |first| [first, second]))
         .collect();
     counts.sort_by_key(|&[first, second]| first + 2 * second);
-    let (start, mut plans) = (State::new(program), Vec::new());
+    let start = State::new(program);
+    let mut plans = Vec::new();
     for (counts, first) in counts
         .into_iter()
         .flat_map(|counts| (0..openings).map(move |first| (counts, first)))

@@ -8,9 +8,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::JavaSource;
-use crate::checker::Progress;
 use crate::java::classpath::Jdk;
-use crate::support::error::{Error, Result};
+use crate::support::error::{Error, ErrorKind, Result};
+use crate::support::progress::Progress;
 
 const COMPILE_TIME: Duration = Duration::from_secs(600);
 /// Only the end of what a program prints is read.
@@ -35,7 +35,12 @@ impl Workspace {
         let folder = tempfile::Builder::new()
             .prefix("clinch")
             .tempdir()
-            .map_err(|error| Error::new(format_args!("cannot make a temporary folder: {error}")))?;
+            .map_err(|error| {
+                Error::new(
+                    ErrorKind::Confirm,
+                    format_args!("cannot make a temporary folder: {error}"),
+                )
+            })?;
         Ok(Self {
             jdk: jdk.clone(),
             folder,
@@ -58,12 +63,9 @@ impl Workspace {
             .iter()
             .map(|(name, _)| format!("{name}.java"))
             .collect();
-        files
-            .iter()
-            .zip(sources)
-            .try_for_each(|(file, (_, text))| {
-                crate::support::files::write_whole(&self.path().join(file), text.as_bytes())
-            })?;
+        for (file, (_, text)) in files.iter().zip(sources) {
+            crate::support::files::write_whole(&self.path().join(file), text.as_bytes())?;
+        }
         crate::support::files::write_whole(
             &self.path().join("classes/sources"),
             files.join("\n").as_bytes(),
@@ -84,8 +86,10 @@ impl Workspace {
         if ended.succeeded == Some(true) {
             Ok(())
         } else {
-            Err(Error::new("javac failed on the generated program:")
-                .with_output(ended.output.lines()))
+            Err(
+                Error::new(ErrorKind::Confirm, "javac failed on the generated program:")
+                    .with_output(ended.output.lines()),
+            )
         }
     }
 
@@ -96,7 +100,7 @@ impl Workspace {
         limit: Duration,
     ) -> Result<Ended> {
         let tool = self.jdk.tool(tool)?;
-        let failed = |error: std::io::Error| Error::in_file(&tool, error);
+        let failed = |error: std::io::Error| Error::in_file(ErrorKind::Confirm, &tool, error);
         let mut output = tempfile::tempfile_in(self.path()).map_err(failed)?;
         let mut command = Command::new(&tool);
         // The programs end when their standard input does, which covers even a clinch that is killed.
@@ -117,16 +121,20 @@ impl Workspace {
         }
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        let (mut child, started) = (Group(command.spawn().map_err(failed)?), Instant::now());
+        let mut child = Group(command.spawn().map_err(failed)?);
+        let started = Instant::now();
         let status = loop {
             match child.0.try_wait().map_err(failed)? {
-                _ if self.progress.is_interrupted() => return Err(Error::interrupted()),
+                _ if self.progress.is_interrupted() => {
+                    return Err(Error::new(ErrorKind::Interrupted, "interrupted"));
+                }
                 None if started.elapsed() < limit => std::thread::sleep(Duration::from_millis(5)),
                 status => break status,
             }
         };
         drop(child);
-        let (length, mut bytes) = (output.stream_position().map_err(failed)?, Vec::new());
+        let length = output.stream_position().map_err(failed)?;
+        let mut bytes = Vec::new();
         output
             .seek(std::io::SeekFrom::Start(length.saturating_sub(MAX_OUTPUT)))
             .and_then(|_| output.read_to_end(&mut bytes))

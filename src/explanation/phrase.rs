@@ -5,6 +5,7 @@ use crate::java::hierarchy::Hierarchy;
 use crate::model::program::{BindingId, Cell, CellId, ClassId, LoaderId, Owner, Program, SiteId};
 use crate::model::rules::{Action, Activity, Event, Frame, Stage, Thread, word};
 use crate::support::diagnostic::nearest;
+use crate::support::id::Id;
 
 /// A class's name, with its loader where that is not the usual one.
 pub fn class(program: &Program, id: ClassId) -> String {
@@ -39,10 +40,12 @@ pub fn site(program: &Program, frame: &Frame) -> Option<SiteId> {
     let Activity::Body(body) = frame.activity else {
         return None;
     };
+    if frame.stage == Stage::Leave {
+        return None;
+    }
     program[body]
         .code
         .get(frame.index as usize)
-        .filter(|_| frame.stage != Stage::Leave)
         .map(|&(_, site)| site)
 }
 
@@ -193,7 +196,8 @@ pub fn cause(
 
 /// Points to the usual slips: the wrong loader, or a misspelt name.
 fn not_found(program: &Program, id: BindingId) -> String {
-    let (loader, name) = (&program[program[id].loader].name, &*program[id].name);
+    let loader = &program[program[id].loader].name;
+    let name = &*program[id].name;
     let hint = match program.classes.iter().find(|class| &*class.name == name) {
         Some(class) => Some(format!(", which {} has", program[class.loader].name)),
         None => nearest(

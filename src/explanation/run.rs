@@ -1,14 +1,15 @@
 //! A run, replayed and retold: who is stuck or dead and why, and the steps that lead there.
 
+use crate::support::id::Id;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Shape, phrase};
-use crate::checker::Run;
 use crate::java::Throwable;
-use crate::model::program::{Cell, CellId, Owner, Position, Program, SiteId, ThreadId};
+use crate::model::program::{Cell, CellId, Owner, Program, SiteId, ThreadId};
 use crate::model::rules::{
     Action, Activity, Event, Frame, Observer, Op, Stage, State, Status, Thread, word,
 };
+use crate::model::schedule::Run;
 use crate::scenario::Scenario;
 use crate::support::words;
 
@@ -59,21 +60,16 @@ pub enum Effect {
     Other,
 }
 
-pub fn place(scenario: &Scenario, site: SiteId) -> String {
-    match &scenario.program()[site].place {
-        Position::Scenario(span) => format!(
-            "{}:{}",
-            scenario.path().display(),
-            scenario.source.line(span.start)
-        ),
-        Position::Java(place) => place.clone(),
-    }
-}
-
 impl Explanation {
     pub fn new(scenario: &Scenario, run: &Run) -> Self {
+        Self::with_names(scenario, run, |name| name)
+    }
+
+    /// `shorten` gives the names of classes and monitors as they stand in the threads' ends.
+    pub fn with_names(scenario: &Scenario, run: &Run, shorten: fn(&str) -> &str) -> Self {
         let program = &**scenario.program();
         let mut recorder = Recorder {
+            shorten,
             program,
             steps: Vec::new(),
             throws: FxHashMap::default(),
@@ -132,6 +128,7 @@ struct Throw {
 }
 
 struct Recorder<'a> {
+    shorten: fn(&str) -> &str,
     program: &'a Program,
     steps: Vec<TraceStep>,
     /// Where the throwable that each thread is unwinding began.
@@ -167,8 +164,9 @@ impl Recorder<'_> {
                 {
                     self.waits.push(self.wait(thread, op.cell));
                 }
-                self.holdings
-                    .extend((old == word::FREE).then_some((op.cell, (now, 0))));
+                if old == word::FREE {
+                    self.holdings.insert(op.cell, (now, 0));
+                }
             }
             _ => {}
         }
@@ -230,21 +228,16 @@ impl Recorder<'_> {
                     return;
                 };
                 let is_own = matches!(program[body].owner, Owner::Thread(_));
-                let earlier = thread
-                    .stack
-                    .iter()
-                    .rev()
-                    .nth(1)
-                    .filter(|_| thread.top().index == 0)
-                    .and_then(|outer| phrase::site(program, outer));
-                let earlier = earlier.or((thread.top().index as usize)
-                    .checked_sub(1)
-                    .map(|before| program[body].code[before].1));
-                // These steps are explained by what they do.
-                let is_told = ["print", "put", "start", "join", "spin", "lock", "drop"]
-                    .iter()
-                    .any(|verb| program[site].text.starts_with(verb));
-                if !is_own || earlier == Some(site) || is_told {
+                let earlier = match (thread.top().index as usize).checked_sub(1) {
+                    Some(before) => Some(program[body].code[before].1),
+                    None => thread
+                        .stack
+                        .iter()
+                        .rev()
+                        .nth(1)
+                        .and_then(|outer| phrase::site(program, outer)),
+                };
+                if !is_own || earlier == Some(site) || program[site].shows_itself {
                     return;
                 }
                 (program[site].text.clone(), Effect::Step)
@@ -328,7 +321,13 @@ impl Recorder<'_> {
         id: ThreadId,
         awaited: &FxHashSet<CellId>,
     ) -> Option<ThreadEnd> {
-        let (program, thread) = (self.program, state.thread(id));
+        let program = self.program;
+        let thread = state.thread(id);
+        let class_name = |class| (self.shorten)(&phrase::class(program, class)).to_owned();
+        let lock_name = |cell: CellId| match &program[cell] {
+            Cell::Monitor(name) => format!("monitor {}", (self.shorten)(name)),
+            _ => phrase::lock(program, cell),
+        };
         let held = thread
             .stack
             .iter()
@@ -336,9 +335,9 @@ impl Recorder<'_> {
             .filter(|cell| awaited.contains(cell));
         let held = held.map(|cell| match program[cell] {
             Cell::Initialization(class) => {
-                format!("is initializing {}", phrase::class(program, class))
+                format!("is initializing {}", class_name(class))
             }
-            _ => format!("holds {}", phrase::lock(program, cell)),
+            _ => format!("holds {}", lock_name(cell)),
         });
         let held: Vec<_> = held.collect();
         let held = if held.is_empty() {
@@ -355,13 +354,10 @@ impl Recorder<'_> {
                 let other = &program[other].name;
                 let waits = match program[op.cell] {
                     Cell::Initialization(class) => {
-                        format!(
-                            "{other} to finish initializing {}",
-                            phrase::class(program, class)
-                        )
+                        format!("{other} to finish initializing {}", class_name(class))
                     }
                     Cell::Status(_) => format!("{other} to end"),
-                    _ => format!("{}, which {other} holds", phrase::lock(program, op.cell)),
+                    _ => format!("{}, which {other} holds", lock_name(op.cell)),
                 };
                 (format!("{held}waits for {waits}"), &thread.stack)
             }
@@ -401,11 +397,14 @@ fn stack_lines(scenario: &Scenario, frames: &[Frame]) -> Vec<StackLine> {
             continue;
         };
         let has_begun = program[body].monitor.is_none() || frame.stage != Stage::Lock;
-        if let Some(site) = phrase::site(program, frame).filter(|_| has_begun && !is_shown) {
+        if has_begun
+            && !is_shown
+            && let Some(site) = phrase::site(program, frame)
+        {
             lines.push(StackLine {
                 frame: name,
                 step: program[site].text.clone(),
-                place: place(scenario, site),
+                place: scenario.place(site),
             });
             is_shown = true;
         }
@@ -423,12 +422,16 @@ fn mark_what_matters(
     steps: &mut [TraceStep],
 ) {
     let mut is_involved = vec![cycle.is_empty(); program.threads.len()];
-    cycle.iter().for_each(|id| is_involved[id.index()] = true);
-    let (mut kept, mut seen) = (FxHashSet::default(), FxHashSet::default());
+    for id in cycle.iter() {
+        is_involved[id.index()] = true;
+    }
+    let mut kept = FxHashSet::default();
+    let mut seen = FxHashSet::default();
     for step in steps.iter_mut().rev() {
         let is_initialization = |cell: CellId| matches!(program[cell], Cell::Initialization(_));
         let is_over = |cell: CellId| state.cells[cell.index()] == word::DONE;
-        let (is_shown_whole, is_last) = (cycle.is_empty(), seen.insert(step.thread));
+        let is_shown_whole = cycle.is_empty();
+        let is_last = seen.insert(step.thread);
         step.matters = is_involved[step.thread.index()]
             && match step.effect {
                 Effect::Takes(cell) | Effect::Releases(cell) if is_initialization(cell) => {

@@ -6,6 +6,9 @@ use crate::java::Throwable;
 use crate::model::program::{Cell, Program, ThreadId};
 use crate::model::rules::{Activity, Stage, State, Status};
 
+/// The kind of a fault, which decides its usual fix. [`Shape::title`] describes each.
+#[allow(missing_docs)]
+#[non_exhaustive]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Shape {
@@ -26,7 +29,7 @@ pub enum Shape {
 }
 
 impl Shape {
-    pub fn of_deadlock(program: &Program, state: &State, cycle: &[ThreadId]) -> Self {
+    pub(crate) fn of_deadlock(program: &Program, state: &State, cycle: &[ThreadId]) -> Self {
         let threads = || cycle.iter().map(|&id| state.thread(id));
         let any = |test: &dyn Fn(&Cell) -> bool| {
             threads()
@@ -69,7 +72,7 @@ impl Shape {
     }
 
     /// For a hang or an error. A duplicate definition is known by its cause, not by the state.
-    pub fn of_failure(state: &State) -> Option<Self> {
+    pub(crate) fn of_failure(state: &State) -> Option<Self> {
         let spins_in_initializer = state
             .threads
             .iter()
@@ -89,10 +92,18 @@ impl Shape {
             .or(failed.then_some(Self::FailedInitializer))
     }
 
+    /// Its name in JSON, such as `mutual-initializers`.
+    pub fn name(self) -> String {
+        let name = serde_json::to_value(self).expect("a shape is a string");
+        name.as_str().unwrap_or_default().to_owned()
+    }
+
+    /// The fault in a few words.
     pub fn title(self) -> &'static str {
         self.words().0
     }
 
+    /// How it is usually mended.
     pub fn fix(self) -> &'static str {
         self.words().1
     }

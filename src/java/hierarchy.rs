@@ -18,7 +18,9 @@ pub trait Hierarchy {
     /// superinterfaces, and then its superclass.
     fn supertypes(&self, class: Self::Class) -> impl Iterator<Item = Self::Class> {
         // Most lookups end at the class itself, and so allocate nothing.
-        let (mut last, mut stack, mut seen) = (class, Vec::new(), FxHashSet::default());
+        let mut last = class;
+        let mut stack = Vec::new();
+        let mut seen = FxHashSet::default();
         std::iter::once(class).chain(std::iter::from_fn(move || {
             stack.extend(self.superclass(last));
             stack.extend(self.interfaces(last).rev());
@@ -31,7 +33,8 @@ pub trait Hierarchy {
     /// The class and its superclasses, in the order of method lookup (JVMS 5.4.3.3).
     fn superclasses(&self, class: Self::Class) -> impl Iterator<Item = Self::Class> {
         // Brent's cycle detection: a circular chain returns to a class remembered ever more rarely.
-        let (mut remembered, mut steps) = (class, 0_usize);
+        let mut remembered = class;
+        let mut steps = 0_usize;
         std::iter::successors(Some(class), move |&current| {
             let next = self
                 .superclass(current)
@@ -67,7 +70,9 @@ pub trait Hierarchy {
         let mut seen = FxHashSet::default();
         while let Some((interface, expanded)) = stack.pop() {
             if expanded {
-                order.extend(self.has_default_methods(interface).then_some(interface));
+                if self.has_default_methods(interface) {
+                    order.push(interface);
+                }
             } else if seen.insert(interface) {
                 stack.push((interface, true));
                 stack.extend(

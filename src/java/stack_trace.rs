@@ -8,11 +8,17 @@ use super::interpreter::ProgramPoint;
 use crate::java::classfile::text;
 use crate::java::classpath::ClassPath;
 
+/// One line of a thread's stack. `Display` writes it as Java does.
 #[derive(Clone, Serialize)]
+#[non_exhaustive]
 pub struct StackTraceElement {
+    /// The binary name of its class.
     pub class: String,
+    /// The method's name, or `<supertypes>` where the class waits for those to be initialized.
     pub method: String,
+    /// The source file, if the class file names it.
     pub file: Option<String>,
+    /// The line, if the class file has it.
     pub line: Option<u16>,
 }
 
@@ -20,7 +26,7 @@ pub struct StackTraceElement {
 const SUPERTYPES: &str = "<supertypes>";
 
 impl StackTraceElement {
-    pub fn at(path: &ClassPath, ProgramPoint { method, pc }: ProgramPoint) -> Self {
+    pub(crate) fn at(path: &ClassPath, ProgramPoint { method, pc }: ProgramPoint) -> Self {
         let line = method
             .file
             .code(method.member)
@@ -33,7 +39,7 @@ impl StackTraceElement {
         }
     }
 
-    pub fn supertypes_of(class: &str) -> Self {
+    pub(crate) fn supertypes_of(class: &str) -> Self {
         Self {
             class: class.to_owned(),
             method: SUPERTYPES.to_owned(),
@@ -55,7 +61,9 @@ impl fmt::Display for StackTraceElement {
             self.method,
             self.file.as_deref().unwrap_or("Unknown Source")
         )?;
-        self.line.map_or(Ok(()), |line| write!(f, ":{line}"))?;
+        if let Some(line) = self.line {
+            write!(f, ":{line}")?;
+        }
         f.write_str(")")
     }
 }

@@ -4,12 +4,13 @@
 //! threads are numbered from 1 in the scenario's order. It counts every operation of the rules,
 //! and so does not depend on what the search leaves out.
 
+use crate::support::id::Id;
 use std::fmt;
 use std::str::FromStr;
 
 use crate::model::program::{Program, ThreadId};
-use crate::model::rules::{Observer, State, Thread};
-use crate::support::error::{Error, Result};
+use crate::model::rules::{Observer, Outcome, State, Thread};
+use crate::support::error::{Error, ErrorKind, Result};
 
 const VERSION: &str = "v1";
 
@@ -18,6 +19,16 @@ const VERSION: &str = "v1";
 pub struct Schedule {
     fingerprint: u32,
     pub(crate) runs: Vec<(ThreadId, u32)>,
+}
+
+/// An outcome, and a schedule that leads to it.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+pub struct Run {
+    /// How it ends.
+    #[serde(flatten)]
+    pub outcome: Outcome,
+    /// How it gets there.
+    pub schedule: Schedule,
 }
 
 impl Schedule {
@@ -42,10 +53,9 @@ impl Schedule {
     }
 
     pub(crate) fn then(mut self, later: &Self) -> Self {
-        later
-            .runs
-            .iter()
-            .for_each(|&(thread, steps)| self.push_run(thread, steps));
+        for &(thread, steps) in later.runs.iter() {
+            self.push_run(thread, steps);
+        }
         self
     }
 
@@ -57,11 +67,14 @@ impl Schedule {
     #[doc(hidden)]
     pub fn replay(&self, program: &Program, observer: &mut impl Observer) -> Result<State> {
         if self.fingerprint != program.fingerprint {
-            return Err(Error::new(format_args!(
-                "this schedule is of another scenario, or the scenario has changed since: \
+            return Err(Error::new(
+                ErrorKind::Schedule,
+                format_args!(
+                    "this schedule is of another scenario, or the scenario has changed since: \
                  it is for {:08x}, and the scenario is {:08x}",
-                self.fingerprint, program.fingerprint
-            )));
+                    self.fingerprint, program.fingerprint
+                ),
+            ));
         }
         let threads = program
             .thread_ids()
@@ -76,14 +89,18 @@ impl Schedule {
                 || !(0..count).all(|_| state.step(program, thread, observer))
             {
                 let number = thread.0 + 1;
-                return Err(Error::new(format_args!(
-                    "the schedule is damaged: in run {}, thread {number} cannot move",
-                    index + 1
-                )));
+                return Err(Error::new(
+                    ErrorKind::Schedule,
+                    format_args!(
+                        "the schedule is damaged: in run {}, thread {number} cannot move",
+                        index + 1
+                    ),
+                ));
             }
         }
         if !state.is_final(program) {
             return Err(Error::new(
+                ErrorKind::Schedule,
                 "the schedule is cut short: threads can still move at its end",
             ));
         }
@@ -116,9 +133,10 @@ impl FromStr for Schedule {
             .filter(|&c| !c.is_whitespace() && c != '\u{feff}')
             .collect();
         let malformed = || {
-            Error::new(format_args!(
-                "not a schedule: one looks like `{VERSION}-0a1b2c3d-1x12.2x30`"
-            ))
+            Error::new(
+                ErrorKind::Schedule,
+                format_args!("not a schedule: one looks like `{VERSION}-0a1b2c3d-1x12.2x30`"),
+            )
         };
         let (version, rest) = text.split_once('-').ok_or_else(malformed)?;
         if version != VERSION {
@@ -126,9 +144,10 @@ impl FromStr for Schedule {
                 .strip_prefix('v')
                 .and_then(|number| number.parse().ok())
                 .ok_or_else(malformed)?;
-            return Err(Error::new(format_args!(
-                "this schedule has format v{number}, and this clinch reads {VERSION}"
-            )));
+            return Err(Error::new(
+                ErrorKind::Schedule,
+                format_args!("this schedule has format v{number}, and this clinch reads {VERSION}"),
+            ));
         }
         let (fingerprint, runs) = rest.split_once('-').ok_or_else(malformed)?;
         let run = |run: &str| {

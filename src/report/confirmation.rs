@@ -2,11 +2,8 @@
 
 use std::io::Result;
 
-use indexmap::IndexSet;
-use serde_json::Value;
-
 use super::text;
-use crate::confirm::scenario::JvmResult;
+use crate::confirm::scenario::{JvmResult, Observed};
 use crate::support::terminal::Terminal;
 
 /// Where the JVM and the model differ.
@@ -22,31 +19,19 @@ pub fn differences(out: &mut Terminal, JvmResult { misses, surprises }: &JvmResu
             )?,
         }
     }
-    let distinct = IndexSet::<_>::from_iter(surprises);
-    distinct.into_iter().try_for_each(|threads| {
-        observed(out, "a free run gave what the model does not have", threads)
-    })
+    for (index, threads) in surprises.iter().enumerate() {
+        if !surprises[..index].contains(threads) {
+            observed(out, "a free run gave what the model does not have", threads)?;
+        }
+    }
+    Ok(())
 }
 
-fn observed(out: &mut Terminal, title: &str, threads: &Value) -> Result<()> {
+fn observed(out: &mut Terminal, title: &str, threads: &Observed) -> Result<()> {
     writeln!(out, "  {title}:")?;
-    for (name, thread) in threads.as_object().into_iter().flatten() {
-        let mut line = format!(
-            "    {name}  {}",
-            thread["status"].as_str().unwrap_or_default()
-        );
-        if let Some(error) = thread["error"].as_str() {
-            line += &format!(" with {error}");
-        }
-        for (number, printed) in thread["output"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .enumerate()
-        {
-            line += &format!(", {}{printed}", if number == 0 { "printed " } else { "" });
-        }
-        writeln!(out, "{line}")?;
+    for (name, thread) in threads {
+        let end = text::thread_end(&thread.status, thread.error.as_ref(), &thread.output);
+        writeln!(out, "    {name}  {end}")?;
     }
     Ok(())
 }

@@ -3,7 +3,7 @@
 use std::io::Result;
 
 use super::style::wrap;
-use super::text::abridged;
+use super::text::{Abridged, abridged};
 use crate::scan::{Finding, Reach, Scan};
 use crate::support::terminal::{Terminal, Tone, paint};
 use crate::support::words::{count, list};
@@ -36,8 +36,10 @@ pub fn finding(out: &mut Terminal, finding: &Finding) -> Result<()> {
         wrap(out, "    ", &thread.waits, 4)?;
         for frame in abridged(&thread.stack, MAX_FRAMES) {
             match frame {
-                Ok(frame) => writeln!(out, "      at {frame}")?,
-                Err(more) => writeln!(out, "      ... {}", count(more, "more frame"))?,
+                Abridged::Item(frame) => writeln!(out, "      at {frame}")?,
+                Abridged::LeftOut(more) => {
+                    writeln!(out, "      ... {}", count(more, "more frame"))?
+                }
             }
         }
     }
@@ -69,62 +71,80 @@ pub fn finding(out: &mut Terminal, finding: &Finding) -> Result<()> {
             &confirmation.evidence.lines().collect::<Vec<_>>(),
             MAX_EVIDENCE,
         ) {
-            writeln!(
-                out,
-                "    {}",
-                line.map_or_else(
-                    |more| format!("... {}", count(more, "more line")),
-                    |line| line.replace('\t', "    ")
-                )
-            )?;
+            match line {
+                Abridged::Item(line) => writeln!(out, "    {}", line.replace('\t', "    "))?,
+                Abridged::LeftOut(more) => writeln!(out, "    ... {}", count(more, "more line"))?,
+            }
         }
     }
     writeln!(out)
 }
 
 /// What the scan could not see, a sentence each.
-pub fn caveats(scan: &Scan, has_jdk: bool) -> Vec<String> {
-    let about = |names: &[String], noun, what| {
-        (!names.is_empty())
-            .then(|| format!("{} {what}: {}", count(names.len(), noun), list(names, 3)))
-    };
-    let caveats = [
-        (!has_jdk).then(|| {
-            "no JDK was found, so calls that go through its classes were not followed; pass --jdk HOME".to_owned()
-        }),
-        about(&scan.unreadable, "class", "could not be read"),
-        about(&scan.hidden, "class", "went unscanned, as a different copy comes first"),
-        about(&scan.unopened, "archive", "went unscanned, being a resource inside a JAR or a broken link"),
-        about(&scan.undecided, "candidate", "could not be decided"),
-        about(&scan.cut_short, "initializer", "ran past the budget, and may do more than was seen"),
-        about(&scan.missing, "class", "that initializers need could not be found").filter(|_| has_jdk),
-        (scan.left_out > 0).then(|| {
-            format!("{} that only reflection can enter twice left out; --all shows them", count(scan.left_out, "cycle"))
-        }),
+pub fn caveats(scan: &Scan) -> Vec<String> {
+    let unseen = &scan.unseen;
+    let mut lists = vec![
+        (&unseen.unreadable, "class", "could not be read"),
+        (
+            &unseen.hidden,
+            "class",
+            "went unscanned, as a different copy comes first",
+        ),
+        (
+            &unseen.unopened,
+            "archive",
+            "went unscanned, being a resource inside a JAR or a broken link",
+        ),
+        (&unseen.undecided, "candidate", "could not be decided"),
+        (
+            &unseen.cut_short,
+            "initializer",
+            "ran past the budget, and may do more than was seen",
+        ),
     ];
-    caveats.into_iter().flatten().collect()
+    let mut caveats = Vec::new();
+    if scan.jdk.is_some() {
+        lists.push((
+            &unseen.missing,
+            "class",
+            "that initializers need could not be found",
+        ));
+    } else {
+        let caveat = "no JDK was found, so calls that go through its classes were not followed";
+        caveats.push(format!("{caveat}; pass --jdk HOME"));
+    }
+    for (names, noun, what) in lists {
+        if !names.is_empty() {
+            caveats.push(format!(
+                "{} {what}: {}",
+                count(names.len(), noun),
+                list(names, 3)
+            ));
+        }
+    }
+    if scan.left_out > 0 {
+        let cycles = count(scan.left_out, "cycle");
+        caveats.push(format!(
+            "{cycles} that only reflection can enter twice left out; --all shows them"
+        ));
+    }
+    caveats
 }
 
-pub fn summary(
-    out: &mut Terminal,
-    scan: &Scan,
-    classes: usize,
-    has_jdk: bool,
-    accepted: usize,
-) -> Result<()> {
-    if classes == 0 {
+pub fn summary(out: &mut Terminal, scan: &Scan, accepted: usize) -> Result<()> {
+    if scan.classes == 0 {
         writeln!(
             out,
             "The JDK has these classes or their packages itself, so nothing was left to scan."
         )?;
     }
-    caveats(scan, has_jdk).iter().try_for_each(|caveat| {
+    for caveat in caveats(scan).iter() {
         writeln!(
             out,
             "{}",
             paint(Tone::Faint, format_args!("note: {caveat}"))
-        )
-    })?;
+        )?;
+    }
     let found = if scan.findings.is_empty() {
         paint(Tone::Good, "no deadlock found")
     } else {
@@ -152,7 +172,7 @@ pub fn summary(
     writeln!(
         out,
         "{}, {}: {found}{confirmed}{accepted}",
-        count(classes, "class"),
+        count(scan.classes, "class"),
         count(scan.initializers, "initializer")
     )
 }

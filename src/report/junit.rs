@@ -28,7 +28,8 @@ pub fn write(out: &mut impl Write, cases: Vec<(String, Case, String)>) -> Result
         case.set_classname("clinch.check");
         case
     };
-    let (mut report, mut suite) = (Report::new("clinch"), TestSuite::new("clinch check"));
+    let mut report = Report::new("clinch");
+    let mut suite = TestSuite::new("clinch check");
     suite.add_test_cases(cases.into_iter().map(case));
     report
         .add_test_suite(suite)

@@ -4,7 +4,7 @@ use std::io::Result;
 
 use crate::java::StackTraceElement;
 use crate::java::classpath::Shadowing;
-use crate::java::link::{Cause, Phase, Problem};
+use crate::java::link::{Cause, Linkage, Phase, Problem};
 use crate::support::terminal::{Terminal, Tone, paint};
 use crate::support::words::{count, list};
 
@@ -12,10 +12,8 @@ const EXAMPLES: usize = 3;
 
 pub fn write(
     out: &mut Terminal,
-    classes: usize,
-    jdk: u32,
+    linkage: &Linkage,
     causes: &[Cause],
-    shadowed: &[Shadowing],
     accepted: usize,
 ) -> Result<()> {
     for cause in causes {
@@ -45,10 +43,9 @@ pub fn write(
         }
         let mut examples = cause.problems.clone();
         examples.dedup_by_key(|problem| &problem.class);
-        examples
-            .iter()
-            .take(EXAMPLES)
-            .try_for_each(|problem| writeln!(out, "    {}", place(problem)))?;
+        for problem in examples.iter().take(EXAMPLES) {
+            writeln!(out, "    {}", place(problem))?;
+        }
         if cause.classes > EXAMPLES {
             writeln!(
                 out,
@@ -62,7 +59,7 @@ pub fn write(
         source,
         by,
         classes,
-    } in shadowed
+    } in &linkage.shadowed
     {
         let number = count(classes.len(), "class");
         writeln!(
@@ -91,8 +88,9 @@ pub fn write(
     };
     writeln!(
         out,
-        "{} linked against JDK {jdk}: {result}{accepted}",
-        count(classes, "class")
+        "{} linked against JDK {}: {result}{accepted}",
+        count(linkage.classes, "class"),
+        linkage.jdk
     )
 }
 

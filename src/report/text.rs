@@ -1,12 +1,13 @@
 //! Scenario results for a terminal.
 
+use std::fmt::Display;
 use std::io::Result;
 
 use super::style::{pad, shell_word, widest, wrap};
 use crate::checker::Run;
 use crate::explanation::{Effect, Explanation, ThreadEnd, TraceStep};
 use crate::model::program::{Program, ThreadId};
-use crate::model::rules::{Outcome, Status};
+use crate::model::rules::Outcome;
 use crate::scenario::Scenario;
 use crate::support::terminal::{Terminal, Tone, paint};
 use crate::support::words::count;
@@ -18,21 +19,33 @@ const MAX_TRACE_STEPS: usize = 60;
 const MAX_COLUMNS: usize = 4;
 const MAX_SCHEDULE_LENGTH: usize = 2000;
 
-/// The items to show, where `Err` stands for that many left out.
-pub fn abridged<T>(
-    items: &[T],
-    most: usize,
-) -> impl Iterator<Item = std::result::Result<&T, usize>> {
-    let left_out = if items.len() > most + 1 {
-        items.len() - most
-    } else {
-        0
-    };
-    let (head, rest) = items.split_at((most / 2).min(items.len()));
-    head.iter()
-        .map(Ok)
-        .chain((left_out > 0).then_some(Err(left_out)))
-        .chain(rest[left_out..].iter().map(Ok))
+/// An entry of a list that is shown without its middle.
+#[derive(Clone, Copy)]
+pub enum Abridged<T> {
+    Item(T),
+    LeftOut(usize),
+}
+
+impl<T> Abridged<T> {
+    pub fn item(self) -> Option<T> {
+        match self {
+            Self::Item(item) => Some(item),
+            Self::LeftOut(_) => None,
+        }
+    }
+}
+
+/// The two ends of a list, if it has more than about `most` items.
+pub fn abridged<T>(items: &[T], most: usize) -> Vec<Abridged<&T>> {
+    if items.len() <= most + 1 {
+        return items.iter().map(Abridged::Item).collect();
+    }
+    let left_out = items.len() - most;
+    let (head, rest) = items.split_at(most / 2);
+    let mut shown: Vec<_> = head.iter().map(Abridged::Item).collect();
+    shown.push(Abridged::LeftOut(left_out));
+    shown.extend(rest[left_out..].iter().map(Abridged::Item));
+    shown
 }
 
 /// Tells a run. `source` is the command whose JSON has its schedule, for when that is too long to print.
@@ -42,7 +55,8 @@ pub fn explanation(
     run: &Run,
     source: Option<&str>,
 ) -> Result<()> {
-    let (program, explanation) = (scenario.program(), Explanation::new(scenario, run));
+    let program = scenario.program();
+    let explanation = Explanation::new(scenario, run);
     if !explanation.ends.is_empty() {
         writeln!(out)?;
     }
@@ -53,14 +67,17 @@ pub fn explanation(
     });
     for end in abridged(main, MAX_THREAD_ENDS) {
         match end {
-            Ok(end) => write_end(out, program, end, true)?,
-            Err(more) => writeln!(out, "  ... {}", count(more, "more thread"))?,
+            Abridged::Item(end) => {
+                write_end(out, program, end)?;
+                write_stack(out, end)?;
+            }
+            Abridged::LeftOut(more) => writeln!(out, "  ... {}", count(more, "more thread"))?,
         }
     }
     for end in abridged(behind, MAX_THREAD_ENDS) {
         match end {
-            Ok(end) => write_end(out, program, end, false)?,
-            Err(more) => writeln!(out, "  ... {}", count(more, "more thread"))?,
+            Abridged::Item(end) => write_end(out, program, end)?,
+            Abridged::LeftOut(more) => writeln!(out, "  ... {}", count(more, "more thread"))?,
         }
     }
     write_trace(
@@ -94,47 +111,50 @@ pub fn explanation(
         path.into_owned()
     });
     let schedule = run.schedule.to_string();
-    let command = match source.filter(|_| schedule.len() > MAX_SCHEDULE_LENGTH) {
-        Some(source) => {
+    let command = match source {
+        Some(source) if schedule.len() > MAX_SCHEDULE_LENGTH => {
             format!(
                 "clinch {source} {path} --format json > run.json; clinch replay {path} --schedule @run.json"
             )
         }
-        None => format!("clinch replay {path} --schedule {schedule}"),
+        _ => format!("clinch replay {path} --schedule {schedule}"),
     };
     writeln!(out, "  {} {command}", paint(Tone::Strong, "Replay:"))?;
     writeln!(out)
 }
 
-fn write_end(
-    out: &mut Terminal,
-    program: &Program,
-    end: &ThreadEnd,
-    with_stack: bool,
-) -> Result<()> {
+fn write_end(out: &mut Terminal, program: &Program, end: &ThreadEnd) -> Result<()> {
     writeln!(
         out,
         "  {} {}",
         paint(Tone::Bad, &program[end.thread].name),
         end.what
-    )?;
-    let lines = || abridged(&end.stack, MAX_FRAMES).filter(|_| with_stack);
-    let with_step = || lines().flatten().filter(|line| !line.step.is_empty());
-    let (frames, steps) = (
-        widest(with_step().map(|line| &*line.frame)),
-        widest(with_step().map(|line| &*line.step)),
-    );
+    )
+}
+
+fn write_stack(out: &mut Terminal, end: &ThreadEnd) -> Result<()> {
+    let lines = || abridged(&end.stack, MAX_FRAMES);
+    let with_step = || {
+        lines()
+            .into_iter()
+            .filter_map(Abridged::item)
+            .filter(|line| !line.step.is_empty())
+    };
+    let frames = widest(with_step().map(|line| &*line.frame));
+    let steps = widest(with_step().map(|line| &*line.step));
     for line in lines() {
         match line {
-            Ok(line) if line.step.is_empty() => writeln!(out, "      at {}", line.frame)?,
-            Ok(line) => writeln!(
+            Abridged::Item(line) if line.step.is_empty() => {
+                writeln!(out, "      at {}", line.frame)?
+            }
+            Abridged::Item(line) => writeln!(
                 out,
                 "      at {}  {}  {}",
                 pad(&line.frame, frames),
                 pad(&line.step, steps),
                 paint(Tone::Faint, &line.place)
             )?,
-            Err(more) => writeln!(out, "      ... {}", count(more, "more frame"))?,
+            Abridged::LeftOut(more) => writeln!(out, "      ... {}", count(more, "more frame"))?,
         }
     }
     Ok(())
@@ -143,13 +163,18 @@ fn write_end(
 /// A column per thread, or a thread's name on each line if they are too many for that.
 fn write_trace(out: &mut Terminal, program: &Program, steps: &[&TraceStep]) -> Result<()> {
     let shown = || abridged(steps, MAX_TRACE_STEPS);
-    let mut threads: Vec<ThreadId> = shown().flatten().map(|step| step.thread).collect();
+    let mut threads: Vec<ThreadId> = shown()
+        .into_iter()
+        .filter_map(Abridged::item)
+        .map(|step| step.thread)
+        .collect();
     threads.sort_unstable();
     threads.dedup();
     let name = |thread: ThreadId| &*program[thread].name;
     let width = |thread: ThreadId| {
         let texts = shown()
-            .flatten()
+            .into_iter()
+            .filter_map(Abridged::item)
             .filter(|step| step.thread == thread)
             .map(|step| &*step.text);
         widest(texts.chain([name(thread)])).min(130 / threads.len()) + 3
@@ -165,8 +190,8 @@ fn write_trace(out: &mut Terminal, program: &Program, steps: &[&TraceStep]) -> R
     }
     for step in shown() {
         let step = match step {
-            Ok(step) => step,
-            Err(more) => {
+            Abridged::Item(step) => step,
+            Abridged::LeftOut(more) => {
                 writeln!(out, "  ... {}", count(more, "more step"))?;
                 continue;
             }
@@ -196,28 +221,33 @@ fn write_trace(out: &mut Terminal, program: &Program, steps: &[&TraceStep]) -> R
 /// Each thread's status and output, a line each.
 pub fn threads(out: &mut Terminal, outcome: &Outcome) -> Result<()> {
     let shown = || abridged(&outcome.threads, 4 * MAX_THREAD_ENDS);
-    let width = widest(shown().flatten().map(|thread| &*thread.name));
+    let width = widest(
+        shown()
+            .into_iter()
+            .filter_map(Abridged::item)
+            .map(|thread| &*thread.name),
+    );
     for thread in shown() {
         match thread {
-            Ok(thread) => {
-                let status = thread.error.map_or_else(
-                    || thread.status.to_string(),
-                    |error| format!("{} with {error}", Status::Failed),
-                );
-                let output: Vec<_> = thread
-                    .output
-                    .iter()
-                    .map(|line| format!("{line:?}"))
-                    .collect();
-                let output = if output.is_empty() {
-                    String::new()
-                } else {
-                    format!(", printed {}", output.join(", "))
-                };
-                writeln!(out, "    {}  {status}{output}", pad(&thread.name, width))?;
+            Abridged::Item(thread) => {
+                let end = thread_end(thread.status, thread.error, &thread.output);
+                writeln!(out, "    {}  {end}", pad(&thread.name, width))?;
             }
-            Err(more) => writeln!(out, "    ... {}", count(more, "more thread"))?,
+            Abridged::LeftOut(more) => writeln!(out, "    ... {}", count(more, "more thread"))?,
         }
     }
     Ok(())
+}
+
+/// Such as `failed with java.lang.Error, printed "a", "b"`.
+pub fn thread_end(status: impl Display, error: Option<impl Display>, output: &[String]) -> String {
+    let mut text = status.to_string();
+    if let Some(error) = error {
+        text += &format!(" with {error}");
+    }
+    if !output.is_empty() {
+        let lines: Vec<_> = output.iter().map(|line| format!("{line:?}")).collect();
+        text += &format!(", printed {}", lines.join(", "));
+    }
+    text
 }

@@ -5,6 +5,7 @@
 //! runs it on and sends it to the next loader: that message is the delegation. An actor never
 //! blocks. A thread that must wait stays with the actor that keeps the cell.
 
+use crate::model::program::Id;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
@@ -113,9 +114,9 @@ impl Jvm {
                 served.extend(queue.pop_front().map(|waiter| (waiter, reply)));
             }
             self.record(&served);
-            served
-                .into_iter()
-                .for_each(|(thread, reply)| self.pass_on(thread, reply, &mut observer));
+            for (thread, reply) in served {
+                self.pass_on(thread, reply, &mut observer);
+            }
         }
         Remains {
             cells,
@@ -130,9 +131,9 @@ impl Jvm {
             .lock()
             .expect("no holder of the recording panics");
         recording.moving += served.len() - 1;
-        served
-            .iter()
-            .for_each(|(thread, _)| recording.schedule.push(thread.id));
+        for (thread, _) in served.iter() {
+            recording.schedule.push(thread.id);
+        }
     }
 
     fn pass_on(&self, mut thread: Thread, reply: Reply, observer: &mut impl Observer) {
@@ -174,10 +175,9 @@ impl Jvm {
             threads: Vec::new(),
         };
         for Remains { cells, threads } in remains {
-            cells
-                .0
-                .into_iter()
-                .for_each(|(cell, value)| state.cells[cell.index()] = value);
+            for (cell, value) in cells.0 {
+                state.cells[cell.index()] = value;
+            }
             state.threads.extend(threads);
         }
         state.threads.sort_by_key(|thread| thread.id);

@@ -4,6 +4,7 @@ mod actor;
 mod mailbox;
 mod sync;
 
+use crate::support::id::Id;
 use std::sync::Arc;
 
 use tracing::{Instrument, Level, info_span};
@@ -13,13 +14,12 @@ use crate::explanation::phrase;
 use crate::model::program::{LoaderId, Program};
 use crate::model::rules::{Event, Outcome, Thread};
 use crate::scenario::Scenario;
-use crate::support::error::{Error, Result};
+use crate::support::error::{Error, ErrorKind, Result};
 use crate::support::terminal::harmless;
 
-/// Runs scenarios live. Each run is shaken by other delays.
+/// Runs scenarios live, for a caller that has no tokio runtime. One that has calls [`Scenario::run`].
 pub struct Runtime {
     tokio: tokio::runtime::Runtime,
-    random: fastrand::Rng,
 }
 
 impl Runtime {
@@ -31,19 +31,34 @@ impl Runtime {
         let tokio = tokio::runtime::Builder::new_multi_thread()
             .worker_threads(workers)
             .build();
-        let tokio =
-            tokio.map_err(|error| Error::new(format_args!("cannot start the runtime: {error}")))?;
-        Ok(Self {
-            tokio,
-            random: fastrand::Rng::new(),
-        })
+        let tokio = tokio.map_err(|error| {
+            Error::new(
+                ErrorKind::Io,
+                format_args!("cannot start the runtime: {error}"),
+            )
+        })?;
+        Ok(Self { tokio })
     }
 
-    /// Runs a scenario until no thread can move. That is counted, not timed, so a deadlock returns at once.
+    /// Blocks on [`Scenario::run`].
     pub fn run(&mut self, scenario: &Scenario) -> Run {
-        let (program, random) = (scenario.program().clone(), self.random.fork());
-        let run = self.tokio.block_on(self.tokio.spawn(run(program, random)));
+        let run = self.tokio.block_on(self.tokio.spawn(scenario.run()));
         run.expect("the runtime's tasks do not panic")
+    }
+}
+
+impl Scenario {
+    /// Runs it live on the caller's tokio runtime, under random delays, until no thread can move.
+    /// That is counted, not timed, so a deadlock returns at once.
+    ///
+    /// ```
+    /// # tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(async {
+    /// let scenario = clinch::Scenario::open("scenarios/dead-thread/dead-thread.toml")?;
+    /// assert_eq!(scenario.run().await.outcome.verdict, clinch::Verdict::Hang);
+    /// # Ok::<(), clinch::Error>(()) }).unwrap();
+    /// ```
+    pub fn run(&self) -> impl Future<Output = Run> + Send + use<> {
+        run(self.program().clone(), fastrand::Rng::new())
     }
 }
 
@@ -51,7 +66,8 @@ async fn run(program: Arc<Program>, mut random: fastrand::Rng) -> Run {
     let jvm = Arc::new(actor::Jvm::new(program.clone()));
     let mut tasks = Vec::new();
     for id in (0..program.loaders.len()).map(LoaderId::new) {
-        let (jvm, log) = (jvm.clone(), logger(program.clone()));
+        let jvm = jvm.clone();
+        let log = logger(program.clone());
         let span = info_span!("loader", name = %harmless(&program[id].name));
         tasks.push(tokio::spawn(
             async move { jvm.loader(id, log).await }.instrument(span),
@@ -60,7 +76,9 @@ async fn run(program: Arc<Program>, mut random: fastrand::Rng) -> Run {
     let mut threads: Vec<_> = program.thread_ids().collect();
     random.shuffle(&mut threads);
     for id in threads {
-        let (jvm, log, mut random) = (jvm.clone(), logger(program.clone()), random.fork());
+        let jvm = jvm.clone();
+        let log = logger(program.clone());
+        let mut random = random.fork();
         let span = info_span!("thread", name = %harmless(&program[id].name));
         tasks.push(tokio::spawn(
             async move { jvm.thread(id, log, || delay(random.u32(..))).await }.instrument(span),

@@ -1,225 +1,148 @@
-//! Writes a candidate as a scenario. What the checker decides is exactly the text that `--emit` writes.
-
-use std::fmt::Write;
-
-use rustc_hash::FxHashMap;
+//! A candidate as a scenario: the classes of a possible deadlock, and a thread for each entry point.
 
 use super::Scanner;
 use super::entry_points::{EntryPoint, Way};
-use crate::java::StackTraceElement;
 use crate::java::classpath::ClassRef;
 use crate::java::hierarchy::Hierarchy;
-use crate::java::interpreter::{Behaviour, Event, Monitor, Move, Trace, What, moves};
+use crate::java::interpreter::{Behaviour, Event, Monitor, Trace, What};
+use crate::model::rules::Verdict;
+use crate::scenario::real::{Destination, Translator};
+use crate::scenario::{ClassBuilder, ScenarioBuilder, Step, ThreadBuilder};
+use crate::support::graph::NodeId;
 
-pub struct Candidate {
-    pub text: String,
-    /// Where each step comes from, by its place in the text.
-    pub traces: FxHashMap<usize, Trace>,
-}
-
-struct Drafter<'s, 'a> {
+struct Candidate<'s, 'a> {
     scanner: &'s Scanner<'a>,
     /// Sorted.
-    nodes: &'s [u32],
+    nodes: &'s [NodeId],
     monitor: Option<Monitor>,
-    candidate: Candidate,
+    /// The loader that every step goes through, if not the code's own.
+    via: Option<&'static str>,
+    /// The work of each thread that an initializer or an entry point awaits.
     workers: Vec<&'s [Event]>,
 }
 
-fn quoted(text: &str) -> String {
-    toml::Value::from(text).to_string()
-}
-
-fn comment(text: &str) -> String {
-    text.replace(char::is_control, " ")
-}
-
 /// The scenario has these nodes of the graph, this monitor, and a thread for each entry point.
-pub fn candidate(
+pub fn scenario(
     scanner: &Scanner,
-    nodes: &[u32],
+    nodes: &[NodeId],
     monitor: Option<Monitor>,
     entry_points: &[&EntryPoint],
-) -> Candidate {
-    let calls: Vec<_> = entry_points
+) -> ScenarioBuilder {
+    // The JDK reaches an application's classes through the application's loader.
+    let has_jdk_class = nodes
         .iter()
-        .map(|entry_point| &*entry_point.call)
-        .collect();
-    let text = format!(
-        "description = {}\n",
-        quoted(&format!(
-            "Found by clinch scan: {}",
-            calls.join(" against ")
-        ))
-    );
-    let mut drafter = Drafter {
+        .any(|&node| scanner.path.is_in_jdk(scanner.graph.class(node)));
+    let via = has_jdk_class.then_some("app");
+    let mut candidate = Candidate {
         scanner,
         nodes,
         monitor,
-        candidate: Candidate {
-            text,
-            traces: FxHashMap::default(),
-        },
+        via,
         workers: Vec::new(),
     };
-    nodes.iter().for_each(|&node| drafter.class(node));
-    for (number, entry_point) in (1..).zip(entry_points) {
-        drafter.line(format_args!(
-            "\n# {}\n[[thread]]\nname = \"thread-{number}\"",
-            comment(&entry_point.call)
-        ));
-        match &entry_point.way {
-            Way::Class(class) => drafter.list(
-                "steps",
-                vec![(Move::Initialize(*class), Trace::default())],
-                &[],
-            ),
-            Way::Call(_, behaviour) => drafter.steps("steps", behaviour),
-        }
+    let calls: Vec<_> = entry_points.iter().map(|entry| &*entry.call).collect();
+    let description = format!("Found by clinch scan: {}", calls.join(" against "));
+    let mut scenario = ScenarioBuilder::new()
+        .description(&description)
+        .expect(Verdict::Deadlock);
+    for &node in nodes {
+        scenario = scenario.class(candidate.class(node));
     }
-    for (number, events) in (1..).zip(std::mem::take(&mut drafter.workers)) {
-        drafter.line(format_args!("\n[[thread]]\nname = \"worker-{number}\""));
-        drafter.list(
-            "steps",
-            moves(&scanner.interpreter.stacks, events, |what| {
-                drafter.keeps(what)
+    for (number, entry) in (1..).zip(entry_points) {
+        let mut thread = ThreadBuilder::new(&format!("thread-{number}"));
+        thread.decl.comment = Some(entry.call.clone());
+        thread.decl.steps = match &entry.way {
+            Way::Class(class) => candidate.translate(&[], |it| {
+                vec![it.step(What::Initialize(*class), Trace::default())]
             }),
-            &[],
-        );
+            Way::Call(_, behaviour) => candidate.steps(behaviour),
+        };
+        scenario = scenario.thread(thread);
     }
-    drafter.line(format_args!("\n[expect]\nverdict = \"deadlock\""));
-    drafter.candidate
+    for (number, events) in (1..).zip(&candidate.workers) {
+        let mut thread = ThreadBuilder::new(&worker_name(number));
+        thread.decl.steps = candidate.translate(&[], |it| it.steps(events));
+        scenario = scenario.thread(thread);
+    }
+    scenario
 }
 
-impl<'s> Drafter<'s, '_> {
-    fn line(&mut self, text: std::fmt::Arguments) {
-        writeln!(self.candidate.text, "{text}").expect("a string takes any text");
-    }
+fn worker_name(number: usize) -> String {
+    format!("worker-{number}")
+}
 
+impl<'s> Candidate<'s, '_> {
     fn has(&self, class: ClassRef) -> bool {
-        self.scanner
-            .graph
-            .node(class)
-            .is_some_and(|node| self.nodes.binary_search(&node).is_ok())
+        let node = self.scanner.graph.node(class);
+        node.is_some_and(|node| self.nodes.binary_search(&node).is_ok())
     }
 
-    fn keeps(&self, what: What) -> bool {
+    /// `numbers` has the number of each worker's thread, if it has one.
+    fn keeps(&self, what: What, numbers: &[Option<usize>]) -> bool {
         match what {
             What::Initialize(class) => self.has(class),
             What::Lock(monitor) => self.monitor == Some(monitor),
-            What::Start(_) | What::Join(_) => false,
+            What::Start(worker) | What::Join(worker) => {
+                numbers.get(worker as usize).is_some_and(Option::is_some)
+            }
         }
     }
 
-    fn class(&mut self, node: u32) {
-        let (path, class) = (self.scanner.path, self.scanner.graph.class(node));
-        let name = |class| quoted(&path.binary_name(class));
-        self.line(format_args!("\n[[class]]\nname = {}", name(class)));
-        if path.is_in_jdk(class) {
-            self.line(format_args!("loader = \"bootstrap\""));
+    fn class(&mut self, node: NodeId) -> ClassBuilder {
+        let path = self.scanner.path;
+        let real = self.scanner.graph.class(node);
+        let mut class = ClassBuilder::new(&path.binary_name(real));
+        if path.is_in_jdk(real) {
+            class = class.loader("bootstrap");
         }
-        if path.is_interface(class) {
-            self.line(format_args!(
-                "interface = true\ndefault_methods = {}",
-                path.has_default_methods(class)
-            ));
+        if path.is_interface(real) {
+            class = class.interface();
+            class.decl.has_default_methods = path.has_default_methods(real);
         }
-        let supertypes = path
-            .initializes_first(class)
+        let mut interfaces = Vec::new();
+        for supertype in path
+            .initializes_first(real)
             .into_iter()
-            .filter(|&supertype| self.has(supertype));
-        let (interfaces, superclass): (Vec<_>, Vec<_>) =
-            supertypes.partition(|&supertype| path.is_interface(supertype));
-        superclass
-            .into_iter()
-            .for_each(|superclass| self.line(format_args!("extends = {}", name(superclass))));
-        if !interfaces.is_empty() {
-            self.line(format_args!(
-                "implements = [{}]",
-                interfaces
-                    .into_iter()
-                    .map(name)
-                    .collect::<Vec<_>>()
-                    .join(", ")
-            ));
+            .filter(|&it| self.has(it))
+        {
+            if path.is_interface(supertype) {
+                interfaces.push(path.binary_name(supertype));
+            } else {
+                class = class.extends(&path.binary_name(supertype));
+            }
         }
-        self.steps("clinit", &self.scanner.graph.initializers[node as usize]);
+        class.decl.clinit = self.steps(&self.scanner.graph.initializers[node]);
+        class.implements(interfaces)
     }
 
-    fn steps(&mut self, key: &str, behaviour: &'s Behaviour) {
-        let is_awaited = |worker: u32| {
-            behaviour
+    /// Also gives a thread to each worker that it awaits, and that does anything here.
+    fn steps(&mut self, behaviour: &'s Behaviour) -> Vec<Step> {
+        let mut numbers = Vec::new();
+        for (worker, events) in (0..).zip(&behaviour.workers) {
+            let is_awaited = behaviour
                 .events
                 .iter()
-                .any(|event| event.what == What::Join(worker))
-        };
-        let number = |(worker, events): (u32, &'s Vec<Event>)| {
-            (is_awaited(worker) && events.iter().any(|event| self.keeps(event.what))).then(|| {
+                .any(|event| event.what == What::Join(worker));
+            if is_awaited && events.iter().any(|event| self.keeps(event.what, &[])) {
                 self.workers.push(events);
-                self.workers.len()
-            })
-        };
-        let numbers: Vec<_> = (0..).zip(&behaviour.workers).map(number).collect();
-        let keeps = |what| {
-            if let What::Start(worker) | What::Join(worker) = what {
-                numbers[worker as usize].is_some()
+                numbers.push(Some(self.workers.len()));
             } else {
-                self.keeps(what)
+                numbers.push(None);
             }
-        };
-        let moves = moves(&self.scanner.interpreter.stacks, &behaviour.events, keeps);
-        if key == "steps" || !moves.is_empty() {
-            self.list(key, moves, &numbers);
         }
+        self.translate(&numbers, |it| it.steps(&behaviour.events))
     }
 
-    fn list(&mut self, key: &str, moves: Vec<(Move, Trace)>, workers: &[Option<usize>]) {
-        let (path, interpreter) = (self.scanner.path, &self.scanner.interpreter);
-        let monitor = |monitor| {
-            interpreter
-                .describe(monitor)
-                .1
-                .replace(char::is_whitespace, "_")
-        };
-        let worker = |worker: u32| workers[worker as usize].unwrap_or(0);
-        // The JDK reaches an application's classes through the application's loader.
-        let via = if self
-            .nodes
-            .iter()
-            .any(|&node| path.is_in_jdk(self.scanner.graph.class(node)))
-        {
-            " via app"
-        } else {
-            ""
-        };
-        self.line(format_args!("{key} = ["));
-        for (step, trace) in moves {
-            let text = match step {
-                Move::Initialize(class) => format!("forname {}{via}", path.binary_name(class)),
-                Move::Lock(locked) => format!("lock {}", monitor(locked)),
-                Move::Unlock(locked) => format!("unlock {}", monitor(locked)),
-                Move::Start(started) => format!("start worker-{}", worker(started)),
-                Move::Join(joined) => format!("join worker-{}", worker(joined)),
-            };
-            let place = interpreter
-                .stacks
-                .frames(trace)
-                .first()
-                .filter(|_| !matches!(step, Move::Unlock(_)))
-                .map(|&place| StackTraceElement::at(path, place));
-            self.candidate.text += "    ";
-            self.candidate
-                .traces
-                .insert(self.candidate.text.len(), trace);
-            self.line(format_args!(
-                "{},{}",
-                quoted(&text),
-                place.map_or_else(String::new, |place| format!(
-                    "  # {}",
-                    comment(&place.to_string())
-                ))
-            ));
-        }
-        self.line(format_args!("]"));
+    fn translate(
+        &self,
+        numbers: &[Option<usize>],
+        steps: impl FnOnce(&Translator) -> Vec<Step>,
+    ) -> Vec<Step> {
+        steps(&Translator {
+            interpreter: &self.scanner.interpreter,
+            destination: Destination::DeclaredClasses { via: self.via },
+            keep: &|what| self.keeps(what, numbers),
+            worker: &|worker| worker_name(numbers[worker as usize].unwrap_or(0)),
+        })
     }
 }

@@ -12,6 +12,7 @@ use crate::java::classfile::{Member, flags};
 use crate::java::classpath::{ClassPath, ClassRef};
 use crate::java::hierarchy::Hierarchy;
 use crate::java::interpreter::{Behaviour, Event, Given, What};
+use crate::support::graph::NodeId;
 
 /// For one hidden class, how many other classes and how many calls are tried as ways to it.
 const MAX_TRIED: usize = 60;
@@ -88,7 +89,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// The first of the sorted nodes `scc` that initializing these classes in turn gets to.
-    fn first_touch(&self, classes: Vec<ClassRef>, scc: &[u32]) -> Option<u32> {
+    fn first_touch(&self, classes: Vec<ClassRef>, scc: &[NodeId]) -> Option<NodeId> {
         let starts = classes
             .into_iter()
             .filter_map(|class| self.graph.node(class));
@@ -98,7 +99,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// A way to `entry` that passes no other class of the strongly connected component first.
-    pub(super) fn entry_point(&mut self, entry: u32, scc: &[u32]) -> Option<EntryPoint<'a>> {
+    pub(super) fn entry_point(&mut self, entry: NodeId, scc: &[NodeId]) -> Option<EntryPoint<'a>> {
         self.through_initializers(entry, scc).or_else(|| {
             let calls = self.calls_towards(self.graph.class(entry), scc);
             calls
@@ -108,8 +109,9 @@ impl<'a> Scanner<'a> {
     }
 
     /// A use of the class itself, or of one whose initialization needs it.
-    fn through_initializers(&self, entry: u32, scc: &[u32]) -> Option<EntryPoint<'a>> {
-        let (mut outer, mut seen) = (vec![entry], FxHashSet::default());
+    fn through_initializers(&self, entry: NodeId, scc: &[NodeId]) -> Option<EntryPoint<'a>> {
+        let mut outer = vec![entry];
+        let mut seen = FxHashSet::default();
         for next in 0..MAX_TRIED {
             let node = *outer.get(next)?;
             let entry_point = EntryPoint::direct(self.path, self.graph.class(node));
@@ -127,7 +129,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// The calls of its own public statics, of the methods that use it, and of those that use a hidden class which does.
-    fn calls_towards(&self, class: ClassRef, scc: &[u32]) -> Vec<Call<'a>> {
+    fn calls_towards(&self, class: ClassRef, scc: &[NodeId]) -> Vec<Call<'a>> {
         let path = self.path;
         let is_outside = |&user: &ClassRef| {
             self.graph
@@ -162,8 +164,14 @@ impl<'a> Scanner<'a> {
     }
 
     /// Only what a call is sure to do can be relied on: whatever its arguments, or else with samples of them.
-    fn through_call(&mut self, call: Call<'a>, entry: u32, scc: &[u32]) -> Option<EntryPoint<'a>> {
-        let (path, class) = (self.path, self.graph.class(entry));
+    fn through_call(
+        &mut self,
+        call: Call<'a>,
+        entry: NodeId,
+        scc: &[NodeId],
+    ) -> Option<EntryPoint<'a>> {
+        let path = self.path;
+        let class = self.graph.class(entry);
         let needs_it = |what| matches!(what, What::Initialize(used) if path.superclasses(used).any(|it| it == class));
         let unknown_branches = |events: &[Event]| {
             events
@@ -204,8 +212,9 @@ impl<'a> Scanner<'a> {
     }
 
     /// Finds who names `wanted` and the classes of strongly connected components that have no entry point of their own, and who names those in turn.
-    pub(super) fn index_users(&mut self, sccs: &[Vec<u32>], mut wanted: Vec<ClassRef>) {
-        let (path, among) = (self.path, self.path.targets());
+    pub(super) fn index_users(&mut self, sccs: &[Vec<NodeId>], mut wanted: Vec<ClassRef>) {
+        let path = self.path;
+        let among = self.path.targets();
         let is_enum_body = |class| {
             path.file(class).is_ok_and(|file| {
                 file.is(flags::ENUM) && file.attribute(b"EnclosingMethod").is_some()

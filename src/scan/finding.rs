@@ -1,9 +1,9 @@
 //! A deadlock that the checker has found in a candidate, explained in terms of the real code.
 
+use crate::support::id::Id;
 use serde::Serialize;
 
 use super::Scanner;
-use super::candidate::Candidate;
 use super::entry_points::{EntryPoint, Way};
 use crate::checker::Run;
 use crate::confirm::finding::{Confirmation, Opening, Reproducer};
@@ -17,7 +17,10 @@ use crate::java::interpreter::Given;
 use crate::model::program::{Position, ThreadId};
 use crate::model::rules::{Activity, Stage, State};
 use crate::scenario::Scenario;
+use crate::support::baseline::{self, BaselineEntry};
 
+/// What can get into a deadlock.
+#[non_exhaustive]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Reach {
@@ -28,6 +31,7 @@ pub enum Reach {
 }
 
 impl Reach {
+    /// Its name in JSON.
     pub fn name(self) -> &'static str {
         if self == Self::Public {
             "public"
@@ -37,19 +41,26 @@ impl Reach {
     }
 }
 
+/// A deadlock among real classes.
 #[derive(Serialize)]
 pub struct Finding {
     /// Depends only on the named classes in it, so it survives a rebuild and moved lines.
     pub id: String,
+    /// What can get into it.
     pub reach: Reach,
+    /// What kind of fault it is.
     pub shape: Shape,
     /// The cycle that `threads` shows comes first.
     pub cycles: Vec<Vec<String>>,
+    /// The JAR or folder of its first class.
     pub source: String,
+    /// The threads of one deadlock among its classes.
     pub threads: Vec<FindingThread>,
+    /// How it is usually mended.
     pub fix: &'static str,
     #[serde(flatten)]
-    pub confirmation: Option<Confirmation>,
+    pub(crate) confirmation: Option<Confirmation>,
+    /// The scenario in which the checker found it.
     #[serde(skip)]
     pub scenario: Scenario,
     /// How each thread of the scenario begins, but for the workers.
@@ -59,9 +70,13 @@ pub struct Finding {
 
 /// A thread of the deadlock.
 #[derive(Serialize)]
+#[non_exhaustive]
 pub struct FindingThread {
+    /// Its name in the scenario.
     pub name: String,
+    /// What it calls, as Java.
     pub call: String,
+    /// What it holds and waits for, in words.
     pub waits: String,
     /// Innermost first.
     pub stack: Vec<StackTraceElement>,
@@ -81,12 +96,15 @@ impl Finding {
         others
     }
 
-    pub fn reproducer(&self) -> Reproducer {
-        let joining = self
-            .threads
-            .iter()
-            .filter(|_| self.shape == Shape::InitializerAwaitsThread);
-        let waits: Vec<_> = joining.filter_map(|thread| thread.stack.first()).collect();
+    pub(crate) fn reproducer(&self) -> Reproducer {
+        let mut waits = Vec::new();
+        if self.shape == Shape::InitializerAwaitsThread {
+            waits.extend(
+                self.threads
+                    .iter()
+                    .filter_map(|thread| thread.stack.first()),
+            );
+        }
         Reproducer::new(
             &self.id,
             &self.scenario,
@@ -104,13 +122,13 @@ impl Finding {
         decided: Decided,
     ) -> Self {
         let Decided {
-            candidate,
             scenario,
             run,
             state,
             entry_points,
         } = decided;
-        let (program, explanation) = (scenario.program(), Explanation::new(&scenario, &run));
+        let program = scenario.program();
+        let explanation = Explanation::with_names(&scenario, &run, without_package);
         let stack = |thread: ThreadId| {
             let mut stack = Vec::new();
             let mut is_shown = false;
@@ -120,19 +138,14 @@ impl Finding {
                         stack.push(StackTraceElement::supertypes_of(&program[class].name));
                     }
                     Activity::Body(body) => {
-                        let site = phrase::site(program, frame)
-                            .filter(|_| !is_shown && frame.stage != Stage::Lock);
-                        if let Some(Position::Scenario(span)) =
-                            site.map(|site| &program[site].place)
+                        if !is_shown
+                            && frame.stage != Stage::Lock
+                            && let Some(site) = phrase::site(program, frame)
+                            && let Position::Java { trace, .. } = program[site].place
                         {
-                            stack.extend(
-                                scanner
-                                    .interpreter
-                                    .stacks
-                                    .frames(candidate.traces[&span.start])
-                                    .into_iter()
-                                    .map(|place| StackTraceElement::at(scanner.path, place)),
-                            );
+                            for point in scanner.interpreter.stacks.frames(trace) {
+                                stack.push(StackTraceElement::at(scanner.path, point));
+                            }
                             is_shown = true;
                         }
                         is_shown &= program[body].nested;
@@ -148,12 +161,7 @@ impl Finding {
                 .get(end.thread.index())
                 .map_or("(the work handed to it)", |entry_point| &entry_point.call)
                 .to_owned(),
-            waits: end
-                .what
-                .split(' ')
-                .map(without_package)
-                .collect::<Vec<_>>()
-                .join(" "),
+            waits: end.what.clone(),
             stack: stack(end.thread),
         };
         let mut threads: Vec<_> = explanation.ends.iter().map(thread).collect();
@@ -176,8 +184,7 @@ impl Finding {
             Shape::InitializerAwaitsThread => "thread",
             _ => "cycle",
         };
-        let id =
-            crate::support::baseline::id(&[&[kind, reach.name(), outermost], &names[..]].concat());
+        let id = baseline::id(&[&[kind, reach.name(), outermost], &names[..]].concat());
         let source = scanner
             .path
             .find(&internal_name(&cycles[0][0]))
@@ -202,13 +209,27 @@ impl Finding {
 }
 
 /// A monitor's name is a class's and a field's, and keeps both.
-fn without_package(word: &str) -> &str {
-    let is_class = |&dot: &usize| word[dot + 1..].starts_with(char::is_uppercase);
-    let mut dots = word
-        .match_indices('.')
-        .map(|(dot, _)| dot)
-        .filter(|_| word.starts_with(char::is_lowercase));
-    dots.find(is_class).map_or(word, |dot| &word[dot + 1..])
+fn without_package(name: &str) -> &str {
+    if name.starts_with(char::is_lowercase) {
+        for (dot, _) in name.match_indices('.') {
+            if name[dot + 1..].starts_with(char::is_uppercase) {
+                return &name[dot + 1..];
+            }
+        }
+    }
+    name
+}
+
+impl BaselineEntry for Finding {
+    const COMMAND: &str = "scan";
+
+    fn id(&self) -> &str {
+        &self.id
+    }
+
+    fn description(&self) -> String {
+        format!("{}: {}", self.cycles[0].join(", "), self.shape.title())
+    }
 }
 
 fn opening(path: &ClassPath, entry_point: &EntryPoint) -> Opening {
@@ -237,7 +258,6 @@ fn opening(path: &ClassPath, entry_point: &EntryPoint) -> Opening {
 
 /// A candidate that deadlocks.
 pub struct Decided<'a> {
-    pub candidate: Candidate,
     pub scenario: Scenario,
     pub run: Run,
     pub state: State,

@@ -9,16 +9,18 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use crate::java::classpath::ClassRef;
 use crate::java::hierarchy::Hierarchy;
 use crate::java::interpreter::{Behaviour, Event, Interpreter, What};
-use crate::support::graph::Digraph;
+use crate::support::graph::NodeId;
+use crate::support::graph::{ComponentId, Digraph};
+use crate::support::id::{Id, IdVec};
 
 /// Nodes are the classes whose initialization can run code.
 pub struct InitializationGraph {
     pub classes: IndexSet<ClassRef, FxBuildHasher>,
-    pub initializers: Vec<Rc<Behaviour>>,
+    pub initializers: IdVec<NodeId, Rc<Behaviour>>,
     /// In the order in which an initialization gets to them.
     pub edges: Digraph,
     pub reversed: Digraph,
-    pub component: Vec<u32>,
+    pub component: IdVec<NodeId, ComponentId>,
 }
 
 /// The classes that these events initialize, with those of the workers that they wait for.
@@ -42,19 +44,23 @@ pub fn initialized<'b>(
 impl InitializationGraph {
     /// Follows the initializers of `roots`, and of all that they need.
     pub fn new(interpreter: &mut Interpreter, roots: &[ClassRef], progress: impl Fn()) -> Self {
-        let (mut classes, mut initializers, mut edges) =
-            (IndexSet::default(), Vec::new(), Vec::new());
+        let mut classes = IndexSet::default();
+        let mut initializers = IdVec::default();
+        let mut edges = Vec::new();
         for &root in roots {
-            classes.extend(interpreter.matters(root).then_some(root));
+            if interpreter.matters(root) {
+                classes.insert(root);
+            }
             while let Some(&class) = classes.get_index(initializers.len()) {
-                let (from, behaviour) = (initializers.len() as u32, interpreter.initializer(class));
+                let from = NodeId::new(initializers.len());
+                let behaviour = interpreter.initializer(class);
                 let supertypes = interpreter
                     .path
                     .initializes_first(class)
                     .into_iter()
                     .filter(|&supertype| interpreter.matters(supertype));
                 for needed in supertypes.chain(initialized(&behaviour.events, &behaviour.workers)) {
-                    edges.push((from, classes.insert_full(needed).0 as u32));
+                    edges.push((from, NodeId::new(classes.insert_full(needed).0)));
                 }
                 initializers.push(behaviour);
             }
@@ -70,38 +76,40 @@ impl InitializationGraph {
         }
     }
 
-    pub fn node(&self, class: ClassRef) -> Option<u32> {
-        self.classes.get_index_of(&class).map(|node| node as u32)
+    pub fn node(&self, class: ClassRef) -> Option<NodeId> {
+        self.classes.get_index_of(&class).map(NodeId::new)
     }
 
-    pub fn class(&self, node: u32) -> ClassRef {
-        self.classes[node as usize]
+    pub fn class(&self, node: NodeId) -> ClassRef {
+        self.classes[node.index()]
     }
 
     /// The nodes that initializing `starts` in turn gets to, in that order, less those that cannot lead to `goals`.
     pub fn walk(
         &self,
-        starts: impl DoubleEndedIterator<Item = u32>,
-        goals: &[u32],
-    ) -> impl Iterator<Item = u32> {
+        starts: impl DoubleEndedIterator<Item = NodeId>,
+        goals: &[NodeId],
+    ) -> impl Iterator<Item = NodeId> {
         let lowest = goals
             .iter()
-            .map(|&goal| self.component[goal as usize])
+            .map(|&goal| self.component[goal])
             .min()
-            .unwrap_or(0);
-        let (mut stack, mut seen) = (Vec::from_iter(starts.rev()), FxHashSet::default());
+            .unwrap_or(ComponentId(0));
+        let mut stack = Vec::from_iter(starts.rev());
+        let mut seen = FxHashSet::default();
         std::iter::from_fn(move || {
             let node = std::iter::from_fn(|| stack.pop())
-                .find(|&node| self.component[node as usize] >= lowest && seen.insert(node))?;
+                .find(|&node| self.component[node] >= lowest && seen.insert(node))?;
             stack.extend(self.edges.successors(node).iter().rev());
             Some(node)
         })
     }
 
     /// The nodes on any path from `starts` to `goals`, sorted.
-    pub fn between(&self, starts: &[u32], goals: &[u32]) -> Vec<u32> {
+    pub fn between(&self, starts: &[NodeId], goals: &[NodeId]) -> Vec<NodeId> {
         let mut reached: FxHashSet<_> = self.walk(starts.iter().copied(), goals).collect();
-        let (mut stack, mut between) = (goals.to_vec(), Vec::new());
+        let mut stack = goals.to_vec();
+        let mut between = Vec::new();
         while let Some(node) = stack.pop() {
             if reached.remove(&node) {
                 between.push(node);
@@ -114,22 +122,22 @@ impl InitializationGraph {
 }
 
 /// The strongly connected sets of more than one node, each sorted.
-pub fn sccs(component: &[u32]) -> Vec<Vec<u32>> {
-    let mut nodes: Vec<u32> = (0..component.len() as u32).collect();
-    nodes.sort_by_key(|&node| component[node as usize]);
+pub fn sccs(component: &IdVec<NodeId, ComponentId>) -> Vec<Vec<NodeId>> {
+    let mut nodes: Vec<NodeId> = component.ids().collect();
+    nodes.sort_by_key(|&node| component[node]);
     nodes
-        .chunk_by(|&a, &b| component[a as usize] == component[b as usize])
+        .chunk_by(|&a, &b| component[a] == component[b])
         .filter(|scc| scc.len() > 1)
-        .map(<[u32]>::to_vec)
+        .map(<[NodeId]>::to_vec)
         .collect()
 }
 
 /// The parts of a strongly connected component in which two threads can be at once, if they come in only at `entries`.
 /// An edge back to a class that every way in has passed never waits: the thread holds that class itself.
-pub fn contested(graph: &Digraph, scc: &[u32], entries: &[u32]) -> Vec<Vec<u32>> {
-    let place = |node: &u32| scc.binary_search(node).ok().map(|place| place as u32);
-    let root = scc.len() as u32;
-    let inner: Vec<_> = (0..)
+pub fn contested(graph: &Digraph, scc: &[NodeId], entries: &[NodeId]) -> Vec<Vec<NodeId>> {
+    let place = |node: &NodeId| scc.binary_search(node).ok().map(NodeId::new);
+    let root = NodeId::new(scc.len());
+    let inner: Vec<_> = NodeId::all(scc.len())
         .zip(scc)
         .flat_map(|(from, &node)| {
             graph
@@ -147,32 +155,28 @@ pub fn contested(graph: &Digraph, scc: &[u32], entries: &[u32]) -> Vec<Vec<u32>>
             .chain(entries.iter().filter_map(place).map(|entry| (root, entry))),
     );
     // The outermost dominator decides: classes that share one are never held by two threads.
-    let mut gate = vec![root; scc.len() + 1];
+    let mut gate = IdVec::filled(root, scc.len() + 1);
     for (node, immediate) in entered.dominators(root).into_iter().skip(1) {
-        gate[node as usize] = if immediate == root {
+        gate[node] = if immediate == root {
             node
         } else {
-            gate[immediate as usize]
+            gate[immediate]
         };
     }
-    let forward = inner
-        .into_iter()
-        .filter(|&(from, to)| gate[from as usize] != to);
-    let is_shared = |part: &Vec<u32>| {
-        part.iter()
-            .any(|&node| gate[node as usize] != gate[part[0] as usize])
-    };
+    let forward = inner.into_iter().filter(|&(from, to)| gate[from] != to);
+    let is_shared = |part: &Vec<NodeId>| part.iter().any(|&node| gate[node] != gate[part[0]]);
     let parts = sccs(&Digraph::new(scc.len(), forward).components())
         .into_iter()
         .filter(is_shared);
     parts
-        .map(|part| part.into_iter().map(|place| scc[place as usize]).collect())
+        .map(|part| part.into_iter().map(|place| scc[place.index()]).collect())
         .collect()
 }
 
 /// A shortest cycle through `start`, among the sorted nodes `within`.
-pub fn shortest_cycle(graph: &Digraph, start: u32, within: &[u32]) -> Vec<u32> {
-    let (mut came_from, mut queue) = (FxHashMap::default(), VecDeque::from([start]));
+pub fn shortest_cycle(graph: &Digraph, start: NodeId, within: &[NodeId]) -> Vec<NodeId> {
+    let mut came_from = FxHashMap::default();
+    let mut queue = VecDeque::from([start]);
     while let Some(node) = queue.pop_front() {
         for &next in graph
             .successors(node)

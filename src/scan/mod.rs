@@ -12,8 +12,11 @@ mod monitors;
 mod public_api;
 mod users;
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
+use serde::Serialize;
 
 use entry_points::{EntryPoint, Followed};
 use finding::Decided;
@@ -23,27 +26,58 @@ use users::Users;
 
 use crate::checker::Options;
 use crate::java::classfile::{CLINIT, binary_name, text};
-use crate::java::classpath::{ClassPath, ClassRef};
+use crate::java::classpath::{ClassFilter, ClassPath, ClassRef};
 use crate::java::interpreter::{Interpreter, Monitor, What, with_deep_stack};
 use crate::model::program::Cell;
 use crate::model::rules::{Stage, Verdict};
-use crate::scenario::Scenario;
+use crate::support::error::{Error, ErrorKind, Result};
+use crate::support::graph::NodeId;
+use crate::support::id::IdVec;
+use crate::support::progress::Progress;
 
 /// How many pairs of entry points are tried for one candidate, and how many states for each.
 const MAX_PAIRS: usize = 24;
 const MAX_STATES: u64 = 2_000;
 
-/// The findings, and what the scan could not see. Classes are binary names.
+/// How to scan. Start from `ScanOptions::default()`.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ScanOptions {
+    /// Also lists the deadlocks that only reflection can enter.
+    pub all: bool,
+    /// Which classes to report on. A deadlock is reported if any of them is part of it.
+    pub filter: ClassFilter,
+    /// Lets another thread watch.
+    pub progress: Arc<Progress>,
+}
+
+/// What [`scan`] found.
 #[derive(Default)]
+#[non_exhaustive]
 pub struct Scan {
-    pub findings: Vec<Finding>,
+    /// How many classes it reports on.
+    pub classes: usize,
+    /// How many of them have a static initializer.
     pub initializers: usize,
-    /// Cycles that only reflection can enter twice, and that were not asked for.
+    /// The version of the JDK whose classes it followed, if it had one.
+    pub jdk: Option<u32>,
+    /// The deadlocks.
+    pub findings: Vec<Finding>,
+    /// How many cycles only [`ScanOptions::all`] would list.
     pub left_out: usize,
-    /// Initializers whose analysis a budget ended.
+    /// What it could not see.
+    pub unseen: Unseen,
+}
+
+/// What a scan could not see. Classes are given by their binary names.
+#[derive(Default, Serialize)]
+#[non_exhaustive]
+pub struct Unseen {
+    /// Initializers whose analysis a limit ended.
     pub cut_short: Vec<String>,
     /// Classes that initializers need, and no class path has.
     pub missing: Vec<String>,
+    /// Classes that a JVM could not read either.
     pub unreadable: Vec<String>,
     /// Classes of which a different copy comes first, and is what a JVM would load.
     pub hidden: Vec<String>,
@@ -53,39 +87,71 @@ pub struct Scan {
     pub undecided: Vec<String>,
 }
 
+impl Scan {
+    /// False if it had no class to scan, could not read one, or could not decide a candidate.
+    pub fn is_conclusive(&self) -> bool {
+        self.classes > 0 && self.unseen.unreadable.is_empty() && self.unseen.undecided.is_empty()
+    }
+}
+
 struct Scanner<'a> {
     path: &'a ClassPath,
     interpreter: Interpreter<'a>,
     graph: InitializationGraph,
-    is_reported: Vec<bool>,
+    is_reported: IdVec<NodeId, bool>,
     with_reflection: bool,
     users: Users,
     followed: Followed,
     scan: Scan,
 }
 
-/// Finds the deadlocks that one of `classes` is part of. `progress` is explained of each class that is done.
-pub fn scan(
-    path: &ClassPath,
-    classes: &[ClassRef],
-    with_reflection: bool,
-    progress: impl Fn() + Sync,
-) -> Scan {
-    let unreadable = unreadable(path, classes);
+/// Finds the class-initialization deadlocks of the targets. It runs none of their code.
+///
+/// ```
+/// use clinch::{ClassPath, ScanOptions, Shape};
+///
+/// let classes = ClassPath::builder().target("scenarios/linking/classes").open()?;
+/// let scan = clinch::scan(&classes, &ScanOptions::default())?;
+/// assert!(scan.is_conclusive());
+/// assert_eq!(scan.findings[0].shape, Shape::SuperclassUsesSubclass);
+/// # Ok::<(), clinch::Error>(())
+/// ```
+pub fn scan(path: &ClassPath, options: &ScanOptions) -> Result<Scan> {
+    let classes = options.filter.select(path)?;
+    options.progress.begin_classes(classes.len());
+    let unreadable = unreadable(path, &classes);
+    path.check_intact()?;
+    if unreadable.len() == classes.len()
+        && let Some(&class) = classes.first()
+    {
+        let why = flaw(path, class).unwrap_or_default();
+        return Err(Error::in_file(
+            ErrorKind::ClassPath,
+            &path.source(class).name,
+            why,
+        ));
+    }
+    let mut scan = find_deadlocks(path, classes, options);
+    path.check_intact()?;
+    scan.unseen.unreadable = unreadable;
+    Ok(scan)
+}
+
+fn find_deadlocks(path: &ClassPath, mut classes: Vec<ClassRef>, options: &ScanOptions) -> Scan {
     // Results must not depend on the order of a JAR's entries.
-    let mut classes = classes.to_vec();
     classes.sort_unstable_by_key(|&class| path.name(class));
     with_deep_stack(|| {
         let mut interpreter = Interpreter::new(path);
-        let graph = InitializationGraph::new(&mut interpreter, &classes, &progress);
-        let mut is_reported = vec![false; graph.classes.len()];
-        classes
-            .iter()
-            .filter_map(|&class| graph.node(class))
-            .for_each(|node| is_reported[node as usize] = true);
+        let graph = InitializationGraph::new(&mut interpreter, &classes, || {
+            options.progress.finish_class()
+        });
+        let mut is_reported = IdVec::filled(false, graph.classes.len());
+        for node in classes.iter().filter_map(|&class| graph.node(class)) {
+            is_reported[node] = true;
+        }
         let scan = Scan {
-            unreadable,
-            unopened: path.unopened.clone(),
+            classes: classes.len(),
+            jdk: path.jdk,
             ..Scan::default()
         };
         let mut scanner = Scanner {
@@ -93,7 +159,7 @@ pub fn scan(
             interpreter,
             graph,
             is_reported,
-            with_reflection,
+            with_reflection: options.all,
             users: Users::default(),
             followed: Followed::default(),
             scan,
@@ -101,7 +167,7 @@ pub fn scan(
         scanner.take_stock();
         let explained = scanner.awaited_workers();
         let mut sccs = graph::sccs(&scanner.graph.component);
-        sccs.retain(|scc| scc.iter().any(|&node| scanner.is_reported[node as usize]));
+        sccs.retain(|scc| scc.iter().any(|&node| scanner.is_reported[node]));
         let monitors = scanner.shared_monitors();
         let owners = monitors
             .keys()
@@ -110,10 +176,12 @@ pub fn scan(
             &sccs,
             owners.filter(|&owner| !path.is_in_jdk(owner)).collect(),
         );
-        sccs.iter().for_each(|scc| scanner.scc(scc, &explained));
-        monitors
-            .iter()
-            .for_each(|(&monitor, lockers)| scanner.monitor(monitor, lockers));
+        for scc in sccs.iter() {
+            scanner.scc(scc, &explained);
+        }
+        for (&monitor, lockers) in monitors.iter() {
+            scanner.monitor(monitor, lockers);
+        }
         let mut scan = std::mem::take(&mut scanner.scan);
         scan.findings
             .sort_by(|a, b| (a.reach, &a.cycles).cmp(&(b.reach, &b.cycles)));
@@ -125,11 +193,12 @@ pub fn scan(
 }
 
 /// Why a JVM could not make a class of this file.
-pub fn flaw(path: &ClassPath, class: ClassRef) -> Option<String> {
+fn flaw(path: &ClassPath, class: ClassRef) -> Option<String> {
     match path.file(class) {
         Err(why) => Some(why.to_owned()),
         Ok(file) => (file.name() != path.name(class)).then(|| {
-            let (place, name) = (text(path.name(class)), binary_name(file.name()));
+            let place = text(path.name(class));
+let name = binary_name(file.name());
             format!("{place}.class holds the class {name}, so the packages do not begin at the top of the archive")
         }),
     }
@@ -155,38 +224,42 @@ fn unreadable(path: &ClassPath, classes: &[ClassRef]) -> Vec<String> {
 }
 
 impl<'a> Scanner<'a> {
-    fn name(&self, node: u32) -> String {
+    fn name(&self, node: NodeId) -> String {
         self.path.binary_name(self.graph.class(node))
     }
 
     fn take_stock(&mut self) {
-        let reported =
-            || (0..self.is_reported.len() as u32).filter(|&node| self.is_reported[node as usize]);
-        let has_clinit = |&node: &u32| {
+        let reported = || {
+            self.is_reported
+                .ids()
+                .filter(|&node| self.is_reported[node])
+        };
+        let has_clinit = |&node: &NodeId| {
             self.path
                 .declared_method(self.graph.class(node), CLINIT, b"()V")
                 .is_some()
         };
         self.scan.initializers = reported().filter(has_clinit).count();
-        self.scan.cut_short = reported()
-            .filter(|&node| self.graph.initializers[node as usize].is_cut_short)
+        self.scan.unseen.cut_short = reported()
+            .filter(|&node| self.graph.initializers[node].is_cut_short)
             .map(|node| self.name(node))
             .collect();
-        self.scan.missing = self
+        self.scan.unseen.missing = self
             .interpreter
             .missing
             .iter()
             .map(|name| binary_name(name))
             .collect();
-        self.scan.missing.sort_unstable();
-        self.scan.hidden = self.path.hidden_targets().map(binary_name).collect();
+        self.scan.unseen.missing.sort_unstable();
+        self.scan.unseen.unopened = self.path.unopened.clone();
+        self.scan.unseen.hidden = self.path.hidden_targets().map(binary_name).collect();
     }
 
     /// Checks the scenario of these entry points, with all that lies between them and `goals`.
     fn decide(
         &mut self,
         entry_points: &[&EntryPoint<'a>],
-        goals: &[u32],
+        goals: &[NodeId],
         monitor: Option<Monitor>,
     ) -> Option<Decided<'a>> {
         let starts: Vec<_> = entry_points
@@ -194,24 +267,19 @@ impl<'a> Scanner<'a> {
             .flat_map(|entry_point| entry_point.initializes())
             .filter_map(|class| self.graph.node(class))
             .collect();
-        let candidate = candidate::candidate(
-            self,
-            &self.graph.between(&starts, goals),
-            monitor,
-            entry_points,
-        );
-        let checked = Scenario::parse(&candidate.text).ok().map(|scenario| {
-            (
-                scenario.check(&Options {
-                    max_states: MAX_STATES,
-                    ..Options::default()
-                }),
-                scenario,
-            )
-        });
+        let nodes = self.graph.between(&starts, goals);
+        let candidate = candidate::scenario(self, &nodes, monitor, entry_points);
+        let options = Options {
+            max_states: MAX_STATES,
+            ..Options::default()
+        };
+        let checked = candidate
+            .build_as("candidate", None)
+            .ok()
+            .map(|scenario| (scenario.check(&options), scenario));
         let Some((check, scenario)) = checked.filter(|(check, _)| check.limit.is_none()) else {
-            self.scan.undecided.push(self.name(goals[0]));
-            self.scan.undecided.dedup();
+            self.scan.unseen.undecided.push(self.name(goals[0]));
+            self.scan.unseen.undecided.dedup();
             return None;
         };
         let run = check
@@ -219,7 +287,6 @@ impl<'a> Scanner<'a> {
             .filter(|run| run.outcome.verdict == Verdict::Deadlock)?;
         let state = run.schedule.replay(scenario.program(), &mut ()).ok()?;
         Some(Decided {
-            candidate,
             scenario,
             run,
             state,
@@ -229,7 +296,8 @@ impl<'a> Scanner<'a> {
 
     /// The classes that the deadlocked threads hold, from the one that each is awaited for.
     fn held(&self, decided: &Decided) -> Vec<String> {
-        let (program, state) = (decided.scenario.program(), &decided.state);
+        let program = decided.scenario.program();
+        let state = &decided.state;
         let mut cycle = state.wait_cycle(program).unwrap_or_default();
         // A superclass comes before its subclass.
         let awaits_supertype = |thread| {
@@ -268,7 +336,13 @@ impl<'a> Scanner<'a> {
     }
 
     /// Adds a finding, with cycles in `within` for those of `members` that its own deadlock leaves out.
-    fn report(&mut self, reach: Reach, decided: Decided<'a>, members: &[u32], within: &[u32]) {
+    fn report(
+        &mut self,
+        reach: Reach,
+        decided: Decided<'a>,
+        members: &[NodeId],
+        within: &[NodeId],
+    ) {
         let mut cycles = vec![self.held(&decided)];
         let mut covered: FxHashSet<_> = cycles[0].iter().cloned().collect();
         for &node in members {
@@ -289,13 +363,11 @@ impl<'a> Scanner<'a> {
 
     /// An initializer that waits for a worker which needs its class deadlocks however it is entered.
     /// Returns the classes that this explains.
-    fn awaited_workers(&mut self) -> FxHashSet<u32> {
+    fn awaited_workers(&mut self) -> FxHashSet<NodeId> {
         let mut explained = FxHashSet::default();
-        for node in 0..self.is_reported.len() as u32 {
-            let (class, behaviour) = (
-                self.graph.class(node),
-                self.graph.initializers[node as usize].clone(),
-            );
+        for node in self.is_reported.ids() {
+            let class = self.graph.class(node);
+            let behaviour = self.graph.initializers[node].clone();
             let joins: Vec<_> = behaviour
                 .events
                 .iter()
@@ -310,10 +382,7 @@ impl<'a> Scanner<'a> {
             } else {
                 self.graph.between(&needed, &[node])
             };
-            if members
-                .iter()
-                .any(|&member| self.is_reported[member as usize])
-            {
+            if members.iter().any(|&member| self.is_reported[member]) {
                 let entry_point = self
                     .entry_point(node, &[node])
                     .unwrap_or_else(|| EntryPoint::reflective(self.path, class));
@@ -327,7 +396,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Reports the parts of a strongly connected component that ordinary code can enter twice, and then the rest.
-    fn scc(&mut self, scc: &[u32], explained: &FxHashSet<u32>) {
+    fn scc(&mut self, scc: &[NodeId], explained: &FxHashSet<NodeId>) {
         let mut rest: Vec<_> = scc
             .iter()
             .copied()
@@ -350,7 +419,7 @@ impl<'a> Scanner<'a> {
                 .iter()
                 .filter(|entry| part.binary_search(&entry.0).is_ok())
                 .collect();
-            if part.iter().any(|&node| self.is_reported[node as usize])
+            if part.iter().any(|&node| self.is_reported[node])
                 && let Some(decided) = self.first_deadlock(&inside, &part, scc)
             {
                 self.report(Reach::Public, decided, &part, &part);
@@ -365,7 +434,7 @@ impl<'a> Scanner<'a> {
             .or(rest.first())
         {
             let cycle = graph::shortest_cycle(&self.graph.edges, hidden, scc);
-            let entry = |&node: &u32| {
+            let entry = |&node: &NodeId| {
                 entries
                     .iter()
                     .find(|entry| entry.0 == node)
@@ -389,13 +458,13 @@ impl<'a> Scanner<'a> {
     /// Tries pairs of entries: first those on a short cycle whose every step is certain, as a JVM is likeliest to agree.
     fn first_deadlock(
         &mut self,
-        entries: &[&(u32, EntryPoint<'a>)],
-        part: &[u32],
-        scc: &[u32],
+        entries: &[&(NodeId, EntryPoint<'a>)],
+        part: &[NodeId],
+        scc: &[NodeId],
     ) -> Option<Decided<'a>> {
-        let unknown_branches_of = |(&from, &to): (&u32, &u32)| {
+        let unknown_branches_of = |(&from, &to): (&NodeId, &NodeId)| {
             let what = What::Initialize(self.graph.class(to));
-            self.graph.initializers[from as usize]
+            self.graph.initializers[from]
                 .events
                 .iter()
                 .find(|event| event.what == what)

@@ -13,6 +13,7 @@ use crate::java::classfile::{MemberRef, flags};
 use crate::java::classpath::Declared;
 use crate::java::interpreter::{Behaviour, Monitor, Trace, What, is_synchronized};
 use crate::model::program::Cell;
+use crate::support::graph::NodeId;
 
 /// For one monitor, how many methods of each kind are tried as its holder, and how many scenarios are checked.
 const MAX_METHODS: usize = 15;
@@ -21,13 +22,18 @@ const MAX_CHECKS: usize = 8;
 const MAX_STEPS: usize = 100_000;
 
 /// The nodes whose initializers take a monitor, and where each does.
-type Lockers = Vec<(u32, Trace)>;
+type Lockers = Vec<(NodeId, Trace)>;
 
 impl<'a> Scanner<'a> {
     /// The monitors that initializers take, but for their own class's.
     pub(super) fn shared_monitors(&self) -> BTreeMap<Monitor, Lockers> {
         let mut monitors: BTreeMap<Monitor, Lockers> = BTreeMap::new();
-        for (node, behaviour) in (0..).zip(&self.graph.initializers) {
+        for (node, behaviour) in self
+            .graph
+            .initializers
+            .ids()
+            .zip(self.graph.initializers.iter())
+        {
             for event in &behaviour.events {
                 if let What::Lock(monitor) = event.what {
                     monitors
@@ -43,7 +49,7 @@ impl<'a> Scanner<'a> {
             lockers.retain(|&(node, _)| Some(node) != owner);
             lockers.dedup_by_key(|&mut (node, _)| node);
             let mut involved = lockers.iter().map(|&(node, _)| node).chain(owner);
-            !lockers.is_empty() && involved.any(|node| self.is_reported[node as usize])
+            !lockers.is_empty() && involved.any(|node| self.is_reported[node])
         });
         monitors
     }
@@ -95,8 +101,8 @@ impl<'a> Scanner<'a> {
         &mut self,
         monitor: Monitor,
         lockers: &Lockers,
-        goals: &[u32],
-    ) -> Vec<(Vec<u32>, EntryPoint<'a>)> {
+        goals: &[NodeId],
+    ) -> Vec<(Vec<NodeId>, EntryPoint<'a>)> {
         let mut holders = Vec::new();
         for method in self.locking_methods(monitor, lockers) {
             // Of its receivers, a new one has a monitor of its own, and a singleton the shared one.
@@ -106,12 +112,9 @@ impl<'a> Scanner<'a> {
             }
         }
         for &node in goals {
-            let mut needed =
-                self.needed_under(&self.graph.initializers[node as usize], monitor, goals);
+            let mut needed = self.needed_under(&self.graph.initializers[node], monitor, goals);
             // Classes that need each other are a finding without the monitor.
-            needed.retain(|&other| {
-                self.graph.component[other as usize] != self.graph.component[node as usize]
-            });
+            needed.retain(|&other| self.graph.component[other] != self.graph.component[node]);
             if !needed.is_empty() && holders.len() < 10 * MAX_METHODS {
                 holders.extend(
                     self.entry_point(node, &[node])
@@ -125,7 +128,8 @@ impl<'a> Scanner<'a> {
     /// The public methods that may take the monitor: those of its owner and of the classes in which initializers take it,
     /// those by which they get there, and those of the owner's users.
     fn locking_methods(&self, monitor: Monitor, lockers: &Lockers) -> Vec<Declared<'a>> {
-        let (path, owner) = (self.path, self.interpreter.describe(monitor).0);
+        let path = self.path;
+        let owner = self.interpreter.describe(monitor).0;
         let stacks = || {
             lockers
                 .iter()
@@ -164,7 +168,12 @@ impl<'a> Scanner<'a> {
     }
 
     /// The classes that a behaviour first uses under the monitor, and that lead to one of `goals`.
-    fn needed_under(&self, behaviour: &Behaviour, monitor: Monitor, goals: &[u32]) -> Vec<u32> {
+    fn needed_under(
+        &self,
+        behaviour: &Behaviour,
+        monitor: Monitor,
+        goals: &[NodeId],
+    ) -> Vec<NodeId> {
         let held = behaviour.events.iter().filter(|event| {
             self.interpreter
                 .stacks
@@ -190,7 +199,8 @@ impl<'a> Scanner<'a> {
 
 /// For each place where a method takes a lock, the class that it last named before.
 fn locked<'a>(method: &Declared<'a>) -> impl Iterator<Item = Option<&'a [u8]>> + use<'a> {
-    let (file, mut named) = (method.file, None);
+    let file = method.file;
+    let mut named = None;
     let steps = file
         .code(method.member)
         .into_iter()

@@ -58,7 +58,8 @@ pub fn source_name(path: &ClassPath, class: ClassRef) -> Option<String> {
     let file = path.file(class).ok().filter(|file| {
         file.is(flags::PUBLIC) && !file.is(flags::SYNTHETIC) && path.is_exported(class)
     })?;
-    let (mut name, mut nested) = (file.name(), String::new());
+    let mut name = file.name();
+    let mut nested = String::new();
     for _ in 0..32 {
         let Some(entry) = file
             .inner_classes()
@@ -66,13 +67,12 @@ pub fn source_name(path: &ClassPath, class: ClassRef) -> Option<String> {
         else {
             break;
         };
-        let simple = file
-            .utf8(entry.name)
-            .filter(|_| entry.flags & flags::PUBLIC != 0)?;
-        (name, nested) = (
-            file.class_name(entry.outer)?,
-            format!(".{}{nested}", text(simple)),
-        );
+        if entry.flags & flags::PUBLIC == 0 {
+            return None;
+        }
+        let simple = file.utf8(entry.name)?;
+        name = file.class_name(entry.outer)?;
+        nested = format!(".{}{nested}", text(simple));
     }
     let outermost = path.find(name).filter(|&outermost| {
         path.file(outermost)
@@ -186,18 +186,19 @@ fn written(path: &ClassPath, receiver: &str, member: &Declared, given: Given) ->
 
 /// The simplest use that begins by initializing the class: of one of its members, or as a superclass.
 pub fn direct(path: &ClassPath, class: ClassRef) -> Option<String> {
-    let (name, file) = (source_name(path, class)?, path.file(class).ok()?);
+    let name = source_name(path, class)?;
+    let file = path.file(class).ok()?;
     let subclass = || {
         let is_open = |method: &Declared| {
             method.is(flags::PUBLIC | flags::PROTECTED)
                 && !method.is(flags::SYNTHETIC)
                 && is_constructor(method)
         };
-        let constructor = path
-            .methods(class)
-            .filter(is_open)
-            .min_by_key(arity)
-            .filter(|_| !file.is(flags::FINAL));
+        let constructor = if file.is(flags::FINAL) {
+            None
+        } else {
+            path.methods(class).filter(is_open).min_by_key(arity)
+        };
         let constructor =
             constructor.map(|constructor| written(path, &name, &constructor, Given::Unknown));
         constructor.or_else(|| file.has_default_methods().then(|| format!("new {name}()")))
@@ -229,9 +230,10 @@ pub fn calls_of<'a>(
     } else if member.is(flags::STATIC) || member.name() == INIT {
         let inherits =
             |class| member.name() != INIT && path.superclasses(class).any(|above| above == owner);
-        let class = nameable
-            .find(|&class| class == owner || inherits(class))
-            .filter(|_| is_opening(&member));
+        if !is_opening(&member) {
+            return Vec::new();
+        }
+        let class = nameable.find(|&class| class == owner || inherits(class));
         return Vec::from_iter(class.map(|class| Call::new(class, member, None)));
     }
     let call_on = |source: Declared<'a>| {

@@ -17,6 +17,9 @@ impl Users {
     pub fn index(&mut self, path: &ClassPath, among: &[ClassRef], wanted: &[ClassRef]) {
         let new = wanted.iter().filter(|class| !self.0.contains_key(class));
         let wanted: FxHashMap<_, _> = new.map(|&class| (path.name(class), class)).collect();
+        if wanted.is_empty() {
+            return;
+        }
         let named_by = |&user: &ClassRef| {
             let names = path
                 .file(user)
@@ -27,14 +30,10 @@ impl Users {
                 .filter(move |&&used| used != user)
                 .map(move |&used| (used, user))
         };
-        let pairs: Vec<_> = among
-            .par_iter()
-            .filter(|_| !wanted.is_empty())
-            .flat_map_iter(named_by)
-            .collect();
-        pairs
-            .into_iter()
-            .for_each(|(used, user)| self.0.entry(used).or_default().push(user));
+        let pairs: Vec<_> = among.par_iter().flat_map_iter(named_by).collect();
+        for (used, user) in pairs {
+            self.0.entry(used).or_default().push(user);
+        }
     }
 
     pub fn of(&self, class: ClassRef) -> &[ClassRef] {
@@ -49,11 +48,12 @@ pub fn public_ways<'a>(
     fits: impl Fn(&Declared) -> bool,
 ) -> Vec<Declared<'a>> {
     let methods: Vec<_> = path.methods(class).collect();
-    let (mut order, mut callers) = (
-        Vec::from_iter(methods.iter().copied().filter(&fits)),
-        FxHashMap::default(),
-    );
-    for &caller in methods.iter().filter(|_| !order.is_empty()) {
+    let mut order = Vec::from_iter(methods.iter().copied().filter(&fits));
+    if order.is_empty() {
+        return order;
+    }
+    let mut callers = FxHashMap::default();
+    for &caller in &methods {
         for callee in references(&caller).filter(|member| member.class == caller.file.name()) {
             callers
                 .entry((callee.name, callee.descriptor))

@@ -1,28 +1,13 @@
 //! What a scenario file says, before any name is looked up.
 
 use super::step::Step;
+use super::word::Word;
 use crate::java::Throwable;
 use crate::model::program::{Locking, Name};
 use crate::model::rules::Verdict;
-use crate::support::diagnostic::Span;
+use crate::support::diagnostic::Diagnostics;
 
-/// A name, and where it was written.
 #[derive(Clone, Debug, Default)]
-pub struct Word {
-    pub text: Name,
-    pub span: Span,
-}
-
-impl From<&str> for Word {
-    fn from(text: &str) -> Self {
-        Self {
-            text: text.into(),
-            span: Span::default(),
-        }
-    }
-}
-
-#[derive(Debug, Default)]
 pub struct Document {
     pub description: String,
     pub jdk: u32,
@@ -81,6 +66,8 @@ pub struct RealClass {
 
 #[derive(Clone, Debug, Default)]
 pub struct ThreadDecl {
+    /// A line above it in a file that is written.
+    pub comment: Option<String>,
     pub name: Word,
     pub count: Option<u32>,
     pub loader: Option<Word>,
@@ -92,5 +79,42 @@ impl ClassDecl {
         self.clinit
             .iter()
             .chain(self.methods.iter().flat_map(|(_, steps)| steps))
+    }
+}
+
+impl Document {
+    /// Reports what is wrong before any name is looked up.
+    pub fn check(&self, diagnostics: &mut Diagnostics) {
+        let loaders = self.loaders.iter().map(|loader| &loader.name);
+        let classes = self.classes.iter().map(|class| &class.name);
+        let threads = self.threads.iter().map(|thread| &thread.name);
+        for name in loaders.chain(classes).chain(threads) {
+            if name.text.is_empty() || name.text.contains(char::is_control) {
+                diagnostics.add(
+                    &name.span,
+                    "a name cannot be empty, or hold a control character",
+                );
+            }
+        }
+        if self.threads.is_empty() && diagnostics.is_empty() {
+            diagnostics.advise(
+                &(0..0),
+                "this scenario has no threads",
+                "add a `[[thread]]` with a `name` and `steps`",
+            );
+        }
+    }
+}
+
+impl LoaderDecl {
+    /// The only key beside `name` that it may set, if it is restricted, and what it is.
+    pub fn restriction(&self) -> Option<(&'static str, &'static str)> {
+        if &*self.name.text == "app" {
+            Some(("classpath", "the built-in `app` loader"))
+        } else if self.copy_of.is_some() {
+            Some(("copy_of", "a copy of another loader"))
+        } else {
+            None
+        }
     }
 }

@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use super::document::{Document, Word};
+use super::document::Document;
+use super::word::Word;
 use crate::model::program::Program;
 
 /// The patterns that match a name, the most specific first.

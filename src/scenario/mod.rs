@@ -1,38 +1,46 @@
-//! Scenario files: reading them, and what can be asked of one.
+//! Scenarios: read from a file or built in code, and lowered to the program that the rules run.
 
+mod builder;
 mod document;
 mod imports;
 mod lower;
-mod real;
+pub(crate) mod real;
 mod step;
 mod toml;
 mod variation;
+mod word;
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use builder::{ClassBuilder, LoaderBuilder, ScenarioBuilder, ThreadBuilder};
+pub(crate) use step::Step;
 pub(crate) use toml::keys::{MAX_THREADS, schema};
 pub(crate) use variation::Variation;
 
-use crate::model::program::Program;
+use crate::model::program::{Position, Program, SiteId};
 use crate::model::rules::Verdict;
 use crate::support::diagnostic::{Diagnostics, Source};
-use crate::support::error::{Error, Result};
+use crate::support::error::{Error, ErrorKind, Result};
 use crate::support::files::has_extension;
 
 const MAX_FILE_SIZE: u64 = 64 << 20;
 
-/// Loaders, classes and threads, read from a scenario file and found free of mistakes.
+/// Loaders, classes and threads that have been found free of mistakes.
 #[derive(Clone, Debug)]
 pub struct Scenario {
-    pub(crate) source: Arc<Source>,
-    program: Arc<Program>,
-    description: String,
-    expected: Verdict,
-    idle_imports: Vec<document::Word>,
-    jdk_home: Option<PathBuf>,
+    definition: Arc<Definition>,
     pub(crate) variation: Variation,
+    program: Arc<Program>,
+}
+
+/// A scenario as it was written, from which its variations are lowered.
+#[derive(Debug)]
+struct Definition {
+    source: Arc<Source>,
+    document: document::Document,
+    jdk_home: Option<PathBuf>,
 }
 
 impl Scenario {
@@ -46,6 +54,7 @@ impl Scenario {
         let path = path.as_ref();
         if has_extension(path, &["jar", "war", "class"]) {
             return Err(Error::in_file(
+                ErrorKind::Scenario,
                 path,
                 "this is not a scenario; `clinch scan` and `clinch link` read real classes",
             ));
@@ -53,107 +62,129 @@ impl Scenario {
         let mut text = String::new();
         let read = std::fs::File::open(path)
             .and_then(|file| file.take(MAX_FILE_SIZE + 1).read_to_string(&mut text));
-        if read.map_err(|error| Error::in_file(path, error))? as u64 > MAX_FILE_SIZE {
+        if read.map_err(|error| Error::in_file(ErrorKind::Scenario, path, error))? as u64
+            > MAX_FILE_SIZE
+        {
             return Err(Error::in_file(
+                ErrorKind::Scenario,
                 path,
                 format_args!("a scenario can have at most {} MiB", MAX_FILE_SIZE >> 20),
             ));
         }
-        Self::build(
-            Arc::new(Source::new(path.to_owned(), &text)),
-            jdk_home,
-            Variation::default(),
-        )
+        Self::read(Source::new(path.to_owned(), &text), jdk_home)
     }
 
     /// Reads a scenario from its text. A `classpath` in it is relative to the working directory.
     pub fn parse(text: &str) -> Result<Self> {
-        Self::parse_with_jdk("scenario.toml", text, None)
+        Self::read(Source::new("scenario.toml".into(), text), None)
     }
 
-    /// As `parse`, with the JDK that real classes see.
-    pub(crate) fn parse_with_jdk(name: &str, text: &str, jdk_home: Option<&Path>) -> Result<Self> {
-        Self::build(
-            Arc::new(Source::new(name.into(), text)),
-            jdk_home,
-            Variation::default(),
-        )
+    fn read(source: Source, jdk_home: Option<&Path>) -> Result<Self> {
+        let source = Arc::new(source);
+        let mut diagnostics = Diagnostics::new(source.clone());
+        let Some(document) = toml::read(&source.text, &mut diagnostics) else {
+            return Err(diagnostics.into());
+        };
+        let definition = Definition {
+            source,
+            document,
+            jdk_home: jdk_home.map(Path::to_owned),
+        };
+        Self::new(Arc::new(definition), Variation::default(), diagnostics)
     }
 
     pub(crate) fn vary(&self, variation: Variation) -> Result<Self> {
-        Self::build(self.source.clone(), self.jdk_home.as_deref(), variation)
+        let diagnostics = Diagnostics::new(self.definition.source.clone());
+        Self::new(self.definition.clone(), variation, diagnostics)
     }
 
-    fn build(source: Arc<Source>, jdk_home: Option<&Path>, variation: Variation) -> Result<Self> {
-        let mut diagnostics = Diagnostics::new(source.clone());
-        let Some(mut document) = toml::read(&source.text, &mut diagnostics) else {
-            return Err(diagnostics.into());
-        };
-        variation.apply(&mut document);
-        let paths = real::class_paths(&document, &source.path, jdk_home, &mut diagnostics)?;
+    /// `diagnostics` has the mistakes that were found on the way here.
+    fn new(
+        definition: Arc<Definition>,
+        variation: Variation,
+        mut diagnostics: Diagnostics,
+    ) -> Result<Self> {
+        let Definition {
+            source,
+            document,
+            jdk_home,
+        } = &*definition;
+        document.check(&mut diagnostics);
+        let document = &*variation.apply(document);
+        let paths = real::class_paths(
+            document,
+            &source.path,
+            jdk_home.as_deref(),
+            &mut diagnostics,
+        )?;
         let mut lower = || {
             let real = real::RealClasses::new(&paths, document.jdk);
-            let program = lower::lower(&document, &real, &mut diagnostics);
-            if let Some((name, entry)) = real.lacking().zip(
-                document
+            let program = lower::lower(document, &real, &mut diagnostics);
+            if let Some(name) = real.lacking()
+                && let Some(entry) = document
                     .loaders
                     .iter()
-                    .find_map(|loader| loader.classpath.first()),
-            ) {
-                diagnostics.advise(
-                    &entry.span,
-                    format!("real classes need `{name}`, and no JDK was found"),
-                    "pass --jdk HOME, or set JAVA_HOME",
-                );
+                    .find_map(|loader| loader.classpath.first())
+            {
+                let message = format!("real classes need `{name}`, and no JDK was found");
+                diagnostics.advise(&entry.span, message, "pass --jdk HOME, or set JAVA_HOME");
             }
             program
         };
-        let program = Arc::new(if paths.is_empty() {
+        let program = if paths.is_empty() {
             lower()
         } else {
             crate::java::interpreter::with_deep_stack(lower)
-        });
-        paths.iter().try_for_each(|(_, path)| path.check_intact())?;
+        };
+        for (_, path) in &paths {
+            path.check_intact()?;
+        }
         if !diagnostics.is_empty() {
             return Err(diagnostics.into());
         }
-        let expected = document.expected.unwrap_or(Verdict::Ok);
         Ok(Self {
-            idle_imports: imports::idle(&document, &program),
-            source,
-            program,
-            description: document.description,
-            expected,
-            jdk_home: jdk_home.map(Path::to_owned),
+            definition,
             variation,
+            program: Arc::new(program),
         })
     }
 
     /// The file that it was read from.
     pub fn path(&self) -> &Path {
-        &self.source.path
+        &self.definition.source.path
     }
 
     /// Its `description`.
     pub fn description(&self) -> &str {
-        &self.description
+        &self.definition.document.description
     }
 
     /// The verdict under its `[expect]`.
     pub fn expected(&self) -> Verdict {
-        self.expected
+        self.definition.document.expected.unwrap_or(Verdict::Ok)
+    }
+
+    /// The text of a scenario file that says what this was written to say.
+    pub fn to_toml(&self) -> String {
+        toml::write::document(&self.definition.document)
+    }
+
+    /// Where a step is written: a line of the scenario, or of real code.
+    pub(crate) fn place(&self, site: SiteId) -> String {
+        match &self.program[site].place {
+            Position::Scenario(span) => self.definition.source.place(span.start),
+            Position::Java { frame, .. } => frame.clone(),
+        }
     }
 
     /// What is valid in it but most likely a slip, each with its place.
     pub(crate) fn warnings(&self) -> impl Iterator<Item = String> {
-        self.idle_imports.iter().map(|pattern| {
-            let line = self.source.line(pattern.span.start);
-            format!(
-                "{}:{line}: the import `{}` matches no class",
-                self.path().display(),
-                pattern.text
-            )
-        })
+        imports::idle(&self.definition.document, &self.program)
+            .into_iter()
+            .map(|pattern| {
+                let place = self.definition.source.place(pattern.span.start);
+                format!("{place}: the import `{}` matches no class", pattern.text)
+            })
     }
 
     #[doc(hidden)]

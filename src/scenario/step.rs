@@ -1,6 +1,6 @@
 //! The step language: one line of text to a [`Step`].
 
-use super::document::Word;
+use super::word::Word;
 use crate::java::Throwable;
 use crate::model::program::Position;
 use crate::support::diagnostic::{Diagnostics, Span};
@@ -118,10 +118,35 @@ impl Monitor {
 }
 
 impl Step {
+    pub fn new(kind: Kind, text: String, place: Position) -> Self {
+        Self {
+            kind,
+            via: None,
+            caught: false,
+            text,
+            place,
+        }
+    }
+
+    /// Whether a trace shows it by its effect, and so need not name it.
+    pub fn shows_itself(&self) -> bool {
+        let has_effect = matches!(
+            self.kind,
+            Kind::Print(_)
+                | Kind::Member(MemberUse::Put(_), _)
+                | Kind::Start(_)
+                | Kind::Join(_)
+                | Kind::Spin
+                | Kind::Lock(_)
+                | Kind::Drop(_)
+        );
+        has_effect && !self.caught
+    }
+
     pub fn span(&self) -> Span {
         match &self.place {
             Position::Scenario(span) => span.clone(),
-            Position::Java(_) => Span::default(),
+            Position::Java { .. } => Span::default(),
         }
     }
 }

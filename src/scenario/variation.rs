@@ -1,5 +1,7 @@
 //! Changes to a scenario as it is written, for comparisons.
 
+use std::borrow::Cow;
+
 use super::document::{Document, ThreadDecl};
 use crate::model::program::Locking;
 
@@ -12,18 +14,22 @@ pub struct Variation {
 }
 
 impl Variation {
-    pub(super) fn apply(&self, document: &mut Document) {
+    pub(super) fn apply<'a>(&self, written: &'a Document) -> Cow<'a, Document> {
+        if self.locking.is_none() && self.count.is_none() {
+            return Cow::Borrowed(written);
+        }
+        let mut document = written.clone();
         if let Some(locking) = self.locking {
-            document.loaders.iter_mut().for_each(|loader| {
-                (loader.lock, loader.parallel_capable) = (Some(locking), locking.registers())
-            });
+            for loader in document.loaders.iter_mut() {
+                loader.lock = Some(locking);
+                loader.parallel_capable = locking.registers();
+            }
         }
         match self.count {
             Some(count) if document.threads.iter().any(|thread| thread.count.is_some()) => {
-                document
-                    .threads
-                    .iter_mut()
-                    .for_each(|thread| thread.count = thread.count.and(Some(count)));
+                for thread in document.threads.iter_mut() {
+                    thread.count = thread.count.and(Some(count));
+                }
             }
             Some(count) => {
                 let written = document.threads.len() as u32;
@@ -41,15 +47,12 @@ impl Variation {
             None => {}
         }
         // A schedule of one variation is not a schedule of another.
-        if self.locking.is_some() || self.count.is_some() {
-            document.fingerprint ^= xxhash_rust::xxh3::xxh3_64(
-                format!(
-                    "{} {}",
-                    self.locking.map_or("", Locking::name),
-                    self.count.unwrap_or(0)
-                )
-                .as_bytes(),
-            );
-        }
+        let name = format!(
+            "{} {}",
+            self.locking.map_or("", Locking::name),
+            self.count.unwrap_or(0)
+        );
+        document.fingerprint ^= xxhash_rust::xxh3::xxh3_64(name.as_bytes());
+        Cow::Owned(document)
     }
 }

@@ -1,88 +1,130 @@
 //! Baselines: the findings that a team knows of and has accepted.
 //!
-//! A baseline is text. Its first line names its kind and format, and each other line is an id, then
-//! a description for people. Lines that start with `#` are comments.
+//! A baseline is text. Its first line names its command and format, and each other line is an id,
+//! then a description for people. Lines that start with `#` are comments.
 
+use std::collections::BTreeSet;
+use std::marker::PhantomData;
 use std::path::Path;
 
-use rustc_hash::FxHashSet;
-
-use crate::support::error::{Error, Result};
+use super::error::{Error, ErrorKind, Result};
 
 const VERSION: &str = "v1";
 const ID_LENGTH: usize = 12;
 
 /// The id of what these words identify. Stored baselines hold ids, so this must never change.
 pub fn id(words: &[&str]) -> String {
-    format!(
-        "{:016x}",
-        xxhash_rust::xxh3::xxh3_64(words.join("\n").as_bytes())
-    )[..ID_LENGTH]
-        .to_owned()
+    let hash = xxhash_rust::xxh3::xxh3_64(words.join("\n").as_bytes());
+    format!("{hash:016x}")[..ID_LENGTH].to_owned()
 }
 
-/// The ids in a baseline of the command `kind`.
-pub fn read(path: &Path, kind: &str) -> Result<FxHashSet<String>> {
-    let text = std::fs::read_to_string(path).map_err(|error| Error::in_file(path, error))?;
-    let lines = (1..).zip(text.trim_start_matches('\u{feff}').lines().map(str::trim));
-    let mut lines = lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
-    let refuse =
-        |number: usize, why: String| Error::new(format_args!("{}:{number}: {why}", path.display()));
-    let (number, header) = lines.next().unwrap_or((1, ""));
-    match header.split_whitespace().collect::<Vec<_>>()[..] {
-        ["clinch", found, "baseline", VERSION] if found == kind => {}
-        ["clinch", found, "baseline", VERSION] => {
-            return Err(refuse(
-                number,
-                format!("this is a baseline of `{found}`, not of `{kind}`"),
-            ));
-        }
-        ["clinch", _, "baseline", version] => {
-            return Err(refuse(
-                number,
-                format!(
-                    "this baseline has format {}, and this clinch reads {VERSION}",
-                    version.escape_debug()
-                ),
-            ));
-        }
-        _ => {
-            return Err(refuse(
-                number,
-                format!("not a baseline: one begins with `clinch {kind} baseline {VERSION}`"),
-            ));
-        }
-    }
-    let id = |(number, line): (usize, &str)| {
-        let id = line
-            .split_whitespace()
-            .next()
-            .filter(|id| id.len() == ID_LENGTH && id.bytes().all(|byte| byte.is_ascii_hexdigit()));
-        id.map(str::to_ascii_lowercase).ok_or_else(|| {
-            refuse(
-                number,
-                format!(
+/// A result that a [`Baseline`] can accept: a finding of `scan`, or a problem of `link`.
+pub trait BaselineEntry {
+    /// The command that gives such results.
+    const COMMAND: &str;
+
+    /// What stays the same from one build to the next.
+    fn id(&self) -> &str;
+
+    /// What follows the id in the file, for people.
+    fn description(&self) -> String;
+}
+
+/// The results that have been accepted.
+///
+/// ```
+/// use clinch::{Baseline, ClassPath, ScanOptions};
+///
+/// let classes = ClassPath::builder().target("scenarios/linking/classes").open()?;
+/// let mut findings = clinch::scan(&classes, &ScanOptions::default())?.findings;
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let file = folder.path().join("clinch.baseline");
+/// Baseline::write(&file, &findings)?;
+///
+/// let accepted = Baseline::read(&file)?.remove_accepted(&mut findings);
+/// assert_eq!((accepted, findings.len()), (1, 0));
+/// # Ok::<(), clinch::Error>(())
+/// ```
+pub struct Baseline<T> {
+    ids: BTreeSet<String>,
+    entries: PhantomData<T>,
+}
+
+impl<T: BaselineEntry> Baseline<T> {
+    /// Reads a baseline file.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let text = std::fs::read_to_string(path)
+            .map_err(|error| Error::in_file(ErrorKind::Io, path, error))?;
+        let refuse =
+            |line: usize, why: String| Error::new(ErrorKind::Baseline, why).at(path, Some(line));
+        let lines = (1..).zip(text.trim_start_matches('\u{feff}').lines().map(str::trim));
+        let mut lines = lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
+        let (number, header) = lines.next().unwrap_or((1, ""));
+        check_header(header, T::COMMAND).map_err(|why| refuse(number, why))?;
+        let mut ids = BTreeSet::new();
+        for (number, line) in lines {
+            let id = line.split_whitespace().next().unwrap_or_default();
+            if id.len() != ID_LENGTH || !id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+                let why = format!(
                     "a line must begin with an id of {ID_LENGTH} hexadecimal digits, or with `#`"
-                ),
-            )
+                );
+                return Err(refuse(number, why));
+            }
+            ids.insert(id.to_ascii_lowercase());
+        }
+        Ok(Self {
+            ids,
+            entries: PhantomData,
         })
-    };
-    lines.map(id).collect()
+    }
+
+    /// Writes a baseline that accepts these results. It replaces a baseline, and no other kind of file.
+    pub fn write(path: impl AsRef<Path>, results: &[T]) -> Result<()> {
+        let path = path.as_ref();
+        if path.metadata().is_ok_and(|file| file.len() > 0) {
+            Self::read(path).map_err(|error| error.and("it was left as it is"))?;
+        }
+        let lines: BTreeSet<_> = results
+            .iter()
+            .map(|it| (it.description(), it.id()))
+            .collect();
+        let mut text = format!("clinch {} baseline {VERSION}\n", T::COMMAND);
+        for (description, id) in lines {
+            text += &format!("{id}  {}\n", description.replace(char::is_control, " "));
+        }
+        super::files::write_whole(path, text.as_bytes())
+    }
+
+    /// The ids in it that none of these results has.
+    pub fn unmatched(&self, results: &[T]) -> Vec<&str> {
+        let present: BTreeSet<_> = results.iter().map(T::id).collect();
+        self.ids
+            .iter()
+            .map(String::as_str)
+            .filter(|id| !present.contains(id))
+            .collect()
+    }
+
+    /// Takes the accepted results out, and returns how many they were.
+    pub fn remove_accepted(&self, results: &mut Vec<T>) -> usize {
+        let before = results.len();
+        results.retain(|result| !self.ids.contains(result.id()));
+        before - results.len()
+    }
 }
 
-/// Replaces a baseline, and no other kind of file. Entries are ids and descriptions.
-pub fn write(path: &Path, kind: &str, mut entries: Vec<(String, String)>) -> Result<()> {
-    if path.metadata().is_ok_and(|file| file.len() > 0) {
-        read(path, kind)
-            .map_err(|error| Error::new(format_args!("{error}; it was left as it is")))?;
+fn check_header(header: &str, command: &str) -> Result<(), String> {
+    match header.split_whitespace().collect::<Vec<_>>()[..] {
+        ["clinch", found, "baseline", VERSION] if found == command => Ok(()),
+        ["clinch", found, "baseline", VERSION] => Err(format!(
+            "this is a baseline of `{found}`, not of `{command}`"
+        )),
+        ["clinch", _, "baseline", version] => Err(format!(
+            "this baseline has format {version}, and this clinch reads {VERSION}"
+        )),
+        _ => Err(format!(
+            "not a baseline: one begins with `clinch {command} baseline {VERSION}`"
+        )),
     }
-    entries.sort_unstable_by(|a, b| (&a.1, &a.0).cmp(&(&b.1, &b.0)));
-    entries.dedup();
-    let lines = entries
-        .iter()
-        .map(|(id, description)| format!("{id}  {}\n", description.replace(char::is_control, " ")));
-    crate::support::files::write_whole(
-        path,
-        (format!("clinch {kind} baseline {VERSION}\n") + &lines.collect::<String>()).as_bytes(),
-    )
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 
 use crate::support::terminal::{harmless, is_control};
 
@@ -32,17 +32,36 @@ impl Source {
             .get_or_init(|| std::iter::once(0).chain(after_newlines()).collect())
     }
 
+    /// The file and line of a byte, as `path:line`. A scenario that was built has no lines.
+    pub fn place(&self, offset: usize) -> String {
+        if self.text.is_empty() {
+            self.path.display().to_string()
+        } else {
+            format!("{}:{}", self.path.display(), self.line(offset))
+        }
+    }
+
     /// The line of a byte, counted from 1.
     pub fn line(&self, offset: usize) -> usize {
         self.line_starts().partition_point(|&start| start <= offset)
     }
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
     pub span: Span,
     pub message: String,
     pub help: Option<String>,
+}
+
+impl Diagnostic {
+    pub fn unplaced(message: String) -> Self {
+        Self {
+            span: Span::default(),
+            message,
+            help: None,
+        }
+    }
 }
 
 /// All the mistakes of one file.
@@ -62,6 +81,14 @@ impl Diagnostics {
             source,
             list: Vec::new(),
         }
+    }
+
+    pub fn extend(&mut self, list: Vec<Diagnostic>) {
+        self.list.extend(list);
+    }
+
+    pub fn into_list(self) -> Vec<Diagnostic> {
+        self.list
     }
 
     pub fn is_empty(&self) -> bool {
@@ -113,6 +140,16 @@ impl Diagnostics {
         });
     }
 
+    /// The file, and the line of its first mistake. A scenario that was built has no lines.
+    pub fn first_place(&self) -> (PathBuf, Option<usize>) {
+        let first = self.list.iter().map(|mistake| mistake.span.start).min();
+        let line = match first {
+            Some(offset) if !self.source.text.is_empty() => Some(self.source.line(offset)),
+            _ => None,
+        };
+        (self.source.path.clone(), line)
+    }
+
     pub fn render(&self, renderer: &Renderer) -> String {
         let mut list: Vec<_> = self.list.iter().collect();
         list.sort_by_key(|mistake| (mistake.span.start, &mistake.message));
@@ -139,6 +176,16 @@ impl Diagnostics {
 
     fn render_one(&self, mistake: &Diagnostic, renderer: &Renderer) -> String {
         let Source { path, text, .. } = &*self.source;
+        let title = Level::ERROR.primary_title(harmless(&mistake.message));
+        let help = mistake
+            .help
+            .iter()
+            .map(|help| Level::HELP.message(harmless(help)));
+        if text.is_empty() {
+            return renderer.render(&[title
+                .element(Origin::path(harmless(&path.to_string_lossy())))
+                .elements(help)]);
+        }
         let start = text.floor_char_boundary(mistake.span.start);
         let line = self.source.line(start);
         let from = self.source.line_starts()[line - 1];
@@ -164,14 +211,7 @@ impl Diagnostics {
             .line_start(line)
             .path(harmless(&path.to_string_lossy()))
             .annotation(underlined);
-        let help = mistake
-            .help
-            .iter()
-            .map(|help| Level::HELP.message(harmless(help)));
-        renderer.render(&[Level::ERROR
-            .primary_title(harmless(&mistake.message))
-            .element(snippet)
-            .elements(help)])
+        renderer.render(&[title.element(snippet).elements(help)])
     }
 }
 

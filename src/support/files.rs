@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use crate::support::error::{Error, Result};
+use crate::support::error::{Error, ErrorKind, Result};
 
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|found| {
@@ -35,7 +35,7 @@ pub fn write_whole(path: &Path, contents: &[u8]) -> Result<()> {
     } else {
         replace(path, contents)
     };
-    written.map_err(|error| Error::in_file(path, error))
+    written.map_err(|error| Error::in_file(ErrorKind::Io, path, error))
 }
 
 fn replace(path: &Path, contents: &[u8]) -> std::io::Result<()> {

@@ -1,85 +1,107 @@
-//! Directed graphs over `0..n`. Nothing here recurses, as a graph can be as deep as it is large.
+//! Directed graphs. Nothing here recurses, as a graph can be as deep as it is large.
+
+use super::id::{Id, IdVec, id_type};
 
 pub const NONE: u32 = u32::MAX;
 
-pub struct Digraph {
-    starts: Vec<u32>,
-    targets: Vec<u32>,
+id_type! {
+    /// A node of a graph whose nodes have no id of their own.
+    NodeId,
+    /// A strongly connected component. Edges lead to equal or lower ones.
+    ComponentId,
 }
 
-impl Digraph {
-    /// Each node keeps its edges in the order given. Targets may also be plain data.
-    pub fn new(nodes: usize, edges: impl Iterator<Item = (u32, u32)> + Clone) -> Self {
+/// The edges that leave each node. They may also lead to plain data.
+pub struct Digraph<N = NodeId, T = N> {
+    starts: Vec<u32>,
+    targets: Vec<T>,
+    nodes: std::marker::PhantomData<N>,
+}
+
+impl<N: Id, T: Id> Digraph<N, T> {
+    /// Each node keeps its edges in the order given.
+    pub fn new(nodes: usize, edges: impl Iterator<Item = (N, T)> + Clone) -> Self {
         let mut starts = vec![0; nodes + 2];
-        edges
-            .clone()
-            .for_each(|(from, _)| starts[from as usize + 2] += 1);
+        for (from, _) in edges.clone() {
+            starts[from.index() + 2] += 1;
+        }
         for node in 2..starts.len() {
             starts[node] += starts[node - 1];
         }
-        let mut targets = vec![0; starts[nodes + 1] as usize];
-        edges.for_each(|(from, to)| {
-            targets[starts[from as usize + 1] as usize] = to;
-            starts[from as usize + 1] += 1;
-        });
+        let mut targets = vec![T::new(0); starts[nodes + 1] as usize];
+        for (from, to) in edges {
+            let next = &mut starts[from.index() + 1];
+            targets[*next as usize] = to;
+            *next += 1;
+        }
         starts.pop();
-        Self { starts, targets }
+        Self {
+            starts,
+            targets,
+            nodes: std::marker::PhantomData,
+        }
     }
 
     pub fn len(&self) -> usize {
         self.starts.len() - 1
     }
 
-    pub fn successors(&self, node: u32) -> &[u32] {
-        &self.targets[self.starts[node as usize] as usize..self.starts[node as usize + 1] as usize]
+    pub fn successors(&self, node: N) -> &[T] {
+        &self.targets[self.starts[node.index()] as usize..self.starts[node.index() + 1] as usize]
     }
 
-    pub fn edges(&self) -> impl Iterator<Item = (u32, u32)> + Clone {
-        (0..self.len() as u32)
-            .flat_map(|from| self.successors(from).iter().map(move |&to| (from, to)))
+    pub fn edges(&self) -> impl Iterator<Item = (N, T)> + Clone {
+        N::all(self.len()).flat_map(|from| self.successors(from).iter().map(move |&to| (from, to)))
     }
+}
 
+impl<N: Id> Digraph<N> {
     pub fn reversed(&self) -> Self {
         Self::new(self.len(), self.edges().map(|(from, to)| (to, from)))
     }
 
     /// Which nodes can be reached from `seeds`, themselves included.
-    pub fn reach(&self, seeds: impl IntoIterator<Item = u32>) -> Vec<bool> {
-        let mut reached = vec![false; self.len()];
+    pub fn reach(&self, seeds: impl IntoIterator<Item = N>) -> IdVec<N, bool> {
+        let mut reached = IdVec::filled(false, self.len());
         let mut stack = Vec::from_iter(seeds);
         while let Some(node) = stack.pop() {
-            if !std::mem::replace(&mut reached[node as usize], true) {
+            if !reached[node] {
+                reached[node] = true;
                 stack.extend(self.successors(node));
             }
         }
         reached
     }
 
-    /// Each node's strongly connected component, by Tarjan's algorithm. Edges lead to equal or lower numbers.
-    pub fn components(&self) -> Vec<u32> {
-        let (mut component, mut low) = (vec![NONE; self.len()], vec![NONE; self.len()]);
-        let (mut open, mut path, mut count) = (Vec::new(), Vec::new(), 0);
-        for root in 0..self.len() as u32 {
-            let mut entering = (low[root as usize] == NONE).then_some(root);
+    /// Each node's strongly connected component, by Tarjan's algorithm.
+    pub fn components(&self) -> IdVec<N, ComponentId> {
+        let mut component = IdVec::filled(ComponentId(NONE), self.len());
+        let mut low: IdVec<N, u32> = IdVec::filled(NONE, self.len());
+        let mut open = Vec::new();
+        let mut path = Vec::new();
+        let mut count = 0;
+        for root in N::all(self.len()) {
+            let mut entering = (low[root] == NONE).then_some(root);
             while entering.is_some() || !path.is_empty() {
                 if let Some(node) = entering.take() {
-                    low[node as usize] = open.len() as u32;
-                    path.push((node as usize, open.len(), self.successors(node)));
+                    low[node] = open.len() as u32;
+                    path.push((node, open.len(), self.successors(node)));
                     open.push(node);
                 }
                 let (node, depth, rest) = path.last_mut().expect("the path is not empty");
                 match rest.first() {
-                    Some(&next) if low[next as usize] == NONE => entering = Some(next),
+                    Some(&next) if low[next] == NONE => entering = Some(next),
                     Some(&next) => {
-                        if component[next as usize] == NONE {
-                            low[*node] = low[*node].min(low[next as usize]);
+                        if component[next].0 == NONE {
+                            low[*node] = low[*node].min(low[next]);
                         }
                         *rest = &rest[1..];
                     }
                     None => {
                         if low[*node] as usize == *depth {
-                            open.drain(*depth..)
-                                .for_each(|member| component[member as usize] = count);
+                            for member in open.drain(*depth..) {
+                                component[member] = ComponentId(count);
+                            }
                             count += 1;
                         }
                         path.pop();
@@ -92,13 +114,15 @@ impl Digraph {
 
     /// The nodes that `root` reaches, each with its immediate dominator and after it, by Lengauer and
     /// Tarjan's simple algorithm. The root comes first, as its own dominator.
-    pub fn dominators(&self, root: u32) -> Vec<(u32, u32)> {
+    pub fn dominators(&self, root: N) -> Vec<(N, N)> {
         // From here on a node is its number in depth-first order.
-        let mut number = vec![NONE; self.len()];
-        let (mut order, mut parent, mut stack) = (Vec::new(), Vec::new(), vec![(root, 0)]);
+        let mut number: IdVec<N, u32> = IdVec::filled(NONE, self.len());
+        let mut order = Vec::new();
+        let mut parent = Vec::new();
+        let mut stack = vec![(root, 0)];
         while let Some((node, from)) = stack.pop() {
-            if number[node as usize] == NONE {
-                number[node as usize] = order.len() as u32;
+            if number[node] == NONE {
+                number[node] = order.len() as u32;
                 stack.extend(
                     self.successors(node)
                         .iter()
@@ -108,12 +132,10 @@ impl Digraph {
                 parent.push(from);
             }
         }
-        let reached = self
-            .edges()
-            .filter(|&(from, _)| number[from as usize] != NONE);
-        let predecessors = Self::new(
+        let reached = self.edges().filter(|&(from, _)| number[from] != NONE);
+        let predecessors = Digraph::new(
             order.len(),
-            reached.map(|(from, to)| (number[to as usize], number[from as usize])),
+            reached.map(|(from, to)| (NodeId(number[to]), NodeId(number[from]))),
         );
         let all = || (0..order.len()).collect::<Vec<_>>();
         let mut forest = Forest {
@@ -123,11 +145,9 @@ impl Digraph {
             path: Vec::new(),
         };
         // The nodes whose semidominator is a given one form a linked list.
-        let (mut bucket, mut link, mut dominator) = (
-            vec![0; order.len()],
-            vec![0; order.len()],
-            vec![0; order.len()],
-        );
+        let mut bucket = vec![0; order.len()];
+        let mut link = vec![0; order.len()];
+        let mut dominator = vec![0; order.len()];
         for node in (0..order.len()).rev() {
             let mut member = bucket[node];
             while member != 0 {
@@ -135,8 +155,8 @@ impl Digraph {
                 dominator[member] = if forest.semi[best] < node { best } else { node };
                 member = link[member];
             }
-            for &from in predecessors.successors(node as u32) {
-                let best = forest.best_above(from as usize, node);
+            for &from in predecessors.successors(NodeId::new(node)) {
+                let best = forest.best_above(from.index(), node);
                 forest.semi[node] = forest.semi[node].min(forest.semi[best]);
             }
             link[node] = std::mem::replace(&mut bucket[forest.semi[node]], node);
@@ -198,7 +218,8 @@ impl Partition {
     }
 
     pub fn join(&mut self, a: u32, b: u32) {
-        let (a, b) = (self.find(a), self.find(b));
+        let a = self.find(a);
+        let b = self.find(b);
         self.0[a.max(b) as usize] = a.min(b);
     }
 }
@@ -212,18 +233,24 @@ mod tests {
     proptest! {
         #[test]
         fn components_and_dominators_match_their_definitions(edges in prop::collection::vec((0..9u32, 0..9u32), 0..20)) {
-            let graph = Digraph::new(9, edges.iter().copied());
-            let reaches = |a: u32, b: u32| graph.reach([a])[b as usize];
+            let edges = edges.iter().map(|&(from, to)| (NodeId(from), NodeId(to)));
+            let graph = Digraph::new(9, edges.clone());
+            let reaches = |a, b| graph.reach([a])[b];
             let component = graph.components();
-            let dominates = |a: u32, b: u32| {
-                a == b || !Digraph::new(9, edges.iter().copied().filter(|edge| edge.0 != a)).reach([0])[b as usize]
+            let dominates = |a, b| {
+                let without_a = Digraph::new(9, edges.clone().filter(|edge| edge.0 != a));
+                a == b || !without_a.reach([NodeId(0)])[b]
             };
-            for (a, b) in (0..9).flat_map(|a| (0..9).map(move |b| (a, b))) {
-                prop_assert_eq!(component[a as usize] == component[b as usize], reaches(a, b) && reaches(b, a));
+            for a in NodeId::all(9) {
+                for b in NodeId::all(9) {
+                    prop_assert_eq!(component[a] == component[b], reaches(a, b) && reaches(b, a));
+                }
             }
-            for (node, immediate) in graph.dominators(0).into_iter().skip(1) {
+            for (node, immediate) in graph.dominators(NodeId(0)).into_iter().skip(1) {
                 prop_assert!(immediate != node && dominates(immediate, node));
-                prop_assert!((0..9).all(|other| other == node || !dominates(other, node) || dominates(other, immediate)));
+                for other in NodeId::all(9).filter(|&other| other != node) {
+                    prop_assert!(!dominates(other, node) || dominates(other, immediate));
+                }
             }
         }
     }

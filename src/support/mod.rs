@@ -5,5 +5,7 @@ pub mod diagnostic;
 pub mod error;
 pub mod files;
 pub mod graph;
+pub mod id;
+pub mod progress;
 pub mod terminal;
 pub mod words;

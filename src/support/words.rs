@@ -15,7 +15,9 @@ pub fn count(number: usize, noun: &str) -> String {
 /// "a", "a and b", "a, b, c and 7 more".
 pub fn list(items: &[impl Display], most: usize) -> String {
     let mut shown: Vec<_> = items.iter().take(most).map(ToString::to_string).collect();
-    shown.extend((items.len() > most).then(|| format!("{} more", items.len() - most)));
+    if items.len() > most {
+        shown.push(format!("{} more", items.len() - most));
+    }
     match shown.pop() {
         Some(last) if !shown.is_empty() => format!("{} and {last}", shown.join(", ")),
         last => last.unwrap_or_default(),

@@ -100,8 +100,10 @@ pub fn image(compressed: bool, classes: &[(&str, &[u8])]) -> Vec<u8> {
             .flat_map(|&word| (word as u32).to_le_bytes())
             .collect::<Vec<_>>()
     };
-    let (mut strings, mut offsets, mut locations, mut resources) =
-        (b"\0m\0p\0class\0zip\0".to_vec(), vec![], vec![], vec![]);
+    let mut strings = b"\0m\0p\0class\0zip\0".to_vec();
+    let mut offsets = vec![];
+    let mut locations = vec![];
+    let mut resources = vec![];
     for (name, bytes) in classes {
         let mut encoder = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::fast());
         encoder.write_all(bytes).unwrap();

@@ -14,10 +14,8 @@ pub const MARKUP: &str = r#"
 
 #[test]
 fn the_teaching_scenarios_are_as_they_expect() {
-    let (output, count) = (
-        clinch(&["check", "scenarios"]),
-        files("scenarios", "toml").len(),
-    );
+    let output = clinch(&["check", "scenarios"]);
+    let count = files("scenarios", "toml").len();
     assert_eq!(
         (output.code, output.stdout.lines().count()),
         (0, count + 1),

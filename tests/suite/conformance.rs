@@ -21,7 +21,8 @@ fn stored(scenario: &Path) -> Value {
 
 #[test]
 fn every_case_has_exactly_its_stored_outcomes() {
-    let (cases, mut runtime) = (files("tests/conformance", "toml"), Runtime::new().unwrap());
+    let cases = files("tests/conformance", "toml");
+    let mut runtime = Runtime::new().unwrap();
     assert_eq!(cases.len(), 151);
     for path in cases.into_iter().chain(files("tests/rules", "toml")) {
         let stored = stored(&path);
@@ -31,10 +32,12 @@ fn every_case_has_exactly_its_stored_outcomes() {
             .iter()
             .map(key)
             .collect();
-        let (scenario, options) = (Scenario::open(&path).unwrap(), Options::default());
+        let scenario = Scenario::open(&path).unwrap();
+        let options = Options::default();
         let key = |outcome: &Outcome| key(&json!(outcome));
 
-        let (check, listed) = (scenario.check(&options), scenario.outcomes(&options).runs);
+        let check = scenario.check(&options);
+        let listed = scenario.outcomes(&options).runs;
         assert_eq!(json!(check.verdict()), stored["verdict"], "{path:?}");
         assert_eq!(
             listed

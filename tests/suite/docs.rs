@@ -52,9 +52,9 @@ fn transcripts_are_what_the_commands_print() {
         .filter(|block| !block.contains(".jar"))
         .collect();
     assert!(transcripts.len() >= 5);
-    transcripts
-        .iter()
-        .for_each(|block| assert_transcript(".", block));
+    for block in transcripts.iter() {
+        assert_transcript(".", block);
+    }
 }
 
 #[test]
@@ -84,10 +84,8 @@ fn scenarios_are_valid_and_as_they_expect() {
 
 #[test]
 fn the_reference_has_every_key_and_step() {
-    let (schema, reference) = (
-        clinch(&["schema"]).json(),
-        std::fs::read_to_string("docs/scenarios.md").unwrap(),
-    );
+    let schema = clinch(&["schema"]).json();
+    let reference = std::fs::read_to_string("docs/scenarios.md").unwrap();
     let keys = ["loader", "class", "thread"].into_iter().flat_map(|table| {
         schema["properties"][table]["items"]["properties"]
             .as_object()

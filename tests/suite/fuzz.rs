@@ -136,7 +136,8 @@ fn class_files() {
     for jar in jars.split_terminator(':') {
         let mut jar = zip::ZipArchive::new(std::fs::File::open(jar).unwrap()).unwrap();
         for index in 0..jar.len() {
-            let (mut entry, mut bytes) = (jar.by_index(index).unwrap(), Vec::new());
+            let mut entry = jar.by_index(index).unwrap();
+            let mut bytes = Vec::new();
             entry.read_to_end(&mut bytes).unwrap();
             classes.extend(
                 Some((entry.name().unwrap().into_owned(), bytes))
@@ -183,10 +184,8 @@ fn class_files() {
 #[cfg(unix)]
 #[test]
 fn images_and_archives() {
-    let (base, sub) = (
-        class("p/Base", "java/lang/Object", Some("p/Sub")),
-        class("p/Sub", "p/Base", None),
-    );
+    let base = class("p/Base", "java/lang/Object", Some("p/Sub"));
+    let sub = class("p/Sub", "p/Base", None);
     let classes = [("Base", &base[..]), ("Sub", &sub[..])];
     let fat = archive(
         true,
@@ -200,7 +199,8 @@ fn images_and_archives() {
     );
     let originals = [image(false, &classes), image(true, &classes), fat];
     fuzz(100, |random| {
-        let (original, keep_length) = (&originals[random.usize(..3)], random.u8(..4) > 0);
+        let original = &originals[random.usize(..3)];
+        let keep_length = random.u8(..4) > 0;
         survive(&mutate(random, original, keep_length), &["--jdk", "."]);
     });
 }
@@ -214,12 +214,12 @@ fn a_method_with_the_descriptor_of_a_field() {
             .position(|window| window == of)
             .unwrap()
     };
-    let (descriptor, flags) = (place(&hidden, b"()V"), place(&hidden, &[0, 0x21, 0, 8]) + 1);
-    (hidden[descriptor], hidden[flags]) = (b'I', 0x20);
-    let (base, leaf) = (
-        class("p/Base", "java/lang/Object", Some("p/Sub")),
-        class("p/Leaf", "p/Sub", None),
-    );
+    let descriptor = place(&hidden, b"()V");
+    let flags = place(&hidden, &[0, 0x21, 0, 8]) + 1;
+    hidden[descriptor] = b'I';
+    hidden[flags] = 0x20;
+    let base = class("p/Base", "java/lang/Object", Some("p/Sub"));
+    let leaf = class("p/Leaf", "p/Sub", None);
     // Without a public member, the leaf is no way in itself, but it inherits the damaged method.
     let leaf = [
         &leaf[..place(&leaf, &[0, 9, 0, 7])],

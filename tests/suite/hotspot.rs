@@ -143,7 +143,8 @@ fn a_kept_program_runs_without_clinch_and_names_stay_text() {
            thread = [{{ name = "{name}", steps = ["new {name}"] }}]"#
     );
     let folder = folder(&[("odd.toml", &scenario)]);
-    let (kept, classes) = (folder.path().join("kept"), folder.path().join("classes"));
+    let kept = folder.path().join("kept");
+    let classes = folder.path().join("classes");
     let (results, errors) =
         confirm(&[text(&folder.path().join("odd.toml")), "--keep", text(&kept)]);
     assert_eq!(

@@ -226,13 +226,12 @@ fn link_names_the_error_that_the_jvm_throws() {
     let [app, library] = ["app", "library"].map(|name| folder.path().join(name));
     java::compile(folder.path().join("old"), &app);
     java::compile(folder.path().join("new"), &library);
-    (0..CHANGES.len())
-        .for_each(|case| std::fs::remove_dir_all(app.join(format!("lib{case}"))).unwrap());
+    for case in 0..CHANGES.len() {
+        std::fs::remove_dir_all(app.join(format!("lib{case}"))).unwrap();
+    }
 
-    let (clients, class_path) = (
-        (0..CHANGES.len()).map(|case| format!("app{case}.C")),
-        std::env::join_paths([&app, &library]).unwrap(),
-    );
+    let clients = (0..CHANGES.len()).map(|case| format!("app{case}.C"));
+    let class_path = std::env::join_paths([&app, &library]).unwrap();
     let thrown = java::tool(
         "java",
         ["-cp", class_path.to_str().unwrap(), "tests/java/Run.java"]
@@ -284,10 +283,8 @@ fn an_absent_library_is_one_cause_and_a_baseline_accepts_it() {
             "package org.app; class X { Object a = new org.opt.A(), b = new org.opt.deep.B(); } class Y extends org.opt.A {}",
         ),
     ]);
-    let (classes, baseline) = (
-        folder.path().join("classes"),
-        folder.path().join("link.baseline"),
-    );
+    let classes = folder.path().join("classes");
+    let baseline = folder.path().join("link.baseline");
     java::compile(folder.path().join("src"), &classes);
     std::fs::remove_dir_all(classes.join("org/opt")).unwrap();
     let linked = clinch(&["link", text(&classes)]);

@@ -1,14 +1,17 @@
 //! The tests that drive clinch from outside, in one binary so that it links once.
 
 mod assemble;
+mod bytecode;
 mod commands;
 mod conformance;
 mod docs;
 mod fuzz;
 mod generate;
 mod hotspot;
+mod interpreting;
 mod java;
 mod layers;
+mod library;
 mod linking;
 mod mistakes;
 mod pages;

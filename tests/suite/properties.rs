@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use clinch::model::program::{Cell, CellId, Locking, Owner, Program, ThreadId};
+use clinch::model::program::{Cell, CellId, Id, Locking, Owner, Program, ThreadId};
 use clinch::model::rules::{Action, Activity, Event, Observer, State, Thread, word};
 use clinch::{Options, Outcome, Runtime, Scenario, Verdict};
 use proptest::prelude::*;
@@ -44,11 +44,14 @@ fn step_at_random(
 /// Compares from the start, and from states along one random run. Returns false if the unreduced search is too large.
 fn reduced_agrees_with_unreduced(text: &str, max_states: u64, seed: u64) -> bool {
     let scenario = Scenario::parse(text).unwrap();
-    let (program, mut random) = (&**scenario.program(), fastrand::Rng::with_seed(seed));
+    let program = &**scenario.program();
+    let mut random = fastrand::Rng::with_seed(seed);
     let mut state = State::new(program);
     let is_whole = agrees_from(&scenario, &state, max_states, text);
     while !state.is_final(program) {
-        (0..4).for_each(|_| step_at_random(program, &mut state, &mut random, &mut ()));
+        for _ in 0..4 {
+            step_at_random(program, &mut state, &mut random, &mut ());
+        }
         agrees_from(
             &scenario,
             &state,
@@ -61,7 +64,8 @@ fn reduced_agrees_with_unreduced(text: &str, max_states: u64, seed: u64) -> bool
 
 fn agrees_from(scenario: &Scenario, start: &State, max_states: u64, text: &str) -> bool {
     let mut plain = Options::default();
-    (plain.reduce, plain.max_states) = (false, max_states);
+    plain.reduce = false;
+    plain.max_states = max_states;
     let all = scenario.outcomes_from(start.clone(), &plain);
     if all.limit.is_some() {
         return false;
@@ -137,8 +141,9 @@ impl Observer for Invariants<'_> {
                 (Action::Release(_), Cell::Status(_)) => {}
                 (Action::Release(value), _) => {
                     assert_eq!(self.holders.remove(&op.cell), Some(thread.id));
-                    self.initialized
-                        .extend((value == word::DONE).then_some(op.cell));
+                    if value == word::DONE {
+                        self.initialized.insert(op.cell);
+                    }
                 }
                 (Action::Publish(binding), _) => {
                     assert!(
@@ -223,10 +228,8 @@ fn assert_marks_count_their_threads(program: &Program, state: &State) {
         }
     }
     for class in &program.classes {
-        let (placeholder, count) = (
-            state.cells[program[class.binding].placeholder.index()],
-            counts.get(&class.binding),
-        );
+        let placeholder = state.cells[program[class.binding].placeholder.index()];
+        let count = counts.get(&class.binding);
         assert_eq!(
             (placeholder != word::FREE).then_some(placeholder >> word::PLACEHOLDER_BITS),
             count.copied()
@@ -295,7 +298,8 @@ proptest! {
 #[ignore = "long: cargo test --release -- --ignored long_run --nocapture"]
 fn long_run_of_reduced_against_unreduced() {
     let wanted = std::env::var("SCENARIOS").map_or(200_000, |count| count.parse().unwrap());
-    let (mut compared, mut too_large) = (0, 0);
+    let mut compared = 0;
+    let mut too_large = 0;
     for seed in std::env::var("SEED").map_or(0, |first| first.parse().unwrap()).. {
         let text = random::from_seed(PROFILES[seed % PROFILES.len()], seed as u64);
         if Scenario::parse(&text).is_ok() {

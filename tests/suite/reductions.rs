@@ -1,74 +1,84 @@
-//! How much work the search does. No verdict shows a reduction or a probe that has got weaker, so their effect is pinned.
-//!
-//! A change to the search may move these figures. Lower is better: if the properties still hold, write the new ones in.
+//! No verdict shows that a reduction or a probe has got weaker. So each has a case here, which
+//! would take far more states without it.
 
 use clinch::{Options, Scenario, Verdict};
 
-use crate::generate::mixes::{FAULTS, mix};
-use crate::generate::random::{self, PROFILES};
+use crate::generate::families::family;
 
-/// Sums over some scenarios: the states of `outcomes`, of `check` without its probes and of `check`; the switches in
-/// the schedules that `check` gives; and the faults that random schedules miss when the search is cut short at once.
-fn effort(texts: impl Iterator<Item = String>) -> [u64; 5] {
-    let options = |change: fn(&mut Options)| {
-        let mut options = Options::default();
-        options.max_states = 2_000;
-        change(&mut options);
-        options
-    };
-    let of_one = |scenario: Scenario| {
-        let check = scenario.check(&options(|_| {}));
-        let cut = scenario.check(&options(|it| {
-            (it.probe, it.max_states, it.max_memory) = (false, 5, 0)
-        }));
-        [
-            scenario.outcomes(&options(|it| it.max_states = 100)).states,
-            scenario.check(&options(|it| it.probe = false)).states,
-            check.states,
-            check
-                .worst
-                .as_ref()
-                .map_or(0, |run| run.schedule.switches() as u64),
-            u64::from(cut.verdict().unwrap_or(Verdict::Ok) < check.verdict().unwrap()),
-        ]
-    };
-    let efforts = texts
-        .filter_map(|text| Scenario::parse(&text).ok())
-        .map(of_one);
-    efforts.fold([0; 5], |sum, one| {
-        std::array::from_fn(|column| sum[column] + one[column])
-    })
+/// `each` is repeated for 40 values of `#`.
+fn scenario(once: &str, each: &str) -> Scenario {
+    let repeated: String = (0..40)
+        .map(|number| each.replace('#', &number.to_string()) + "\n")
+        .collect();
+    Scenario::parse(&format!("{once}\n{repeated}").replace("; ", "\n")).unwrap()
+}
+
+/// Returns the verdict and the states that `check` stored, with no schedule tried before the search.
+fn searched(scenario: &Scenario) -> (Verdict, u64) {
+    let mut options = Options::default();
+    options.probe = false;
+    options.max_states = 5_000;
+    let check = scenario.check(&options);
+    assert_eq!(check.limit, None);
+    (check.verdict().unwrap(), check.states)
 }
 
 #[test]
-fn on_random_scenarios() {
-    let efforts =
-        PROFILES.map(|profile| effort((0..600).map(|seed| random::from_seed(profile, seed))));
+fn a_gate_lock_rules_out_a_cycle_without_a_search() {
     assert_eq!(
-        efforts,
-        [
-            [3521, 4968, 4612, 463, 1],
-            [4953, 1417, 781, 623, 1],
-            [3468, 1276, 793, 515, 1],
-            [10299, 1932, 1091, 833, 9],
-            [5811, 1497, 882, 984, 1],
-            [9664, 916, 614, 447, 0]
-        ]
+        searched(&Scenario::parse(&family("gated", 40).toml()).unwrap()),
+        (Verdict::Ok, 1)
     );
 }
 
 #[test]
-fn on_mixes() {
-    let efforts =
-        FAULTS.map(|fault| effort((0..3).map(|seed| mix(seed, 40, 6, Some(fault)).toml())));
-    assert_eq!(
-        efforts,
-        [
-            [19, 12, 3, 22, 1],
-            [22, 12, 3, 19, 1],
-            [21, 9, 3, 19, 0],
-            [19, 13, 7, 28, 2],
-            [6, 3, 3, 19, 0]
-        ]
+fn initializing_the_superclass_first_rules_out_its_cycle_without_a_search() {
+    let scenario = scenario(
+        "[[class]]; name = 'Base'; clinit = ['new Sub']; [[class]]; name = 'Sub'; extends = 'Base'",
+        "[[thread]]; name = 't#'; steps = ['new Base', 'new Sub']",
     );
+    assert_eq!(searched(&scenario), (Verdict::Ok, 1));
+}
+
+#[test]
+fn invisible_initializers_need_no_choice() {
+    let outcomes = Scenario::parse(&family("dag", 40).toml())
+        .unwrap()
+        .outcomes(&Options::default());
+    assert_eq!((outcomes.runs.len(), outcomes.states), (1, 2));
+}
+
+#[test]
+fn independent_groups_of_threads_cost_their_sum() {
+    let scenario = scenario(
+        "",
+        "[[class]]; name = 'C#'; fields = ['x']; [[thread]]; name = 'w#'; steps = ['put C#.x = 1', 'put C#.x = 0']
+         [[thread]]; name = 'r#'; steps = ['try assert C#.x == 0', 'put C#.x = 2', 'assert C#.x != 1']",
+    );
+    let (verdict, states) = searched(&scenario);
+    assert!(verdict == Verdict::Error && states < 400, "{states}");
+}
+
+#[test]
+fn symmetric_threads_are_tried_once() {
+    let scenario = scenario(
+        "[[class]]; name = 'C'; fields = ['x']
+         [[thread]]; name = 't'; count = 12; steps = ['lock m', 'assert C.x == 0', 'put C.x = 1', 'put C.x = 0', 'unlock m']
+         [[thread]]; name = 'odd'; steps = ['put C.x = 0']",
+        "",
+    );
+    let (verdict, states) = searched(&scenario);
+    assert!(verdict == Verdict::Ok && states < 400, "{states}");
+}
+
+#[test]
+fn a_probe_closes_a_long_cycle_and_shrinking_leaves_two_threads_in_it() {
+    let check = Scenario::parse(&family("ring", 40).toml())
+        .unwrap()
+        .check(&Options::default());
+    assert_eq!(
+        (check.verdict(), check.states),
+        (Some(Verdict::Deadlock), 1)
+    );
+    assert!(check.worst.unwrap().schedule.switches() <= 42);
 }

@@ -80,7 +80,8 @@ fn a_harmless_program_has_one_outcome_at_once() {
 
 #[test]
 fn deep_chains_need_no_deep_stack() {
-    let (mut tables, depth) = (Tables::default(), 50_000);
+    let mut tables = Tables::default();
+    let depth = 50_000;
     for i in 0..depth {
         tables.classes.push(
             json!({ "name": format!("C{i}"), "extends": format!("C{}", i + 1), "clinit": [format!("get C{i}.f")] }),
@@ -117,7 +118,8 @@ fn a_search_cut_short_is_never_ok() {
         let mut options = Options::default();
         options.reduce = false;
         change(&mut options);
-        let (check, outcomes) = (scenario.check(&options), scenario.outcomes(&options));
+        let check = scenario.check(&options);
+        let outcomes = scenario.outcomes(&options);
         assert_eq!(
             (check.verdict(), outcomes.verdict(), outcomes.limit),
             (None, None, check.limit)
@@ -140,7 +142,9 @@ fn a_search_cut_short_is_never_ok() {
 fn the_limit_on_memory_counts_threads_stacks_and_outcomes() {
     let states_in_a_megabyte = |text: String, reduce| {
         let mut options = Options::default();
-        (options.reduce, options.max_memory, options.max_states) = (reduce, 1 << 20, 5_000);
+        options.reduce = reduce;
+        options.max_memory = 1 << 20;
+        options.max_states = 5_000;
         let outcomes = Scenario::parse(&text).unwrap().outcomes(&options);
         assert_eq!(
             (outcomes.limit, options.progress.states()),
@@ -183,7 +187,8 @@ fn the_limit_on_memory_counts_threads_stacks_and_outcomes() {
 fn random_schedules_find_a_bug_that_a_cut_search_missed() {
     let scenario = Scenario::parse(&mix(3, 60, 8, Some(FAULTS[0])).toml()).unwrap();
     let mut options = Options::default();
-    (options.probe, options.max_memory) = (false, 0);
+    options.probe = false;
+    options.max_memory = 0;
     let check = scenario.check(&options);
     assert_eq!(check.verdict(), Some(Verdict::Deadlock));
     assert_eq!(check.states, 2);

@@ -1,4 +1,7 @@
-//! `scan` on a fixture of every shape, and of every kind of false alarm.
+//! `scan` on real Java. To add a case, put one file of the package `cases` in `tests/scan`.
+//!
+//! It begins with `// expect nothing`, or with a line `// expect REACH CLASS...` for each finding
+//! of `scan --all`, with its classes sorted. Every finding is also confirmed on the JVM.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -7,32 +10,17 @@ use std::sync::LazyLock;
 use serde_json::Value;
 
 use crate::java::{self, text};
-use crate::support::{clinch, folder};
+use crate::support::{clinch, files, folder};
 
-static SHAPES: LazyLock<PathBuf> = LazyLock::new(|| {
-    let classes = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("shapes");
+static CASES: LazyLock<PathBuf> = LazyLock::new(|| {
+    let classes = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("cases");
     let _ = std::fs::remove_dir_all(&classes);
-    java::compile("tests/java/shapes", &classes);
-    let service = "META-INF/services/deadlocks.Subclasses$Service";
+    java::compile("tests/scan", &classes);
+    let service = "META-INF/services/cases.Service";
     std::fs::create_dir_all(classes.join("META-INF/services")).unwrap();
-    std::fs::copy(
-        format!("tests/java/shapes/{service}"),
-        classes.join(service),
-    )
-    .unwrap();
+    std::fs::copy(format!("tests/scan/{service}"), classes.join(service)).unwrap();
     classes
 });
-
-const DEADLOCKS: &str = "\
-    Level Mutual$Callback Mutual$Collected Mutual$Constructor Mutual$Handle Mutual$Hashed Mutual$Lambda \
-    Mutual$Listed Mutual$Named Mutual$Object Mutual$PerClass Mutual$Privileged Mutual$Recorded Mutual$Recursive \
-    Mutual$Streamed Mutual$Three Subclasses$Application Subclasses$Built Subclasses$Chosen Subclasses$Configured \
-    Subclasses$DefaultMethod Subclasses$Fallback Subclasses$ForName Subclasses$Hidden Subclasses$Implemented \
-    Subclasses$Inherited Subclasses$Intermediate Subclasses$New Subclasses$Referenced Subclasses$Sealed \
-    Subclasses$Service Subclasses$Sized Subclasses$StaticCall Subclasses$Virtual Waiting$Borrowed Waiting$Completed \
-    Waiting$Held Waiting$Joined Waiting$Latched Waiting$Lazy Waiting$LockObject Waiting$Parallel Waiting$Permitted \
-    Waiting$Queued Waiting$Singleton Waiting$Submitted Waiting$Synchronized Waiting$Table Waiting$Tasked \
-    Waiting$Terminated";
 
 fn findings(args: &[&str]) -> Vec<Value> {
     clinch(&[&["scan", "--format", "json"], args].concat()).json()["findings"]
@@ -51,48 +39,42 @@ fn classes(finding: &Value) -> BTreeSet<&str> {
         .collect()
 }
 
-/// The fixture of each finding, sorted.
-fn fixtures(findings: &[Value]) -> Vec<String> {
-    let fixture = |finding| {
-        classes(finding)
-            .first()
-            .unwrap()
-            .split('$')
-            .take(2)
-            .collect::<Vec<_>>()
-            .join("$")
-    };
-    let mut fixtures: Vec<_> = findings.iter().map(fixture).collect();
-    fixtures.sort();
-    fixtures
-}
-
-fn named(package: &str, names: &str) -> Vec<String> {
-    names
-        .split(' ')
-        .map(|name| format!("{package}.{name}"))
-        .collect()
-}
-
 #[test]
 #[ignore = "needs a JDK"]
-fn each_shape_is_one_finding_and_no_look_alike_is() {
-    let found = findings(&[text(&SHAPES)]);
-    assert_eq!(fixtures(&found), named("deadlocks", DEADLOCKS));
+fn every_case_has_the_findings_that_it_expects() {
+    let mut expected = BTreeSet::new();
+    for file in files("tests/scan", "java") {
+        let source = std::fs::read_to_string(&file).unwrap();
+        assert!(
+            source.starts_with("// expect "),
+            "{file:?} expects nothing in particular"
+        );
+        let lines = source
+            .lines()
+            .filter_map(|line| line.strip_prefix("// expect "));
+        expected.extend(lines.filter(|&line| line != "nothing").map(str::to_owned));
+    }
+    let line = |finding: &Value| {
+        let names = Vec::from_iter(classes(finding))
+            .join(" ")
+            .replace("cases.", "");
+        format!("{} {names}", finding["reach"].as_str().unwrap())
+    };
+    let all: BTreeSet<_> = findings(&[text(&CASES), "--all"])
+        .iter()
+        .map(line)
+        .collect();
+    let missed = Vec::from_iter(expected.difference(&all));
+    let unexpected = Vec::from_iter(all.difference(&expected));
     assert!(
-        found
-            .iter()
-            .all(|finding| !classes(finding).contains("deadlocks.Subclasses$Virtual$Unused"))
+        missed.is_empty() && unexpected.is_empty(),
+        "missed {missed:#?}, unexpected {unexpected:#?}"
     );
 
-    let mut hidden = findings(&[text(&SHAPES), "--all", "--exclude", "deadlocks"]);
-    hidden.retain(|finding| finding["reach"] == "reflection");
+    expected.retain(|line| !line.starts_with("reflection "));
     assert_eq!(
-        fixtures(&hidden),
-        named(
-            "reflective",
-            "Hidden$Anonymous Hidden$EnumBody Hidden$Guarded Hidden$Preloaded Hidden$Private"
-        )
+        BTreeSet::from_iter(findings(&[text(&CASES)]).iter().map(line)),
+        expected
     );
 }
 
@@ -101,7 +83,7 @@ fn each_shape_is_one_finding_and_no_look_alike_is() {
 fn every_finding_is_confirmed_and_its_scenario_deadlocks() {
     let folder = folder(&[]);
     for finding in findings(&[
-        text(&SHAPES),
+        text(&CASES),
         "--all",
         "--confirm",
         "--emit",
@@ -128,16 +110,23 @@ fn every_finding_is_confirmed_and_its_scenario_deadlocks() {
 fn every_cycle_that_hotspot_shows_is_found() {
     let paths =
         |name| std::env::var_os(name).map(|paths| Vec::from_iter(std::env::split_paths(&paths)));
-    let (jars, folder) = (paths("CLINCH_JARS"), folder(&[]));
+    let jars = paths("CLINCH_JARS");
+    let folder = folder(&[]);
     let names: Vec<String> = match &jars {
         Some(jars) => jars.iter().flat_map(|jar| java::classes_in(jar)).collect(),
-        // The other fixtures wait for threads, and so never end.
-        None => java::classes_in(&SHAPES)
-            .into_iter()
-            .filter(|name| !name.contains("Waiting"))
-            .collect(),
+        None => {
+            // A case that starts a thread may never end.
+            let threads = ["Thread", "Executor", "Future", "parallel"];
+            let source = |name: &str| {
+                let file = name["cases.".len()..].split('$').next().unwrap();
+                std::fs::read_to_string(format!("tests/scan/{file}.java")).unwrap_or_default()
+            };
+            let mut names = java::classes_in(&CASES);
+            names.retain(|name| !threads.iter().any(|word| source(name).contains(word)));
+            names
+        }
     };
-    let targets = jars.unwrap_or_else(|| vec![SHAPES.clone()]);
+    let targets = jars.unwrap_or_else(|| vec![CASES.clone()]);
     let all = std::env::join_paths(
         [
             targets.clone(),
@@ -187,16 +176,16 @@ fn running_out_of_time_confirms_nothing() {
 fn a_reproducer_runs_without_clinch() {
     let folder = folder(&[]);
     let found = findings(&[
-        text(&SHAPES),
+        text(&CASES),
         "--include",
-        "deadlocks.Subclasses$New",
+        "cases.New",
         "--keep",
         text(folder.path()),
     ]);
     java::compile(folder.path(), folder.path());
     let class = format!("Deadlock_{}", found[0]["id"].as_str().unwrap());
     let run = std::process::Command::new(java::home().join("bin/java"))
-        .args(["-cp", text(folder.path()), &class, text(&SHAPES)])
+        .args(["-cp", text(folder.path()), &class, text(&CASES)])
         .output()
         .unwrap();
     assert!(
@@ -208,10 +197,8 @@ fn a_reproducer_runs_without_clinch() {
 #[ignore = "needs a JDK"]
 fn a_baseline_survives_a_rebuild_and_shows_only_what_is_new() {
     let cycle = "public static final Object UNIT = new B(); public static class B extends A {}";
-    let (first, moved) = (
-        format!("public class A {{ {cycle} }}"),
-        format!("\n\npublic class A {{ static Object x = new Object() {{}};\n{cycle} }}"),
-    );
+    let first = format!("public class A {{ {cycle} }}");
+    let moved = format!("\n\npublic class A {{ static Object x = new Object() {{}};\n{cycle} }}");
     let added = "public class C { static { new D(); } public static class D extends C {} }";
     let folder = folder(&[
         ("1/A.java", &first),
@@ -219,13 +206,11 @@ fn a_baseline_survives_a_rebuild_and_shows_only_what_is_new() {
         ("3/A.java", &moved),
         ("3/C.java", added),
     ]);
-    let ([one, two, three], baseline) = (
-        ["1", "2", "3"].map(|build| folder.path().join(build)),
-        folder.path().join("known"),
-    );
-    [&one, &two, &three]
-        .into_iter()
-        .for_each(|build| java::compile(build, build));
+    let [one, two, three] = ["1", "2", "3"].map(|build| folder.path().join(build));
+    let baseline = folder.path().join("known");
+    for build in [&one, &two, &three] {
+        java::compile(build, build);
+    }
     assert_eq!(
         clinch(&["scan", text(&one), "--write-baseline", text(&baseline)]).code,
         0
@@ -236,10 +221,8 @@ fn a_baseline_survives_a_rebuild_and_shows_only_what_is_new() {
         clinch(&["scan", text(&two), "--baseline", text(&baseline)]).code,
         0
     );
-    assert_eq!(
-        fixtures(&findings(&[text(&three), "--baseline", text(&baseline)])),
-        ["C"]
-    );
+    let new = findings(&[text(&three), "--baseline", text(&baseline)]);
+    assert_eq!(Vec::from_iter(new.iter().flat_map(classes)), ["C", "C$D"]);
 }
 
 #[test]
@@ -256,9 +239,9 @@ fn the_class_files_of_the_teaching_scenario_deadlock_on_a_jvm() {
 fn sarif_points_at_the_source() {
     let log = clinch(&[
         "scan",
-        text(&SHAPES),
+        text(&CASES),
         "--include",
-        "deadlocks.Subclasses$New",
+        "cases.New",
         "--format",
         "sarif",
     ])
@@ -269,7 +252,7 @@ fn sarif_points_at_the_source() {
             &place["artifactLocation"]["uri"],
             &place["region"]["startLine"]
         ),
-        (&"deadlocks/Subclasses.java".into(), &9.into())
+        (&"cases/New.java".into(), &5.into())
     );
 }
 
@@ -278,9 +261,9 @@ fn sarif_points_at_the_source() {
 fn real_classes_deadlock_in_a_scenario_beside_declared_ones() {
     let scenario = |second: &str| {
         let text = format!(
-            "loader = [{{ name = 'app', classpath = ['{}'] }}]\nclass = [{{ name = 'Mine', extends = 'deadlocks.Subclasses$New$Sub' }}]\n\
-             thread = [{{ name = 'a', steps = ['get deadlocks.Subclasses$New.UNIT'] }}, {{ name = 'b', steps = ['{second}'] }}]",
-            text(&SHAPES)
+            "loader = [{{ name = 'app', classpath = ['{}'] }}]\nclass = [{{ name = 'Mine', extends = 'cases.New$Sub' }}]\n\
+             thread = [{{ name = 'a', steps = ['get cases.New.UNIT'] }}, {{ name = 'b', steps = ['{second}'] }}]",
+            text(&CASES)
         );
         clinch::Scenario::parse(&text)
             .unwrap()
@@ -290,14 +273,14 @@ fn real_classes_deadlock_in_a_scenario_beside_declared_ones() {
             .to_string()
     };
     assert_eq!(
-        ["new Mine", "literal Mine", "new deadlocks.Waiting$Joined"].map(scenario),
+        ["new Mine", "literal Mine", "new cases.Joined"].map(scenario),
         ["deadlock", "ok", "deadlock"]
     );
-    let journey = clinch(&["journey", "deadlocks.Subclasses$New$Sub", text(&SHAPES)]).stdout;
+    let journey = clinch(&["journey", "cases.New$Sub", text(&CASES)]).stdout;
     let stops = [
         "app asks platform",
         "app finds it in",
-        "its supertype deadlocks.Subclasses$New",
+        "its supertype cases.New",
         "app defines it",
         "verified and linked",
         "has initialized",

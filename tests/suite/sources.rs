@@ -31,10 +31,8 @@ fn run(files: &[(&str, &[u8])], args: &[&str]) -> Output {
 
 #[track_caller]
 fn assert_has_the_cycle(files: &[(&str, &[u8])], paths: &[&str], classes: usize) {
-    let (scan, link) = (
-        run(files, &[&["scan"], paths].concat()).json(),
-        run(files, &[&["link"], paths].concat()).json(),
-    );
+    let scan = run(files, &[&["scan"], paths].concat()).json();
+    let link = run(files, &[&["link"], paths].concat()).json();
     assert_eq!(
         (&scan["classes"], &scan["findings"][0]["cycles"]),
         (&classes.into(), &serde_json::json!([["p.Base", "p.Sub"]]))
@@ -96,9 +94,9 @@ fn classes_are_found_in_every_container() {
         .concat(),
         fat,
     ];
-    whole
-        .iter()
-        .for_each(|bytes| assert_has_the_cycle(&[("my app.zip", bytes)], &["my app.zip"], 2));
+    for bytes in whole.iter() {
+        assert_has_the_cycle(&[("my app.zip", bytes)], &["my app.zip"], 2);
+    }
     let loose = [
         ("out/classes/p/Base.class", &base[..]),
         ("out/classes/p/Sub.class", &sub),
@@ -121,7 +119,8 @@ fn classes_are_found_in_every_container() {
 
 #[test]
 fn dependencies_are_read_but_not_counted() {
-    let (base, sub) = (base(), archive(true, &[("p/Sub.class", &sub())]));
+    let base = base();
+    let sub = archive(true, &[("p/Sub.class", &sub())]);
     let naming = archive(
         true,
         &[
@@ -205,7 +204,8 @@ fn a_manifest_takes_no_class_out_of_what_is_scanned() {
 
 #[test]
 fn classes_that_a_jvm_would_not_find_in_a_jar_do_not_pass_unremarked() {
-    let (base, other) = (base(), class("q/Other", OBJECT, None));
+    let base = base();
+    let other = class("q/Other", OBJECT, None);
     let files = [
         (
             "zipped.jar",
@@ -229,10 +229,8 @@ fn classes_that_a_jvm_would_not_find_in_a_jar_do_not_pass_unremarked() {
             ),
         ),
     ];
-    let (zipped, stray) = (
-        run(&files, &["scan", "zipped.jar"]),
-        run(&files, &["scan", "stray.jar"]),
-    );
+    let zipped = run(&files, &["scan", "zipped.jar"]);
+    let stray = run(&files, &["scan", "stray.jar"]);
     assert!(
         zipped.code == 2
             && zipped
@@ -370,11 +368,9 @@ fn truncated_foreign_and_oversized_files_are_refused_by_name() {
     let records: Vec<_> = (0..boastful.len())
         .filter(|&at| boastful[at..].starts_with(b"PK\x01\x02"))
         .collect();
-    records
-        .iter()
-        .rev()
-        .take(2)
-        .for_each(|at| boastful[at + 27] = 0x60);
+    for at in records.iter().rev().take(2) {
+        boastful[at + 27] = 0x60;
+    }
     let cases: [(&[u8], &str); 8] = [
         (&boastful, "limit of 2 GiB"),
         (&jar()[..100], "truncated"),

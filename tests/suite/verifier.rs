@@ -40,11 +40,9 @@ fn no_class_of_the_jdk_is_refused() {
 fn classes_with_one_byte_changed_are_refused_exactly_when_hotspot_refuses_them() {
     let folder = tempfile::tempdir().unwrap();
     let setting = |name: &str, default: &str| std::env::var(name).unwrap_or(default.to_owned());
-    let (count, seed, jars) = (
-        setting("MUTANTS", "20000"),
-        setting("SEED", "1"),
-        std::env::var("CLINCH_JARS").ok(),
-    );
+    let count = setting("MUTANTS", "20000");
+    let seed = setting("SEED", "1");
+    let jars = std::env::var("CLINCH_JARS").ok();
     let verdicts = java::tool(
         "java",
         [
@@ -61,7 +59,9 @@ fn classes_with_one_byte_changed_are_refused_exactly_when_hotspot_refuses_them()
         .lines()
         .map(|line| line.split('\t').collect())
         .collect();
-    let (mut differences, mut other_error, mut accepted) = (0, 0, 0);
+    let mut differences = 0;
+    let mut other_error = 0;
+    let mut accepted = 0;
     for batch in rows.chunk_by(|a, b| a[0] == b[0]) {
         let refused = refused(&[
             batch[0][0],
@@ -69,7 +69,8 @@ fn classes_with_one_byte_changed_are_refused_exactly_when_hotspot_refuses_them()
             text(&folder.path().join("base.jar")),
         ]);
         for row in batch {
-            let (ours, theirs) = (refused.get(row[1]).map_or("ok", String::as_str), row[2]);
+            let ours = refused.get(row[1]).map_or("ok", String::as_str);
+            let theirs = row[2];
             accepted += usize::from(theirs == "ok");
             if !ours.split(' ').take(2).eq(theirs.split(' ').take(2)) {
                 let differs = (ours == "ok") != (theirs == "ok");
@@ -111,12 +112,12 @@ fn long_run_over_whole_jars() {
     let differing: Vec<_> = rows
         .filter(|&(class, verdict)| (verdict == "ok") == refused.contains_key(class))
         .collect();
-    differing.iter().for_each(|(class, verdict)| {
+    for (class, verdict) in differing.iter() {
         println!(
             "{class}\n  clinch:  {:?}\n  HotSpot: {verdict}",
             refused.get(*class)
-        )
-    });
+        );
+    }
     println!(
         "{} classes, {} refused, {} differ",
         verdicts.lines().count(),

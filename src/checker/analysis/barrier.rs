@@ -10,6 +10,7 @@ use super::graph::CallGraph;
 use super::{Focus, Forecast, Reduction, statics};
 use crate::model::program::{Instr, Program, ThreadId};
 use crate::model::rules::{Action, State};
+use crate::support::id::Id;
 
 #[derive(Clone, Copy)]
 pub struct Barrier {

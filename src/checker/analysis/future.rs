@@ -1,10 +1,11 @@
 //! The part of the call graph that can still run from a state.
 
 use super::barrier::Barrier;
+use super::digraph::Digraph;
 use super::graph::{CallGraph, Edge, EdgeKind};
 use crate::model::program::{Cell, CellId, Owner, Program};
 use crate::model::rules::{Action, Activity, Stage, State, Thread, word};
-use crate::support::graph::Digraph;
+use crate::support::id::Id;
 
 pub struct Future<'a> {
     pub program: &'a Program,

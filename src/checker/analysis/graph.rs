@@ -1,11 +1,12 @@
 //! The call graph: which activity can begin within which, and what each holds meanwhile.
 
+use crate::support::id::Id;
 use std::ops::Range;
 
+use super::digraph::{Digraph, NONE};
 use super::lives::{Life, lives};
 use crate::model::program::{BodyId, CellId, ClassId, Instr, Locking, Owner, Program, Reading};
 use crate::model::rules::{Activity, word};
-use crate::support::graph::{Digraph, NONE};
 
 pub struct CallGraph {
     /// The first nodes are the threads, each an [`Activity::Run`].
@@ -78,7 +79,8 @@ pub struct Access {
 
 impl CallGraph {
     pub fn new(program: &Program, output_matters: bool) -> Self {
-        let (bindings, classes) = (program.bindings.len(), program.classes.len());
+        let bindings = program.bindings.len();
+        let classes = program.classes.len();
         let mut total = 0;
         let offsets = [
             program.bodies.len(),
@@ -167,9 +169,9 @@ impl CallGraph {
     }
 
     fn resolve_supertypes(&mut self, program: &Program, class: ClassId) {
-        program[class]
-            .supertypes()
-            .for_each(|supertype| self.call(Activity::Resolve(supertype)));
+        for supertype in program[class].supertypes() {
+            self.call(Activity::Resolve(supertype));
+        }
     }
 
     fn expand(&mut self, program: &Program, id: usize) {
@@ -183,19 +185,19 @@ impl CallGraph {
             Activity::Body(body) => self.expand_body(program, id as u32, &mut node, body),
             Activity::Resolve(id) => {
                 let binding = &program[id];
-                (node.holds, node.touches) =
-                    (program.vm_lock(binding.loader), Some(binding.dictionary));
+                node.holds = program.vm_lock(binding.loader);
+                node.touches = Some(binding.dictionary);
                 node.racy = when(!binding.constraints.is_empty());
                 node.throws = node.racy;
                 self.call(Activity::LoadClass(id));
-                binding
-                    .own
-                    .into_iter()
-                    .for_each(|class| self.resolve_supertypes(program, class));
+                if let Some(class) = binding.own {
+                    self.resolve_supertypes(program, class);
+                }
             }
             Activity::LoadClass(id) => {
                 let binding = &program[id];
-                (node.holds, node.touches) = (binding.lock, Some(binding.dictionary));
+                node.holds = binding.lock;
+                node.touches = Some(binding.dictionary);
                 node.throws = when(binding.yields.is_none());
                 if let Some(ask) = binding.ask {
                     let kind = if program[ask].yields.is_some() {
@@ -205,17 +207,15 @@ impl CallGraph {
                     };
                     self.add_edge(Activity::LoadClass(ask), 0, kind);
                 }
-                binding
-                    .own
-                    .into_iter()
-                    .for_each(|class| self.call(Activity::Define(class)));
+                if let Some(class) = binding.own {
+                    self.call(Activity::Define(class));
+                }
             }
             Activity::Define(id) => {
-                let (class, loader) = (&program[id], &program[program[id].loader]);
-                (node.holds, node.touches) = (
-                    program.vm_lock(class.loader),
-                    Some(program[class.binding].dictionary),
-                );
+                let class = &program[id];
+                let loader = &program[program[id].loader];
+                node.holds = program.vm_lock(class.loader);
+                node.touches = Some(program[class.binding].dictionary);
                 // Only a lookup under a lock keeps a name from being defined twice.
                 node.is_unguarded = loader.locking == Locking::None;
                 node.racy =
@@ -241,23 +241,20 @@ impl CallGraph {
                 self.call(Activity::Verify(id));
             }
             Activity::Verify(id) => {
-                (node.holds, node.touches) =
-                    (Some(program[id].link_lock), Some(program[id].linked));
-                program[id]
-                    .verification
-                    .into_iter()
-                    .for_each(|body| self.call(Activity::Body(body)));
+                node.holds = Some(program[id].link_lock);
+                node.touches = Some(program[id].linked);
+                if let Some(body) = program[id].verification {
+                    self.call(Activity::Body(body));
+                }
             }
             Activity::Initialize(id) => {
                 node.holds = Some(program[id].initialization);
-                program[id]
-                    .initializes_first
-                    .iter()
-                    .for_each(|&supertype| self.call(Activity::Initialize(supertype)));
-                program[id]
-                    .clinit
-                    .into_iter()
-                    .for_each(|body| self.call(Activity::Body(body)));
+                for &supertype in program[id].initializes_first.iter() {
+                    self.call(Activity::Initialize(supertype));
+                }
+                if let Some(body) = program[id].clinit {
+                    self.call(Activity::Body(body));
+                }
             }
             Activity::Entry(..) | Activity::ResolveSuper(..) => {
                 unreachable!("these are parts of other nodes")
@@ -321,7 +318,10 @@ impl CallGraph {
                 }),
                 Instr::Constrain(constraint)
                     if program[program[constraint].sides[0]].constraints.is_empty() => {}
-                Instr::Constrain(_) => (node.throws, node.racy) = (Some(at), Some(at)),
+                Instr::Constrain(_) => {
+                    node.throws = Some(at);
+                    node.racy = Some(at);
+                }
                 Instr::Get(field, reading) => self.accesses.push(Access {
                     field,
                     node: id,
@@ -367,7 +367,8 @@ impl CallGraph {
                 .filter(|(_, edge)| edge.is_call())
                 .map(|(from, edge)| (from, edge.to)),
         );
-        let (mut sole_caller, mut is_called) = (vec![None; count], vec![false; count]);
+        let mut sole_caller = vec![None; count];
+        let mut is_called = vec![false; count];
         for (from, edge) in all.clone() {
             let is_first = !std::mem::replace(&mut is_called[edge.to as usize], true);
             sole_caller[edge.to as usize] =
@@ -377,7 +378,8 @@ impl CallGraph {
             .filter(|(_, edge)| edge.kind == EdgeKind::Call)
             .map(|(from, edge)| (edge.to, from));
         let failures = Digraph::new(count, failures);
-        (self.component, self.sole_caller) = (calls.components(), sole_caller);
+        self.component = calls.components();
+        self.sole_caller = sole_caller;
         for (id, node) in self
             .nodes
             .iter_mut()

@@ -1,6 +1,6 @@
 //! How each thread is started and joined.
 
-use crate::model::program::{Instr, Owner, Program, SiteId};
+use crate::model::program::{Id, Instr, Owner, Program, SiteId};
 
 pub struct Life {
     /// More than one step could start it.

@@ -6,13 +6,14 @@
 //! with one entry (whose initialization is the gate), and code that only one thread runs (which
 //! holds its own status, the thing that `join` waits for).
 
+use crate::support::id::Id;
 use rustc_hash::FxHashMap;
 
+use super::digraph::{Digraph, NONE};
 use super::future::Future;
 use super::graph::{Edge, EdgeKind};
 use crate::model::program::{Cell, CellId};
 use crate::model::rules::word;
-use crate::support::graph::{Digraph, NONE};
 
 /// The locks that a thread is sure to hold while it is inside a node, that node's own included.
 #[derive(Clone, Copy, PartialEq)]
@@ -195,7 +196,8 @@ fn cycles(
     holders: &[(CellId, u32)],
     held: &[Option<Held>],
 ) -> Vec<Vec<CellId>> {
-    let (mut vertices, mut count) = (vec![NONE; future.program.cells.len()], calls.len());
+    let mut vertices = vec![NONE; future.program.cells.len()];
+    let mut count = calls.len();
     for &(_, lock) in waits {
         if vertices[lock.index()] == NONE {
             vertices[lock.index()] = count as u32;

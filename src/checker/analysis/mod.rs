@@ -4,6 +4,7 @@
 //! search a bound on the verdict, and tells which operations need no choice.
 
 mod barrier;
+mod digraph;
 mod future;
 mod graph;
 mod lives;
@@ -18,6 +19,7 @@ pub use quiet::{Reduction, is_settled};
 
 use crate::model::program::{CellId, Program};
 use crate::model::rules::{Activity, State, Thread, Verdict};
+use crate::support::id::Id;
 
 /// What a search is looking for. Whatever cannot bear on it needs no choices.
 #[derive(Clone, Copy)]

@@ -58,9 +58,9 @@ pub fn early_locks(future: &Future, failing: &[bool]) -> Option<Locks> {
         if ungated.is_empty() {
             return Some(locks);
         }
-        ungated
-            .into_iter()
-            .for_each(|node| opaque[node as usize] = true);
+        for node in ungated {
+            opaque[node as usize] = true;
+        }
     }
     None
 }
@@ -68,14 +68,12 @@ pub fn early_locks(future: &Future, failing: &[bool]) -> Option<Locks> {
 fn early_edges(future: &Future, opaque: &[bool], failing: &[bool]) -> Option<Vec<bool>> {
     let mut early = vec![false; future.graph.edges.len()];
     // Nothing is known below an opaque node.
-    let (mut seen, mut stack) = (
-        opaque.to_vec(),
-        Vec::from_iter(future.nodes().filter(|&node| opaque[node as usize])),
-    );
+    let mut seen = opaque.to_vec();
+    let mut stack = Vec::from_iter(future.nodes().filter(|&node| opaque[node as usize]));
     while let Some(node) = stack.pop() {
-        future
-            .edge_range(node)
-            .for_each(|index| early[index] = true);
+        for index in future.edge_range(node) {
+            early[index] = true;
+        }
         let callees = future
             .edges(node)
             .iter()
@@ -108,9 +106,9 @@ fn early_edges(future: &Future, opaque: &[bool], failing: &[bool]) -> Option<Vec
         if solo.ran[thread as usize] {
             continue;
         } else if last_body.replace(body) == Some(body) {
-            future
-                .edge_range(thread)
-                .for_each(|index| solo.early[index] = true);
+            for index in future.edge_range(thread) {
+                solo.early[index] = true;
+            }
         } else {
             solo.run(thread)?;
         }
@@ -170,23 +168,27 @@ impl Solo<'_> {
     }
 
     fn run(&mut self, thread: u32) -> Option<()> {
-        let (future, mut stack) = (self.future, vec![self.begin(thread)]);
+        let future = self.future;
+        let mut stack = vec![self.begin(thread)];
         while let Some(visit) = stack.last_mut() {
             self.fuel = self.fuel.checked_sub(1)?;
-            let (node, records) = (visit.node, visit.records);
+            let node = visit.node;
+            let records = visit.records;
             let Some(index) = visit.edges.next() else {
                 match visit.forget_from {
-                    Some(start) => self
-                        .learned
-                        .drain(start..)
-                        .for_each(|node| self.known[node as usize] = false),
+                    Some(start) => {
+                        for node in self.learned.drain(start..) {
+                            self.known[node as usize] = false;
+                        }
+                    }
                     None => self.learn(node),
                 }
                 stack.pop();
                 continue;
             };
             let edge = future.graph.edges[index];
-            let (to, from) = (edge.to as usize, future.activity(node));
+            let to = edge.to as usize;
+            let from = future.activity(node);
             // Loading takes its edges in no fixed order, and only the uses below skip what is done.
             let is_late = self.known[to]
                 && matches!(from, Activity::Body(_) | Activity::Initialize(_))

@@ -17,6 +17,7 @@ use super::{Forecast, Goal};
 use crate::model::program::{BindingId, Cell, CellId, Program, ThreadId};
 use crate::model::rules::{Action, Activity, Op, State, holder, word};
 use crate::support::graph::Partition;
+use crate::support::id::Id;
 
 /// Argument 1, where the operation and its cell alone show it. The operation is enabled.
 pub fn is_settled(
@@ -98,15 +99,14 @@ impl Reduction {
 
 impl Forecast<'_> {
     pub fn reduction(&self) -> Reduction {
-        let (future, graph) = (&self.future, self.future.graph);
+        let future = &self.future;
+        let graph = self.future.graph;
         let callers = future.callers(|edge| edge.is_call() || edge.kind == EdgeKind::Peek);
         let threads = future.program.threads.len();
         let mut groups = Partition::new(future.len() + 1);
         let mut stack = self.loud_seeds(&mut groups);
-        let (mut loud, mut flooded) = (
-            vec![false; future.len()],
-            vec![false; future.program.cells.len()],
-        );
+        let mut loud = vec![false; future.len()];
+        let mut flooded = vec![false; future.program.cells.len()];
         while let Some(node) = stack.pop() {
             if !future.live[node as usize] || std::mem::replace(&mut loud[node as usize], true) {
                 continue;
@@ -152,7 +152,8 @@ impl Forecast<'_> {
 
     /// The nodes that bear on the goal by themselves. Joins those that affect each other without sharing a lock.
     fn loud_seeds(&self, groups: &mut Partition) -> Vec<u32> {
-        let (future, graph) = (&self.future, self.future.graph);
+        let future = &self.future;
+        let graph = self.future.graph;
         let holders = self
             .cycles
             .iter()
@@ -175,9 +176,9 @@ impl Forecast<'_> {
                     .filter(|access| future.remains(access.node, Some(access.at)))
                     .map(|access| access.node),
             );
-            seeds[first..]
-                .windows(2)
-                .for_each(|pair| groups.join(pair[0], pair[1]));
+            for pair in seeds[first..].windows(2) {
+                groups.join(pair[0], pair[1]);
+            }
         }
         let printers = future
             .nodes()
@@ -214,9 +215,9 @@ impl Forecast<'_> {
                 Activity::Define(_) => node.throws.is_some(),
                 _ => false,
             };
-            seeds.extend(
-                (is_racy || node.spins || meets_threads || differs_by_thread).then_some(id),
-            );
+            if is_racy || node.spins || meets_threads || differs_by_thread {
+                seeds.push(id);
+            }
         }
         seeds
     }

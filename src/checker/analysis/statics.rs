@@ -7,6 +7,7 @@
 //!
 //! The program's reference to a loader is a static of no class: `drop` writes it, and `via` asserts that it has not.
 
+use crate::support::id::Id;
 use smallvec::SmallVec;
 
 use super::future::Future;
@@ -49,9 +50,8 @@ pub fn statics(future: &Future, output_matters: bool) -> Statics {
             .is_some_and(|first| owners.all(|owner| owner == Some(first)));
         for (access, reading) in live.filter_map(|access| Some((access, access.kind.ok()?))) {
             let (first, others) = field.values(future, access);
-            let (all_equal, has) = (others.iter().all(|&value| value == first), |value| {
-                first == value || others.binary_search(&value).is_ok()
-            });
+            let all_equal = others.iter().all(|&value| value == first);
+            let has = |value| first == value || others.binary_search(&value).is_ok();
             match reading {
                 Reading::Argument => is_racy |= output_matters && !all_equal,
                 Reading::Assert { value, .. } => {
@@ -67,9 +67,9 @@ pub fn statics(future: &Future, output_matters: bool) -> Statics {
                 }
             }
         }
-        statics
-            .racy
-            .extend((is_racy && !is_private).then_some(accesses[0].field));
+        if is_racy && !is_private {
+            statics.racy.push(accesses[0].field);
+        }
     }
     statics
 }
@@ -119,7 +119,8 @@ struct Field {
 
 impl Field {
     fn new<'a>(future: &Future, cell: CellId, accesses: impl Iterator<Item = &'a Access>) -> Self {
-        let (graph, current) = (future.graph, future.state.cells[cell.index()]);
+        let graph = future.graph;
+        let current = future.state.cells[cell.index()];
         let (class, current) = match future.program[cell] {
             Cell::Static(class, _) => (Some(class), current),
             _ => (None, current & word::DROPPED),
@@ -127,7 +128,8 @@ impl Field {
         let clinit =
             class.and_then(|class| graph.node(Activity::Body(future.program[class].clinit?)));
         let initialize = class.and_then(|class| graph.node(Activity::Initialize(class)));
-        let (mut own_writes, mut other_writes) = (Vec::new(), Vec::new());
+        let mut own_writes = Vec::new();
+        let mut other_writes = Vec::new();
         for (access, value) in accesses.filter_map(|access| Some((access, access.kind.err()?))) {
             match clinit.and_then(|clinit| place_within(future.graph, clinit, access)) {
                 Some(place) => own_writes.push((place, value)),

@@ -99,7 +99,8 @@ impl Scenario {
     }
 
     fn assess(&self, name: &'static str, options: &Options, runs: u32) -> Assessment {
-        let (program, check) = (&**self.program(), self.check(options));
+        let program = &**self.program();
+        let check = self.check(options);
         let start = State::new(program);
         let seeds = (0..runs)
             .into_par_iter()
@@ -109,9 +110,9 @@ impl Scenario {
             .collect();
         let ended = || timings.iter().filter(|timing| timing.end.is_some());
         let mut waits = BTreeMap::new();
-        ended()
-            .flat_map(|timing| &timing.waits)
-            .for_each(|(&cell, time)| *waits.entry(cell).or_insert(0) += time);
+        for (&cell, time) in ended().flat_map(|timing| &timing.waits) {
+            *waits.entry(cell).or_insert(0) += time;
+        }
         let runs_ended = ended().count();
         let mut waits: Vec<_> = waits
             .into_iter()

@@ -3,6 +3,7 @@
 //! Defining a class takes its `cost`, and `work` its number. Each seed varies every cost a little,
 //! which is what makes its schedule differ from another's.
 
+use crate::support::id::Id;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
@@ -27,10 +28,8 @@ pub struct Timing {
 }
 
 pub fn simulate(program: &Program, start: &State, seed: u64) -> Timing {
-    let (mut driver, mut random) = (
-        Driver::new(program, start.clone()),
-        fastrand::Rng::with_seed(seed),
-    );
+    let mut driver = Driver::new(program, start.clone());
+    let mut random = fastrand::Rng::with_seed(seed);
     let mut clocks: Vec<u64> = program
         .threads
         .iter()
@@ -40,7 +39,8 @@ pub fn simulate(program: &Program, start: &State, seed: u64) -> Timing {
         .thread_ids()
         .map(|id| Reverse((clocks[id.index()], id)))
         .collect();
-    let (mut waits, mut locks) = (FxHashMap::default(), FxHashSet::default());
+    let mut waits = FxHashMap::default();
+    let mut locks = FxHashSet::default();
     while let Some(Reverse((now, id))) = ready.pop() {
         let mut observer = |_: &Thread, event| {
             let cost = match event {

@@ -7,16 +7,15 @@ mod statements;
 
 use std::time::Duration;
 
+use indexmap::IndexMap;
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use super::{JavaSource, WATCHED, Workspace};
 use crate::checker::Run;
-use crate::explanation;
-use crate::model::program::ThreadDef;
 use crate::model::rules::{Outcome, ThreadOutcome};
 use crate::scenario::Scenario;
-use crate::support::error::{Error, Result};
+use crate::support::error::{Error, ErrorKind, Result};
 
 /// Beyond these, the generated methods would outgrow what a class file can hold.
 const MAX_BINDINGS: usize = 1_000;
@@ -38,14 +37,25 @@ pub struct Experiment {
 pub struct JvmResult {
     pub misses: Vec<Miss>,
     /// The threads of each outcome of a free run that the model does not have.
-    pub surprises: Vec<Value>,
+    pub surprises: Vec<Observed>,
+}
+
+/// How each thread ended on the JVM, by its name.
+pub type Observed = IndexMap<String, ObservedThread>;
+
+#[derive(Serialize, PartialEq)]
+pub struct ObservedThread {
+    pub status: String,
+    pub output: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
 }
 
 /// An outcome that the JVM could not be brought to.
 pub struct Miss {
     pub wanted: Outcome,
     /// The threads as they ended instead. None if the outcome needs a switch between threads inside the VM.
-    pub observed: Option<Value>,
+    pub observed: Option<Observed>,
 }
 
 impl Experiment {
@@ -58,6 +68,7 @@ impl Experiment {
             .find_map(|class| class.origin.as_ref())
         {
             return Err(Error::in_file(
+                ErrorKind::Confirm,
                 scenario.path(),
                 format_args!(
                     "`confirm` runs only classes that it writes itself, not those of {real}; `clinch scan --confirm` runs real ones"
@@ -71,6 +82,7 @@ impl Experiment {
                 "{MAX_BINDINGS} pairs of loader and name, {MAX_THREADS} threads and {MAX_OUTCOMES} outcomes"
             );
             return Err(Error::in_file(
+                ErrorKind::Confirm,
                 scenario.path(),
                 format_args!("too large to confirm: the limits are {limits}"),
             ));
@@ -96,10 +108,13 @@ impl Experiment {
     pub fn source(&self, class: &str) -> Result<String> {
         source::source(class, self).map_err(|(site, why)| {
             let step = &self.scenario.program()[site].text;
-            Error::new(format_args!(
-                "{}: `{step}` cannot be reproduced on a JVM: {why}",
-                explanation::place(&self.scenario, site)
-            ))
+            Error::new(
+                ErrorKind::Confirm,
+                format_args!(
+                    "{}: `{step}` cannot be reproduced on a JVM: {why}",
+                    self.scenario.place(site)
+                ),
+            )
         })
     }
 
@@ -110,25 +125,28 @@ impl Experiment {
             .map(|(outcome, _)| outcome)
     }
 
-    fn decode(&self, text: &str) -> Value {
+    fn decode(&self, text: &str) -> Observed {
         let plain = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
-        let thread = |(thread, text): (&ThreadDef, &str)| {
+        let mut observed = Observed::new();
+        for (thread, text) in self.scenario.program().threads.iter().zip(text.split(' ')) {
             let mut parts = text.split(',');
-            let mut fate = parts.next().unwrap_or_default().split(':');
-            let mut value =
-                json!({ "status": fate.next(), "output": parts.map(plain).collect::<Vec<_>>() });
-            fate.for_each(|error| value["error"] = json!(error));
-            (thread.name.to_string(), value)
-        };
-        Value::Object(
-            self.scenario
-                .program()
-                .threads
-                .iter()
-                .zip(text.split(' '))
-                .map(thread)
-                .collect(),
-        )
+            let mut end = parts
+                .next()
+                .unwrap_or_default()
+                .split(':')
+                .map(str::to_owned);
+            let status = end.next().unwrap_or_default();
+            let output = parts.map(plain).collect();
+            observed.insert(
+                thread.name.to_string(),
+                ObservedThread {
+                    status,
+                    output,
+                    error: end.next(),
+                },
+            );
+        }
+        observed
     }
 }
 
@@ -223,8 +241,12 @@ pub fn perform(
                 .rev()
                 .collect::<Vec<_>>();
             let line = lines.next().ok_or_else(|| {
-                Error::in_file(experiment.scenario.path(), format_args!("{why}:"))
-                    .with_output(last.into_iter())
+                Error::in_file(
+                    ErrorKind::Confirm,
+                    experiment.scenario.path(),
+                    format_args!("{why}:"),
+                )
+                .with_output(last.into_iter())
             })?;
             match line.splitn(3, ' ').collect::<Vec<_>>()[..] {
                 ["missed", number, observed] => jvm_result.misses.extend(

@@ -1,5 +1,6 @@
 //! Java identifiers for a scenario's classes, whatever their names.
 
+use crate::support::id::Id;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::java::hash_code;
@@ -41,7 +42,8 @@ impl Names {
     pub fn new(program: &Program) -> Self {
         // Every loader knows the runner by its own name.
         let mut at_runtime = FxHashSet::from_iter(["runner".to_owned()]);
-        let (mut in_source, mut runtime) = (FxHashSet::default(), FxHashMap::default());
+        let mut in_source = FxHashSet::default();
+        let mut runtime = FxHashMap::default();
         let in_loader = |class: &Class| {
             unique(
                 &mut in_source,
@@ -53,29 +55,27 @@ impl Names {
                 .entry(binding.name.clone())
                 .or_insert_with(|| unique(&mut at_runtime, &identifier(&binding.name)));
         }
-        let supertypes = (0..).zip(&program.classes).flat_map(|(id, class)| {
-            class
+        let classes = || ClassId::all(program.classes.len());
+        let supertypes = classes().flat_map(|id| {
+            program[id]
                 .supertypes()
-                .filter_map(move |it| Some((program[it].yields?.0, id)))
+                .filter_map(move |it| Some((program[it].yields?, id)))
         });
         let subtypes = Digraph::new(program.classes.len(), supertypes);
         let component = subtypes.components();
-        let is_broken = |&id: &u32| {
-            let class = &program[ClassId(id)];
+        let is_broken = |&id: &ClassId| {
+            let class = &program[id];
             let is_bad = |binding: BindingId| {
                 program[binding]
                     .yields
-                    .is_none_or(|supertype| component[supertype.index()] == component[id as usize])
+                    .is_none_or(|supertype| component[supertype] == component[id])
             };
             class.parse_error.is_some()
                 || class.hierarchy_error.is_some()
                 || class.supertypes().any(is_bad)
         };
-        let is_sound = subtypes
-            .reach((0..program.classes.len() as u32).filter(is_broken))
-            .into_iter()
-            .map(|is_broken| !is_broken)
-            .collect();
+        let broken = subtypes.reach(classes().filter(is_broken));
+        let is_sound = broken.iter().map(|is_broken| !is_broken).collect();
         Self {
             classes: program.classes.iter().map(in_loader).collect(),
             runtime,

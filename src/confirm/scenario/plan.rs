@@ -8,6 +8,7 @@ use crate::checker::Run;
 use crate::checker::visited::Visited;
 use crate::model::program::{Body, Instr, Owner, Program, ThreadId, Trigger};
 use crate::model::rules::{Action, Activity, Event, Outcome, State, Thread};
+use crate::support::id::Id;
 
 const MAX_STATES: usize = 100_000;
 const MAX_BYTES: usize = 256 << 20;
@@ -96,8 +97,9 @@ pub fn plans(program: &Program, run: &Run) -> Vec<Plan> {
     for (time, &(thread, count)) in run.schedule.runs.iter().enumerate() {
         times[thread.index()].extend(std::iter::repeat_n(time as u64, count as usize));
     }
-    let (mut plans, mut random, mut is_possible) =
-        (Vec::new(), fastrand::Rng::with_seed(0), [true; 2]);
+    let mut plans = Vec::new();
+    let mut random = fastrand::Rng::with_seed(0);
+    let mut is_possible = [true; 2];
     for attempt in 0..MAX_PLANS {
         let suspends = attempt % 4 == 3 || !is_possible[0];
         // The first attempts keep as close to the run's own schedule as they can.
@@ -132,7 +134,8 @@ fn search(
     suspends: bool,
     mut rank: impl FnMut(&Position, ThreadId) -> u64,
 ) -> Option<Vec<Turn>> {
-    let (state, count) = (State::new(program), program.threads.len());
+    let state = State::new(program);
+    let count = program.threads.len();
     let mut visited = Visited::new(state.clone(), true);
     let mut stack = vec![Position {
         state,
@@ -158,7 +161,8 @@ fn search(
         }
         movable.sort_by_cached_key(|&id| std::cmp::Reverse(rank(&position, id)));
         for id in movable {
-            let (mut next, gates) = (position.clone(), position.gates[id.index()]);
+            let mut next = position.clone();
+            let gates = position.gates[id.index()];
             next.advance(program, id);
             match next.turns.last_mut() {
                 Some(last) if last.thread == id && last.gates > 0 && gates > 0 => {
@@ -166,10 +170,8 @@ fn search(
                 }
                 _ => next.turns.push(Turn { thread: id, gates }),
             }
-            let (printed, expected) = (
-                &next.state.thread(id).output,
-                &wanted.threads[id.index()].output,
-            );
+            let printed = &next.state.thread(id).output;
+            let expected = &wanted.threads[id.index()].output;
             let is_on_course = printed.len() <= expected.len()
                 && printed
                     .iter()

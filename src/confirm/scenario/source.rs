@@ -8,15 +8,14 @@ use crate::confirm::{comment, literal, literals};
 use crate::explanation::phrase;
 use crate::java::hierarchy::Hierarchy;
 use crate::model::program::{BindingId, BodyId, Cell, ClassId, Instr, LoaderId, Owner, Trigger};
+use crate::support::id::Id;
 
 /// The longest string that is written as one literal. A class file allows 65,535 bytes.
 const MAX_LITERAL_LENGTH: usize = 20_000;
 
 pub fn source(class: &str, experiment: &Experiment) -> Result<String, Unsupported> {
-    let (program, names) = (
-        &**experiment.scenario.program(),
-        &Names::new(experiment.scenario.program()),
-    );
+    let program = &**experiment.scenario.program();
+    let names = &Names::new(experiment.scenario.program());
     let mut out = Writer::new(program, names);
     out.line(&format!(
         "// {}",
@@ -31,9 +30,9 @@ pub fn source(class: &str, experiment: &Experiment) -> Result<String, Unsupporte
     );
     out.line(&format!("public class {class} extends Runner {{"));
     let overrides = out.find_signatures()?;
-    (0..program.classes.len())
-        .map(ClassId::new)
-        .try_for_each(|id| out.class(id, &overrides))?;
+    for id in (0..program.classes.len()).map(ClassId::new) {
+        out.class(id, &overrides)?;
+    }
     for thread in program
         .thread_ids()
         .filter(|&id| program[program[id].body].owner == Owner::Thread(id))
@@ -44,7 +43,9 @@ pub fn source(class: &str, experiment: &Experiment) -> Result<String, Unsupporte
         ));
         out.line("public void run() {");
         out.body(program[thread].body, None)?;
-        ["}", "}", ""].into_iter().for_each(|line| out.line(line));
+        for line in ["}", "}", ""] {
+            out.line(line);
+        }
     }
     out.setup();
     out.line("public static void main(String[] args) throws Exception {");
@@ -56,19 +57,21 @@ pub fn source(class: &str, experiment: &Experiment) -> Result<String, Unsupporte
             "experiment.expect({});",
             long_literal(&encode(outcome))
         ));
-        plans.iter().for_each(|plan| {
+        for plan in plans.iter() {
             out.line(&format!(
                 "experiment.force({}, {});",
                 plan.suspends,
                 long_literal(&turns(plan))
-            ))
-        });
+            ));
+        }
     }
     out.line(&format!(
         "experiment.perform({}, {});",
         experiment.forced, experiment.free_runs
     ));
-    ["}", "}"].into_iter().for_each(|line| out.line(line));
+    for line in ["}", "}"] {
+        out.line(line);
+    }
     Ok(out.text)
 }
 
@@ -106,7 +109,8 @@ impl Writer<'_> {
 
     /// Reads the signatures of methods, and the overridden methods, off the constraints that they impose.
     fn find_signatures(&mut self) -> Result<Vec<Override>, Unsupported> {
-        let (program, mut overrides) = (self.program, Vec::new());
+        let program = self.program;
+        let mut overrides = Vec::new();
         for body in &program.bodies {
             let mut types = Vec::new();
             for &(ref instr, site) in &body.code {
@@ -142,7 +146,9 @@ impl Writer<'_> {
     }
 
     fn class(&mut self, id: ClassId, overrides: &[Override]) -> Result<(), Unsupported> {
-        let (program, names, class) = (self.program, self.names, &self.program[id]);
+        let program = self.program;
+        let names = self.names;
+        let class = &self.program[id];
         let is_sound = names.is_sound[id.index()];
         let interfaces: Vec<_> = program
             .interfaces(id)
@@ -212,10 +218,9 @@ impl Writer<'_> {
                 names.class(*parameter)
             ));
         }
-        class
-            .verification
-            .into_iter()
-            .for_each(|body| self.verifier_loads(body));
+        if let Some(body) = class.verification {
+            self.verifier_loads(body);
+        }
         if let Some(clinit) = class.clinit {
             let opening: &[&str] = if class.is_interface {
                 &[
@@ -225,16 +230,17 @@ impl Writer<'_> {
             } else {
                 &["static {"]
             };
-            opening
-                .iter()
-                .chain(&["try {"])
-                .for_each(|line| self.line(line));
+            for line in opening.iter().chain(&["try {"]) {
+                self.line(line);
+            }
             self.body(clinit, None)?;
-            ["} finally {", "gate();", "}"]
+            for line in ["} finally {", "gate();", "}"]
                 .into_iter()
                 .chain(class.is_interface.then_some("return 0;"))
                 .chain(["}"])
-                .for_each(|line| self.line(line));
+            {
+                self.line(line);
+            }
         }
         let is_method = |&body: &BodyId| {
             !program[body].nested
@@ -256,13 +262,16 @@ impl Writer<'_> {
             self.body(method, None)?;
             self.line("}");
         }
-        ["}", ""].into_iter().for_each(|line| self.line(line));
+        for line in ["}", ""] {
+            self.line(line);
+        }
         Ok(())
     }
 
     /// A method that never runs. To check its assignments, the verifier loads a class, or the interface that one is assigned to.
     fn verifier_loads(&mut self, body: BodyId) {
-        let (program, names) = (self.program, self.names);
+        let program = self.program;
+        let names = self.names;
         let required = |(instr, _): &(Instr, _)| {
             if let &Instr::Require(binding) = instr {
                 names.of_binding(program, binding)
@@ -307,7 +316,8 @@ impl Writer<'_> {
     }
 
     fn setup(&mut self) {
-        let (program, names) = (self.program, self.names);
+        let program = self.program;
+        let names = self.names;
         let loader = |id: LoaderId| literal(&program[id].name);
         let runtime = |binding: BindingId| literal(names.runtime(&program[binding].name));
         self.line("@Override");
@@ -359,10 +369,9 @@ impl Writer<'_> {
                         .iter()
                         .map(|&it| format!(", {}", runtime(it)))
                         .collect::<String>();
-                route.extend(
-                    (!names.is_sound[own.index()])
-                        .then(|| format!(".withSupertypes({supertypes})")),
-                );
+                if !names.is_sound[own.index()] {
+                    route += &format!(".withSupertypes({supertypes})");
+                }
             }
             self.line(&(route + ";"));
         }
@@ -375,6 +384,8 @@ impl Writer<'_> {
                 thread.needs_start
             ));
         }
-        ["}", ""].into_iter().for_each(|line| self.line(line));
+        for line in ["}", ""] {
+            self.line(line);
+        }
     }
 }

@@ -9,6 +9,7 @@ use crate::model::program::{
     BindingId, BodyId, Cell, CellId, ClassId, Instr, LoaderId, Owner, Piece, Program, Reading,
     SiteId, Trigger,
 };
+use crate::support::id::Id;
 
 /// A step that Java cannot express, and why.
 pub type Unsupported = (SiteId, &'static str);
@@ -77,7 +78,9 @@ impl<'a> Writer<'a> {
     }
 
     pub fn body(&mut self, id: BodyId, outer: Option<SiteId>) -> Result<(), Unsupported> {
-        let (program, mut last, mut step) = (self.program, outer, Step::default());
+        let program = self.program;
+        let mut last = outer;
+        let mut step = Step::default();
         if self.depth > 100 {
             return Err((
                 outer.unwrap_or(SiteId(0)),
@@ -101,10 +104,12 @@ impl<'a> Writer<'a> {
                 .is_none_or(|(_, next)| next != site)
                 && program.loaders.iter().any(|loader| loader.root.is_some())
             {
-                [&step.earlier, &step.class]
+                for local in [&step.earlier, &step.class]
                     .into_iter()
                     .filter(|local| local.starts_with("type") && !local.contains('.'))
-                    .for_each(|local| self.line(&format!("{local} = null;")));
+                {
+                    self.line(&format!("{local} = null;"));
+                }
             }
         }
         Ok(())
@@ -117,7 +122,8 @@ impl<'a> Writer<'a> {
         site: SiteId,
         step: &mut Step,
     ) -> Result<(), Unsupported> {
-        let (program, names) = (self.program, self.names);
+        let program = self.program;
+        let names = self.names;
         let named = |step: &Step| {
             step.named
                 .map(|class| names.class(class))
@@ -275,14 +281,16 @@ impl<'a> Writer<'a> {
     }
 
     fn resolve(&mut self, instr: &Instr, binding: BindingId, step: &mut Step) -> String {
-        let (program, names) = (self.program, self.names);
+        let program = self.program;
+        let names = self.names;
         step.is_dead = program[binding].yields.is_none_or(|class| {
             !names.is_sound[class.index()] || program[program[class].binding].own != Some(class)
         });
         step.named = names
             .of_binding(program, binding)
             .filter(|_| matches!(instr, Instr::Entry(..)));
-        (step.binding, step.earlier) = (Some(binding), std::mem::take(&mut step.class));
+        step.binding = Some(binding);
+        step.earlier = std::mem::take(&mut step.class);
         step.class = step.named.map_or_else(
             || self.variable("type"),
             |class| format!("{}.class", names.class(class)),
@@ -328,14 +336,12 @@ impl<'a> Writer<'a> {
         site: SiteId,
         step: &Step,
     ) -> Result<(), Unsupported> {
-        let (program, name) = (
-            self.program,
-            self.variable(if let Instr::Try(_) = instr {
-                "thrown"
-            } else {
-                "held"
-            }),
-        );
+        let program = self.program;
+        let name = self.variable(if let Instr::Try(_) = instr {
+            "thrown"
+        } else {
+            "held"
+        });
         let monitor = program[body].monitor.map(|cell| match program[cell] {
             Cell::ClassMonitor(_) if step.binding.is_some() => step.class.clone(),
             Cell::LoaderMonitor(loader) => format!("loader({})", self.loader(loader)),
@@ -359,10 +365,14 @@ impl<'a> Writer<'a> {
             ),
             (_, None) => return self.body(body, Some(site)),
         };
-        opening.iter().for_each(|line| self.line(line));
+        for line in opening.iter() {
+            self.line(line);
+        }
         self.line("try {");
         self.body(body, Some(site))?;
-        closing.iter().for_each(|line| self.line(line));
+        for line in closing.iter() {
+            self.line(line);
+        }
         self.line("}");
         // What javac kept in the block's slots, a throwable or a monitor, would keep a loader. New locals overwrite it.
         if program.loaders.iter().any(|loader| loader.root.is_some()) {

@@ -77,7 +77,8 @@ impl Instruction {
             },
             opcode @ (TABLESWITCH | LOOKUPSWITCH) => {
                 data.take(padding(pc))?;
-                let (default, first) = (data.u32()? as i32, i64::from(data.u32()? as i32));
+                let default = data.u32()? as i32;
+                let first = i64::from(data.u32()? as i32);
                 let size = if opcode == LOOKUPSWITCH {
                     8 * first
                 } else {
@@ -106,7 +107,8 @@ impl Instruction {
 
     /// The keys of a switch, and the pc that each goes to.
     pub fn cases<'a>(&self, code: &'a [u8]) -> impl Iterator<Item = (i32, i32)> + use<'a> {
-        let (pc, is_table) = (self.pc, self.opcode == op::TABLESWITCH);
+        let pc = self.pc;
+        let is_table = self.opcode == op::TABLESWITCH;
         let start = if is_table || self.opcode == op::LOOKUPSWITCH {
             pc as usize + padding(pc) + 5
         } else {

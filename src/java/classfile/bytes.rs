@@ -117,11 +117,15 @@ impl<'a> Cursor<'a> {
 
     /// The index of an attribute's name, and its body.
     pub fn attribute(&mut self) -> Option<(u16, Self)> {
-        let (name, length) = (self.u16()?, self.u32()?);
+        let name = self.u16()?;
+        let length = self.u32()?;
         Some((name, Self::new(self.take(length as usize)?)))
     }
 
     pub fn skip_attributes(&mut self) -> Option<()> {
-        (0..self.u16()?).try_for_each(|_| self.attribute().map(drop))
+        for _ in 0..self.u16()? {
+            self.attribute().map(drop)?;
+        }
+        Some(())
     }
 }

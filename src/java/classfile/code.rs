@@ -30,7 +30,9 @@ impl Handler {
 
 impl<'a> Code<'a> {
     pub(super) fn parse(class: &'a ClassFile, mut data: Cursor<'a>) -> Option<Self> {
-        let (max_stack, max_locals, length) = (data.u16()?, data.u16()?, data.u32()?);
+        let max_stack = data.u16()?;
+        let max_locals = data.u16()?;
+        let length = data.u32()?;
         Some(Self {
             class,
             max_stack,

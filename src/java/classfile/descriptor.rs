@@ -34,7 +34,7 @@ impl<'a> Iterator for Parameters<'a> {
 impl<'a> Parameters<'a> {
     /// The return descriptor. Empty if the parameters are malformed.
     pub fn result(mut self) -> &'a [u8] {
-        self.by_ref().for_each(drop);
+        while self.next().is_some() {}
         self.0.strip_prefix(b")").unwrap_or_default()
     }
 }

@@ -89,14 +89,13 @@ impl ClassFile {
         let (_minor, major) = cursor.u16().zip(cursor.u16()).ok_or(TRUNCATED)?;
         let pool = pool::locate(&mut cursor)?;
         let mut rest = || {
-            let (flags, header) = (cursor.u16()?, cursor.position());
+            let flags = cursor.u16()?;
+            let header = cursor.position();
             cursor.take(4)?;
             cursor.table(2)?;
-            let (fields, methods, attributes) = (
-                members(&mut cursor)?,
-                members(&mut cursor)?,
-                cursor.position(),
-            );
+            let fields = members(&mut cursor)?;
+            let methods = members(&mut cursor)?;
+            let attributes = cursor.position();
             cursor.skip_attributes()?;
             Some((flags, header, fields, methods, attributes))
         };
@@ -203,7 +202,10 @@ impl ClassFile {
         attribute: &[u8],
         since: u16,
     ) -> Option<impl Iterator<Item = &[u8]> + use<'_>> {
-        let list = self.attribute(attribute).filter(|_| self.major >= since)?;
+        if self.major < since {
+            return None;
+        }
+        let list = self.attribute(attribute)?;
         Some(list.indexes().filter_map(|index| self.class_name(index)))
     }
 

@@ -14,14 +14,14 @@ pub struct Hidden {
 }
 
 impl ClassPath {
-    pub fn has_hidden_targets(&self) -> bool {
+    pub(crate) fn has_hidden_targets(&self) -> bool {
         self.hidden
             .iter()
             .any(|hidden| self.sources[hidden.location.source as usize].is_target)
     }
 
     /// The classes of targets that a different copy hides.
-    pub fn hidden_targets(&self) -> impl Iterator<Item = &[u8]> {
+    pub(crate) fn hidden_targets(&self) -> impl Iterator<Item = &[u8]> {
         let of_targets = self
             .hidden
             .iter()
@@ -32,7 +32,7 @@ impl ClassPath {
     }
 
     /// The sources of a hidden copy and of what hides it, if the copy is not the same byte for byte.
-    pub fn difference(&self, hidden: &Hidden) -> Option<(&Source, &Source)> {
+    pub(crate) fn difference(&self, hidden: &Hidden) -> Option<(&Source, &Source)> {
         let first = self.find(&hidden.name).and_then(|class| self.bytes(class));
         let differs = first.as_deref() != self.read(hidden.location, &hidden.name).as_deref();
         differs.then(|| {
@@ -46,14 +46,18 @@ impl ClassPath {
 
 /// Classes of one source that are never loaded, because a different copy comes first.
 #[derive(Serialize)]
-pub struct Shadowing<'a> {
-    pub source: &'a str,
-    pub by: &'a str,
+#[non_exhaustive]
+pub struct Shadowing {
+    /// The JAR or folder that has them.
+    pub source: String,
+    /// The one that comes first.
+    pub by: String,
+    /// Their binary names.
     pub classes: Vec<String>,
 }
 
-impl<'a> Shadowing<'a> {
-    pub fn find(path: &'a ClassPath) -> Vec<Self> {
+impl Shadowing {
+    pub(crate) fn find(path: &ClassPath) -> Vec<Self> {
         let mut pairs: IndexMap<(&str, &str), Vec<String>> = IndexMap::new();
         for hidden in &path.hidden {
             if let Some((source, by)) = path.difference(hidden).filter(|(source, by)| {
@@ -68,8 +72,8 @@ impl<'a> Shadowing<'a> {
         pairs
             .into_iter()
             .map(|((source, by), classes)| Self {
-                source,
-                by,
+                source: source.to_owned(),
+                by: by.to_owned(),
                 classes,
             })
             .collect()

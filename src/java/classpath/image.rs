@@ -34,8 +34,8 @@ impl Image {
         let [table, locations, strings] =
             [16, 20, 24].map(|at| word(bytes, at).map(|size| size as usize));
         let offsets = HEADER + 4 * table?;
-        let (first_location, first_string) =
-            (offsets + 4 * table?, offsets + 4 * table? + locations?);
+        let first_location = offsets + 4 * table?;
+        let first_string = offsets + 4 * table? + locations?;
         let first_resource = first_string + strings?;
         Some(Self {
             offsets: bytes.slice(offsets, 4 * table?)?,
@@ -60,10 +60,8 @@ impl Image {
         let mut classes = Vec::new();
         for offset in self.offsets.chunks_exact(4) {
             // Each attribute is a byte of kind and length, and then a big-endian number.
-            let (mut data, mut values) = (
-                Cursor::new(self.locations.get(word(offset, 0)? as usize..)?),
-                [0_u64; 8],
-            );
+            let mut data = Cursor::new(self.locations.get(word(offset, 0)? as usize..)?);
+            let mut values = [0_u64; 8];
             while let header @ 8.. = usize::from(data.u8()?) {
                 *values.get_mut(header >> 3)? = data
                     .take((header & 7) + 1)?
@@ -112,10 +110,11 @@ impl Image {
         if !location.is_compressed {
             return Ok(stored);
         }
-        let method = word(&stored, 20)
-            .filter(|_| stored.starts_with(&COMPRESSED_MAGIC))
-            .and_then(|name| self.string(name.into()));
-        match (method.ok_or(DAMAGED)?, stored.get(COMPRESSED_HEADER..).filter(|_| location.size <= archive::MAX_ENTRY_SIZE)) {
+        if !stored.starts_with(&COMPRESSED_MAGIC) || location.size > archive::MAX_ENTRY_SIZE {
+            return Err(DAMAGED.into());
+        }
+        let method = word(&stored, 20).and_then(|name| self.string(name.into()));
+        match (method.ok_or(DAMAGED)?, stored.get(COMPRESSED_HEADER..)) {
             (b"zip", Some(data)) => Ok(archive::inflate(data, location.size, true).ok_or(DAMAGED)?),
             _ => Err("the image shares strings between classes (jlink --compress=1), which clinch cannot read; use --compress=zip-6".to_owned()),
         }

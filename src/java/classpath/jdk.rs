@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::support::error::{Error, Result};
+use crate::support::error::{Error, ErrorKind, Result};
 
 #[derive(Clone, Debug)]
 pub struct Jdk {
@@ -20,6 +20,7 @@ impl Jdk {
         if let Some((home, origin)) = named {
             let complaint = || {
                 Error::in_file(
+                    ErrorKind::Jdk,
                     &home,
                     format_args!("not a JDK{origin}: it has neither lib/modules nor rt.jar"),
                 )
@@ -34,8 +35,12 @@ impl Jdk {
 
     /// As `locate`, for a command that cannot do without.
     pub fn require(home: Option<&Path>) -> Result<Self> {
-        Self::locate(home)?
-            .ok_or_else(|| Error::new("no JDK found: pass --jdk HOME, or set JAVA_HOME"))
+        Self::locate(home)?.ok_or_else(|| {
+            Error::new(
+                ErrorKind::Jdk,
+                "no JDK found: pass --jdk HOME, or set JAVA_HOME",
+            )
+        })
     }
 
     fn at(home: &Path) -> Option<Self> {
@@ -94,6 +99,7 @@ impl Jdk {
             Ok(tool)
         } else {
             Err(Error::in_file(
+                ErrorKind::Jdk,
                 &self.home,
                 format_args!("this needs a full JDK, and there is no bin/{name}"),
             ))

@@ -54,7 +54,7 @@ impl ClassPath {
         })
     }
 
-    pub fn declared_method(
+    pub(crate) fn declared_method(
         &self,
         class: ClassRef,
         name: &[u8],
@@ -63,11 +63,11 @@ impl ClassPath {
         self.declared(class, |file| &file.methods, name, descriptor)
     }
 
-    pub fn methods(&self, class: ClassRef) -> impl Iterator<Item = Declared<'_>> {
+    pub(crate) fn methods(&self, class: ClassRef) -> impl Iterator<Item = Declared<'_>> {
         self.members(class, |file| &file.methods)
     }
 
-    pub fn fields(&self, class: ClassRef) -> impl Iterator<Item = Declared<'_>> {
+    pub(crate) fn fields(&self, class: ClassRef) -> impl Iterator<Item = Declared<'_>> {
         self.members(class, |file| &file.fields)
     }
 
@@ -90,13 +90,18 @@ impl ClassPath {
         })
     }
 
-    pub fn field(&self, class: ClassRef, name: &[u8], descriptor: &[u8]) -> Option<Declared<'_>> {
+    pub(crate) fn field(
+        &self,
+        class: ClassRef,
+        name: &[u8],
+        descriptor: &[u8],
+    ) -> Option<Declared<'_>> {
         self.supertypes(class)
             .find_map(|class| self.declared(class, |file| &file.fields, name, descriptor))
     }
 
     /// Looks in the class and its superclasses alone.
-    pub fn class_method(
+    pub(crate) fn class_method(
         &self,
         class: ClassRef,
         name: &[u8],
@@ -107,7 +112,12 @@ impl ClassPath {
     }
 
     /// The method that a reference through a class or an interface resolves to.
-    pub fn method(&self, class: ClassRef, name: &[u8], descriptor: &[u8]) -> Option<Declared<'_>> {
+    pub(crate) fn method(
+        &self,
+        class: ClassRef,
+        name: &[u8],
+        descriptor: &[u8],
+    ) -> Option<Declared<'_>> {
         // An interface inherits only the public instance methods of Object.
         let is_inherited = |found: &Declared| {
             found.class == class
@@ -164,11 +174,16 @@ impl ClassPath {
     }
 
     /// The method that a virtual call of `resolved` runs on an instance of `class`.
-    pub fn select<'a>(&'a self, class: ClassRef, resolved: Declared<'a>) -> Option<Declared<'a>> {
+    pub(crate) fn select<'a>(
+        &'a self,
+        class: ClassRef,
+        resolved: Declared<'a>,
+    ) -> Option<Declared<'a>> {
         if resolved.is(flags::PRIVATE | flags::FINAL) || resolved.class == class {
             return Some(resolved);
         }
-        let (name, descriptor) = (resolved.name(), resolved.descriptor());
+        let name = resolved.name();
+        let descriptor = resolved.descriptor();
         let overrides = |method: &Declared| {
             !method.is(flags::PRIVATE | flags::STATIC)
                 && (resolved.is(flags::PUBLIC | flags::PROTECTED)

@@ -4,6 +4,8 @@
 //! any thread. Nothing is extracted to disk.
 
 mod archive;
+mod builder;
+mod filter;
 mod hidden;
 mod image;
 mod jdk;
@@ -18,36 +20,40 @@ use std::sync::OnceLock;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+pub use builder::ClassPathBuilder;
+pub use filter::ClassFilter;
 use hidden::Hidden;
 pub use hidden::Shadowing;
 pub use jdk::Jdk;
 pub use members::Declared;
 use module::Module;
-pub use open::Inputs;
 
 use crate::java::BuiltinLoader;
 use crate::java::classfile::{Bytes, ClassFile, binary_name, flags, package_of};
 use crate::java::hierarchy::Hierarchy;
-use crate::support::error::{Error, Result};
+use crate::support::error::{Error, ErrorKind, Result};
 
 /// A class on a class path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ClassRef(pub u32);
 
+/// Real classes: those of a JDK, those to report on, and their dependencies. Start from [`ClassPath::builder`].
 #[derive(Default)]
 pub struct ClassPath {
     /// The version of the JDK, if there is one.
-    pub jdk: Option<u32>,
+    pub(crate) jdk: Option<u32>,
     /// How many sources are the JDK's, the targets', or named by their manifests. The dependencies' come after.
     own_sources: u32,
+    /// The first target as it was given, for errors.
+    first_target: PathBuf,
     sources: Vec<Source>,
     classes: IndexMap<Box<[u8]>, Entry, FxBuildHasher>,
     /// The source of each package that is in a module.
     packages: FxHashMap<Box<[u8]>, u32>,
     /// The copies that are never loaded, as another comes first.
-    pub hidden: Vec<Hidden>,
+    pub(crate) hidden: Vec<Hidden>,
     /// The archives within targets that are only resources, or broken links.
-    pub unopened: Vec<String>,
+    pub(crate) unopened: Vec<String>,
     resources: resources::Resources,
     at_start: FxHashSet<ClassRef>,
     /// The packages that a manifest's `Add-Exports` opens up.
@@ -106,21 +112,21 @@ struct Parsed {
 }
 
 impl ClassPath {
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.classes.len()
     }
 
-    pub fn all(&self) -> impl Iterator<Item = ClassRef> + use<> {
+    pub(crate) fn all(&self) -> impl Iterator<Item = ClassRef> + use<> {
         (0..self.len() as u32).map(ClassRef)
     }
 
-    pub fn targets(&self) -> Vec<ClassRef> {
+    pub(crate) fn targets(&self) -> Vec<ClassRef> {
         self.all()
             .filter(|&class| self.source(class).is_target)
             .collect()
     }
 
-    pub fn find(&self, name: &[u8]) -> Option<ClassRef> {
+    pub(crate) fn find(&self, name: &[u8]) -> Option<ClassRef> {
         self.classes
             .get_index_of(name)
             .map(|index| ClassRef(index as u32))
@@ -134,34 +140,34 @@ impl ClassPath {
         (name, entry)
     }
 
-    pub fn name(&self, class: ClassRef) -> &[u8] {
+    pub(crate) fn name(&self, class: ClassRef) -> &[u8] {
         self.entry(class).0
     }
 
-    pub fn binary_name(&self, class: ClassRef) -> String {
+    pub(crate) fn binary_name(&self, class: ClassRef) -> String {
         binary_name(self.name(class))
     }
 
-    pub fn source(&self, class: ClassRef) -> &Source {
+    pub(crate) fn source(&self, class: ClassRef) -> &Source {
         &self.sources[self.entry(class).1.location.source as usize]
     }
 
     /// Whether it came in by way of the targets, and not the JDK or the dependencies.
-    pub fn is_own(&self, class: ClassRef) -> bool {
+    pub(crate) fn is_own(&self, class: ClassRef) -> bool {
         !self.is_in_jdk(class) && self.entry(class).1.location.source < self.own_sources
     }
 
-    pub fn is_in_jdk(&self, class: ClassRef) -> bool {
+    pub(crate) fn is_in_jdk(&self, class: ClassRef) -> bool {
         self.source(class).kind != SourceKind::Application
     }
 
     /// Whether two classes are in one run-time package (JVMS 5.3).
-    pub fn same_package(&self, a: ClassRef, b: ClassRef) -> bool {
+    pub(crate) fn same_package(&self, a: ClassRef, b: ClassRef) -> bool {
         package_of(self.name(a)) == package_of(self.name(b))
             && self.is_in_jdk(a) == self.is_in_jdk(b)
     }
 
-    pub fn bytes(&self, class: ClassRef) -> Option<Bytes> {
+    pub(crate) fn bytes(&self, class: ClassRef) -> Option<Bytes> {
         let (name, entry) = self.entry(class);
         self.read(entry.location, name)
     }
@@ -184,10 +190,10 @@ impl ClassPath {
     }
 
     /// Fails if any entry that was read could not be, as then no result can be trusted.
-    pub fn check_intact(&self) -> Result<()> {
-        self.damage
-            .get()
-            .map_or(Ok(()), |damage| Err(Error::new(damage)))
+    pub(crate) fn check_intact(&self) -> Result<()> {
+        self.damage.get().map_or(Ok(()), |damage| {
+            Err(Error::new(ErrorKind::ClassPath, damage))
+        })
     }
 
     fn parsed(&self, class: ClassRef) -> Result<&Parsed, &'static str> {
@@ -214,11 +220,11 @@ impl ClassPath {
     }
 
     /// The class's file, or why its structure cannot be made out.
-    pub fn file(&self, class: ClassRef) -> Result<&ClassFile, &'static str> {
+    pub(crate) fn file(&self, class: ClassRef) -> Result<&ClassFile, &'static str> {
         self.parsed(class).map(|parsed| &parsed.file)
     }
 
-    pub fn has_all_supertypes(&self, class: ClassRef) -> bool {
+    pub(crate) fn has_all_supertypes(&self, class: ClassRef) -> bool {
         let is_whole = |class| {
             self.file(class).is_ok_and(|file| {
                 file.interfaces()
@@ -230,7 +236,7 @@ impl ClassPath {
     }
 
     /// Whether the JVM has initialized the class before any application runs.
-    pub fn is_initialized_at_start(&self, class: ClassRef) -> bool {
+    pub(crate) fn is_initialized_at_start(&self, class: ClassRef) -> bool {
         self.at_start.contains(&class)
     }
 }

@@ -34,10 +34,12 @@ impl Module {
         data.table(6)?;
         for is_export in [true, false] {
             for _ in 0..data.u16()? {
-                let (package, _flags, friends) = (data.u16()?, data.u16()?, data.table(2)?);
-                module
-                    .exports
-                    .extend(name(package).filter(|_| is_export && friends.is_empty()));
+                let package = data.u16()?;
+                let _flags = data.u16()?;
+                let friends = data.table(2)?;
+                if is_export && friends.is_empty() {
+                    module.exports.extend(name(package));
+                }
             }
         }
         data.table(2)?;
@@ -61,7 +63,7 @@ impl ClassPath {
     }
 
     /// Whether code on the class path may name a public class.
-    pub fn is_exported(&self, class: ClassRef) -> bool {
+    pub(crate) fn is_exported(&self, class: ClassRef) -> bool {
         let (name, entry) = self.entry(class);
         let package = package_of(name);
         let module = self.module_at(entry.location.source as usize);
@@ -71,12 +73,12 @@ impl ClassPath {
         })
     }
 
-    pub fn loader_of(&self, class: ClassRef) -> BuiltinLoader {
+    pub(crate) fn loader_of(&self, class: ClassRef) -> BuiltinLoader {
         self.loader_at(self.entry(class).1.location.source as usize)
     }
 
     /// The loader of the module that has this package.
-    pub fn module_loader(&self, package: &[u8]) -> Option<BuiltinLoader> {
+    pub(crate) fn module_loader(&self, package: &[u8]) -> Option<BuiltinLoader> {
         self.packages
             .get(package)
             .map(|&source| self.loader_at(source as usize))
@@ -104,7 +106,9 @@ impl ClassPath {
     fn read_module_loaders(&self) -> Option<FxHashMap<Vec<u8>, BuiltinLoader>> {
         let class = self.find(b"jdk/internal/module/ModuleLoaderMap$Modules")?;
         let initializer = self.declared_method(class, CLINIT, b"()V")?;
-        let (file, mut names, mut loaders) = (initializer.file, Vec::new(), FxHashMap::default());
+        let file = initializer.file;
+        let mut names = Vec::new();
+        let mut loaders = FxHashMap::default();
         for instruction in file.code(initializer.member)?.instructions() {
             match (instruction.opcode, file.constant(instruction.index())) {
                 (op::LDC, Some(Constant::String(name))) => names.push(file.utf8(name)?.to_vec()),

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{ClassPath, ClassRef, Container, Location, SourceKind, archive};
 use crate::java::classfile::{internal_name, text};
-use crate::support::error::{Error, Result};
+use crate::support::error::{Error, ErrorKind, Result};
 
 #[derive(Default)]
 pub struct Resources {
@@ -31,18 +31,18 @@ impl Resources {
 }
 
 impl ClassPath {
-    pub fn has_resource(&self, name: &[u8]) -> bool {
+    pub(crate) fn has_resource(&self, name: &[u8]) -> bool {
         self.resources.names.contains(name)
             || name
                 .strip_suffix(b".class")
                 .is_some_and(|class| self.find(class).is_some())
     }
 
-    pub fn lists_service(&self, service: &[u8]) -> bool {
+    pub(crate) fn lists_service(&self, service: &[u8]) -> bool {
         self.resources.services.contains_key(service)
     }
 
-    pub fn lists_jdk_services(&self) -> bool {
+    pub(crate) fn lists_jdk_services(&self) -> bool {
         self.resources.services.keys().any(|service| {
             self.find(service)
                 .is_some_and(|service| self.is_in_jdk(service))
@@ -50,7 +50,7 @@ impl ClassPath {
     }
 
     /// The providers that `META-INF/services` files list.
-    pub fn listed_providers(&self, service: &[u8]) -> Vec<ClassRef> {
+    pub(crate) fn listed_providers(&self, service: &[u8]) -> Vec<ClassRef> {
         let files: Vec<_> = self
             .resources
             .services
@@ -74,13 +74,12 @@ impl ClassPath {
     }
 
     /// Those that modules provide, and then the listed ones.
-    pub fn providers(&self, service: &[u8]) -> Vec<ClassRef> {
+    pub(crate) fn providers(&self, service: &[u8]) -> Vec<ClassRef> {
         let is_of_jdk = self
             .find(service)
             .is_some_and(|service| self.is_in_jdk(service));
-        let modules = (0..self.sources.len())
-            .filter(|_| is_of_jdk)
-            .filter_map(|source| self.module_at(source));
+        let searched = if is_of_jdk { self.sources.len() } else { 0 };
+        let modules = (0..searched).filter_map(|source| self.module_at(source));
         let provided = modules
             .flat_map(|module| &module.provides)
             .filter(|(provided, _)| provided == service);
@@ -91,7 +90,7 @@ impl ClassPath {
     }
 
     /// A class path that gives a JVM the same classes. What a JVM could not read in place is written to `folder`.
-    pub fn for_jvm(&self, folder: &Path) -> Result<Vec<PathBuf>> {
+    pub(crate) fn for_jvm(&self, folder: &Path) -> Result<Vec<PathBuf>> {
         let mut entries = Vec::new();
         for (index, source) in (0..)
             .zip(&self.sources)
@@ -110,7 +109,9 @@ impl ClassPath {
             };
             match (&source.container, &source.file) {
                 (Container::Archive(bytes), file) => {
-                    for (name, location) in archive::directory(bytes, index).map_err(Error::new)? {
+                    for (name, location) in archive::directory(bytes, index)
+                        .map_err(|why| Error::new(ErrorKind::ClassPath, why))?
+                    {
                         let inner = archive::CLASS_FOLDERS
                             .iter()
                             .find_map(|root| name.strip_prefix(*root))

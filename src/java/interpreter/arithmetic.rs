@@ -11,11 +11,11 @@ pub fn compute(opcode: u8, path: &mut Path) {
     };
     let mut operands = [None; 2];
     for (operand, kind) in operands.iter_mut().zip(popped.chunks(1)).rev() {
-        *operand = path
-            .pop_sized(descriptor::slots(kind))
-            .int()
-            .filter(|_| matches!(kind, b"I" | b"J"))
-            .map(i64::from);
+        let popped = path.pop_sized(descriptor::slots(kind));
+        *operand = match kind {
+            b"I" | b"J" => popped.int().map(i64::from),
+            _ => None,
+        };
     }
     let result = match operands {
         [Some(a), Some(b)] => binary(opcode, a, b),

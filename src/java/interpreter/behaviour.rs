@@ -45,7 +45,7 @@ pub enum Monitor {
 /// A stack of monitors, and a stack of frames, in a [`Stacks`].
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Lockset(u32);
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Trace(u32);
 
 #[derive(Clone, Copy)]
@@ -102,7 +102,8 @@ impl<'a> Stacks<'a> {
 
     /// Innermost first.
     pub fn frames(&self, trace: Trace) -> Vec<ProgramPoint<'a>> {
-        let (mut frames, mut pending) = (Vec::new(), vec![trace]);
+        let mut frames = Vec::new();
+        let mut pending = vec![trace];
         while let Some(Trace(number)) = pending.pop() {
             match (number as usize)
                 .checked_sub(1)
@@ -156,51 +157,4 @@ impl Log {
             .insert(Self::key(event.what, event.held), self.events.len());
         self.events.push(event);
     }
-}
-
-/// A step of a scenario, but for its names.
-#[derive(Clone, Copy)]
-pub enum Move {
-    Initialize(ClassRef),
-    Lock(Monitor),
-    Unlock(Monitor),
-    Start(u32),
-    Join(u32),
-}
-
-/// The events that `keep` accepts as steps, with balanced locks. Monitors too are left out unless it accepts their `Lock`.
-pub fn moves(stacks: &Stacks, events: &[Event], keep: impl Fn(What) -> bool) -> Vec<(Move, Trace)> {
-    let (mut moves, mut open) = (Vec::new(), Vec::new());
-    for event in events.iter().filter(|event| keep(event.what)) {
-        let mut held = stacks.monitors(event.held);
-        held.retain(|&monitor| keep(What::Lock(monitor)));
-        let shared = open.iter().zip(&held).take_while(|(a, b)| a == b).count();
-        moves.extend(
-            open.drain(shared..)
-                .rev()
-                .map(|monitor| (Move::Unlock(monitor), event.trace)),
-        );
-        moves.extend(
-            held[shared..]
-                .iter()
-                .map(|&monitor| (Move::Lock(monitor), event.trace)),
-        );
-        open = held;
-        let step = match event.what {
-            What::Initialize(class) => Move::Initialize(class),
-            What::Start(worker) => Move::Start(worker),
-            What::Join(worker) => Move::Join(worker),
-            What::Lock(monitor) => {
-                open.push(monitor);
-                Move::Lock(monitor)
-            }
-        };
-        moves.push((step, event.trace));
-    }
-    moves.extend(
-        open.into_iter()
-            .rev()
-            .map(|monitor| (Move::Unlock(monitor), Trace::default())),
-    );
-    moves
 }

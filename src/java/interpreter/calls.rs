@@ -54,14 +54,13 @@ impl<'a> Interpreter<'a> {
             descriptor,
             ..
         } = path.file(from).ok()?.member_ref(index)?;
-        let (class, (parameter_slots, result_slots)) =
-            (path.find(reference.class), slots(descriptor));
-        let field = class
-            .filter(|_| kind == RefKind::Field)
-            .and_then(|class| path.field(class, name, descriptor));
-        let method = class
-            .filter(|_| kind != RefKind::Field)
-            .and_then(|class| path.method(class, name, descriptor));
+        let class = path.find(reference.class);
+        let (parameter_slots, result_slots) = slots(descriptor);
+        let (field, method) = match class {
+            Some(class) if kind == RefKind::Field => (path.field(class, name, descriptor), None),
+            Some(class) => (None, path.method(class, name, descriptor)),
+            None => (None, None),
+        };
         let site = Rc::new(CallSite {
             reference,
             class,
@@ -80,10 +79,11 @@ impl<'a> Interpreter<'a> {
         instruction: &Instruction,
         path: &mut Path,
     ) -> Result<(), Thrown> {
-        let Some(site) = self
-            .site(from, instruction.index())
-            .filter(|_| instruction.opcode != op::INVOKEDYNAMIC)
-        else {
+        let site = match instruction.opcode {
+            op::INVOKEDYNAMIC => None,
+            _ => self.site(from, instruction.index()),
+        };
+        let Some(site) = site else {
             self.invoke_dynamic(from, instruction.index(), path);
             return Ok(());
         };
@@ -101,10 +101,11 @@ impl<'a> Interpreter<'a> {
             self.require(site.reference.class)?;
         }
         match opcode {
-            op::INVOKESTATIC => site
-                .method
-                .into_iter()
-                .for_each(|method| self.trigger(method.class)),
+            op::INVOKESTATIC => {
+                if let Some(method) = site.method {
+                    self.trigger(method.class);
+                }
+            }
             op::INVOKESPECIAL => {}
             _ => {
                 return self.for_each_receiver(arguments, |this, arguments| {
@@ -126,21 +127,17 @@ impl<'a> Interpreter<'a> {
         };
         let mut receivers = self.values.atoms(receivers);
         receivers.retain(|receiver| *receiver != Value::Null);
-        let (first_strong_update, mut arguments, mut results, mut thrown) = (
-            self.now.first_strong_update,
-            Arguments::from_slice(arguments),
-            Arguments::new(),
-            None,
-        );
+        let first_strong_update = self.now.first_strong_update;
+        let mut arguments = Arguments::from_slice(arguments);
+        let mut results = Arguments::new();
+        let mut thrown = None;
         for &receiver in &receivers {
-            (arguments[0], self.now.first_strong_update) = (
-                receiver,
-                if receivers.len() > 1 {
-                    self.heap.len() as u32
-                } else {
-                    first_strong_update
-                },
-            );
+            arguments[0] = receiver;
+            self.now.first_strong_update = if receivers.len() > 1 {
+                self.heap.len() as u32
+            } else {
+                first_strong_update
+            };
             self.now.steps += 4;
             match call(self, &arguments) {
                 Ok(result) => results.push(result),
@@ -148,9 +145,10 @@ impl<'a> Interpreter<'a> {
             }
         }
         self.now.first_strong_update = first_strong_update;
-        thrown
-            .filter(|_| results.is_empty())
-            .map_or_else(|| Ok(self.values.union(results)), Err)
+        match thrown {
+            Some(thrown) if results.is_empty() => Err(thrown),
+            _ => Ok(self.values.union(results)),
+        }
     }
 
     /// A virtual call on one receiver.
@@ -160,10 +158,8 @@ impl<'a> Interpreter<'a> {
         resolved: Option<Declared<'a>>,
         arguments: &[Value],
     ) -> Returned {
-        let (path, receiver) = (
-            self.path,
-            arguments.first().copied().unwrap_or(Value::Unknown),
-        );
+        let path = self.path;
+        let receiver = arguments.first().copied().unwrap_or(Value::Unknown);
         let method = match self
             .object(receiver)
             .map(|object| (object.class, &object.data))
@@ -218,11 +214,12 @@ impl<'a> Interpreter<'a> {
         {
             Some(method) => self.run_or_summarize(method, arguments),
             None => {
-                let receiver = arguments.first().filter(|_| reference.name == INIT);
-                receiver
-                    .and_then(|&receiver| self.object_mut(receiver))
-                    .into_iter()
-                    .for_each(|object| object.is_opaque = true);
+                if reference.name == INIT
+                    && let Some(&receiver) = arguments.first()
+                    && let Some(object) = self.object_mut(receiver)
+                {
+                    object.is_opaque = true;
+                }
                 Ok(Value::Unknown)
             }
         }
@@ -304,9 +301,11 @@ impl<'a> Interpreter<'a> {
                             .filter(|&interface| !self.is_platform(interface))
                             .into_iter()
                             .flat_map(|interface| path.supertypes(interface));
-                        supertypes
-                            .filter(|&supertype| path.has_default_methods(supertype))
-                            .for_each(|supertype| self.trigger(supertype));
+                        for supertype in
+                            supertypes.filter(|&supertype| path.has_default_methods(supertype))
+                        {
+                            self.trigger(supertype);
+                        }
                         Some(self.allocate(
                             interface,
                             Data::Lambda(Box::new(Lambda {

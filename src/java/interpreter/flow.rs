@@ -74,21 +74,16 @@ impl<'a> Interpreter<'a> {
         let Some(code) = method.file.code(method.member) else {
             return Ok(Value::Unknown);
         };
-        let (held, first_strong_update, unknown_branches, events) = (
-            self.now.held,
-            self.now.first_strong_update,
-            self.now.unknown_branches,
-            self.now.log.events.len(),
-        );
+        let held = self.now.held;
+        let first_strong_update = self.now.first_strong_update;
+        let unknown_branches = self.now.unknown_branches;
+        let events = self.now.log.events.len();
         self.now.frames.push((ProgramPoint { method, pc: 0 }, None));
         if method.is(flags::SYNCHRONIZED) {
-            self.lock(
-                arguments
-                    .first()
-                    .copied()
-                    .filter(|_| !method.is(flags::STATIC))
-                    .unwrap_or(Value::Class(method.class)),
-            );
+            self.lock(match arguments.first() {
+                Some(&receiver) if !method.is(flags::STATIC) => receiver,
+                _ => Value::Class(method.class),
+            });
         }
         let mut slots =
             Vec::with_capacity(usize::from(code.max_locals) + usize::from(code.max_stack.min(16)));
@@ -100,25 +95,24 @@ impl<'a> Interpreter<'a> {
             loops: SmallVec::new(),
             result: None,
         };
-        let (mut next, mut thrown, mut steps) = (
-            Some(Path {
-                slots,
-                pc: 0,
-                held: self.now.held,
-            }),
-            None,
-            code.max_locals.into(),
-        );
-        while let Some(path) = next.filter(|_| steps < MAX_STEPS && !self.is_past_deadline(steps)) {
+        let mut next = Some(Path {
+            slots,
+            pc: 0,
+            held: self.now.held,
+        });
+        let mut thrown = None;
+        let mut steps = code.max_locals.into();
+        while let Some(path) = next
+            && steps < MAX_STEPS
+            && !self.is_past_deadline(steps)
+        {
             let is_alone = flow.pending.is_empty() && flow.result.is_none();
-            (self.now.held, self.now.first_strong_update) = (
-                path.held,
-                if is_alone {
-                    first_strong_update
-                } else {
-                    self.heap.len() as u32
-                },
-            );
+            self.now.held = path.held;
+            self.now.first_strong_update = if is_alone {
+                first_strong_update
+            } else {
+                self.heap.len() as u32
+            };
             self.now.unknown_branches = unknown_branches.saturating_add((!is_alone).into());
             thrown = self
                 .follow(method, &mut flow, path, &mut steps)
@@ -127,11 +121,9 @@ impl<'a> Interpreter<'a> {
             next = flow.pending.pop();
         }
         self.now.frames.pop();
-        (
-            self.now.held,
-            self.now.first_strong_update,
-            self.now.unknown_branches,
-        ) = (held, first_strong_update, unknown_branches);
+        self.now.held = held;
+        self.now.first_strong_update = first_strong_update;
+        self.now.unknown_branches = unknown_branches;
         self.now.is_cut_short |= steps >= MAX_STEPS;
         self.now.steps += steps;
         let idle = self
@@ -158,10 +150,8 @@ impl<'a> Interpreter<'a> {
         mut path: Path,
         steps: &mut usize,
     ) -> Result<(), Thrown> {
-        let (code, meeting) = (
-            flow.code,
-            flow.pending.last().map_or(u32::MAX, |next| next.pc),
-        );
+        let code = flow.code;
+        let meeting = flow.pending.last().map_or(u32::MAX, |next| next.pc);
         while let Some(instruction) = Instruction::decode(code.bytes, path.pc) {
             *steps += 1;
             self.now
@@ -255,11 +245,11 @@ impl<'a> Interpreter<'a> {
             .pending
             .binary_search_by(|other| path.pc.cmp(&other.pc))
         {
-            Ok(index) => flow.pending[index]
-                .slots
-                .iter_mut()
-                .zip(path.slots)
-                .for_each(|(slot, value)| *slot = self.values.join(*slot, value)),
+            Ok(index) => {
+                for (slot, value) in flow.pending[index].slots.iter_mut().zip(path.slots) {
+                    *slot = self.values.join(*slot, value);
+                }
+            }
             Err(index) => flow.pending.insert(index, path),
         }
     }
@@ -319,8 +309,10 @@ impl Flow<'_> {
             });
         }
         let it = self.loops.last_mut().expect("the loop has just been added");
-        (it.end, it.iterations) = (it.end.max(from), it.iterations + 1);
-        let (bytes, end) = (self.code.bytes, it.end);
+        it.end = it.end.max(from);
+        it.iterations += 1;
+        let bytes = self.code.bytes;
+        let end = it.end;
         let body = || {
             std::iter::successors(Instruction::decode(bytes, head), |last| {
                 Instruction::decode(bytes, last.next)

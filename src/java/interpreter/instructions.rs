@@ -36,10 +36,9 @@ impl<'a> Interpreter<'a> {
                 .unwrap_or(Value::Unknown)
         };
         let store = |path: &mut Path, value| {
-            path.slots
-                .get_mut(operand as usize)
-                .into_iter()
-                .for_each(|slot| *slot = value)
+            if let Some(slot) = path.slots.get_mut(operand as usize) {
+                *slot = value;
+            }
         };
         match opcode {
             op::ACONST_NULL => path.slots.push(Value::Null),
@@ -60,27 +59,24 @@ impl<'a> Interpreter<'a> {
                 }),
             ),
             op::IALOAD..=op::SALOAD => {
-                let (index, array) = (path.pop(), path.pop());
+                let index = path.pop();
+                let array = path.pop();
                 path.push_sized(self.get_element(array, index), size(opcode, op::IALOAD));
             }
             op::IASTORE..=op::SASTORE => {
-                let (value, index, array) = (
-                    path.pop_sized(size(opcode, op::IASTORE)),
-                    path.pop(),
-                    path.pop(),
-                );
+                let value = path.pop_sized(size(opcode, op::IASTORE));
+                let index = path.pop();
+                let array = path.pop();
                 self.put_element(array, index, value);
             }
             op::POP..=op::SWAP => drop(bytecode::apply_shuffle(opcode, &mut path.slots)),
             op::IFEQ..=op::IF_ICMPLE => {
-                let (right, left) = (
-                    if opcode <= op::IFLE {
-                        Value::Int(0)
-                    } else {
-                        path.pop()
-                    },
-                    path.pop(),
-                );
+                let right = if opcode <= op::IFLE {
+                    Value::Int(0)
+                } else {
+                    path.pop()
+                };
+                let left = path.pop();
                 let order = left
                     .int()
                     .zip(right.int())
@@ -160,13 +156,11 @@ impl<'a> Interpreter<'a> {
                 path.slots.push(self.array_length(array));
             }
             op::CHECKCAST | op::INSTANCEOF => {
-                let (value, name) = (
-                    path.pop(),
-                    method
-                        .file
-                        .class_name(instruction.index())
-                        .unwrap_or(OBJECT),
-                );
+                let value = path.pop();
+                let name = method
+                    .file
+                    .class_name(instruction.index())
+                    .unwrap_or(OBJECT);
                 path.slots.push(match value {
                     Value::Set(_) if opcode == op::CHECKCAST => self.map(value, |this, atom| {
                         if atom != Value::Null && this.is_instance(atom, name) == Some(false) {
@@ -220,7 +214,9 @@ impl<'a> Interpreter<'a> {
 
     pub(super) fn instantiate(&mut self, name: &'a [u8]) -> Returned {
         let class = self.require(name)?;
-        class.into_iter().for_each(|class| self.trigger(class));
+        if let Some(class) = class {
+            self.trigger(class);
+        }
         Ok(self.allocate(class, Data::None))
     }
 
@@ -246,10 +242,8 @@ impl<'a> Interpreter<'a> {
         if site.class.is_none() {
             self.require(site.reference.class)?;
         }
-        let (opcode, size) = (
-            instruction.opcode,
-            descriptor::slots(site.reference.descriptor),
-        );
+        let opcode = instruction.opcode;
+        let size = descriptor::slots(site.reference.descriptor);
         let value = matches!(opcode, op::PUTSTATIC | op::PUTFIELD).then(|| path.pop_sized(size));
         let object = (opcode >= op::GETFIELD).then(|| path.pop());
         match (site.field, object, value) {

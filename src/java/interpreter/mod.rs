@@ -23,7 +23,7 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use behaviour::{Behaviour, Event, Monitor, Move, ProgramPoint, Trace, What, moves};
+pub use behaviour::{Behaviour, Event, Monitor, ProgramPoint, Trace, What};
 use behaviour::{Lockset, Log, Stacks};
 pub use entry::Given;
 use heap::Object;
@@ -177,7 +177,8 @@ impl<'a> Interpreter<'a> {
     }
 
     fn record(&mut self, what: What) {
-        let (held, unknown_branches) = (self.now.held, self.now.unknown_branches);
+        let held = self.now.held;
+        let unknown_branches = self.now.unknown_branches;
         if unknown_branches <= MAX_UNKNOWN_BRANCHES
             && !self.is_past_deadline(0)
             && !self.now.log.confirm(what, held, unknown_branches)

@@ -50,7 +50,8 @@ impl<'a> Interpreter<'a> {
                 .file(class)
                 .into_iter()
                 .flat_map(|file| file.class_names());
-            let (mut has_loader, mut has_service) = (false, false);
+            let mut has_loader = false;
+            let mut has_service = false;
             for name in names {
                 has_loader |= name == b"java/util/ServiceLoader";
                 has_service |= path.lists_service(name);
@@ -148,9 +149,10 @@ impl<'a> Interpreter<'a> {
     /// The int that a static holds once its class is initialized, if that is known.
     pub fn static_int(&mut self, field: Declared) -> Option<i32> {
         self.initialize(field.class)?;
-        self.stored(field)
-            .filter(|_| field.descriptor() != b"J")?
-            .int()
+        if field.descriptor() == b"J" {
+            return None;
+        }
+        self.stored(field)?.int()
     }
 
     pub(super) fn get_static(&mut self, field: Declared<'a>) -> Value {

@@ -51,11 +51,10 @@ impl<'a> Interpreter<'a> {
         let key = (
             method.class,
             method.index,
-            arguments
-                .first()
-                .copied()
-                .filter(|_| !method.is(flags::STATIC))
-                .unwrap_or(Value::Unset),
+            match arguments.first() {
+                Some(&receiver) if !method.is(flags::STATIC) => receiver,
+                _ => Value::Unset,
+            },
         );
         match self
             .summaries
@@ -71,10 +70,8 @@ impl<'a> Interpreter<'a> {
                 // An object stands for its like, but a constant may have come from the arguments.
                 let is_valid = known[..] == *arguments
                     || matches!(result, Value::Object(_) | Value::Set(_) | Value::NonNull);
-                let (behaviour, result) = (
-                    behaviour.clone(),
-                    if is_valid { *result } else { Value::Unknown },
-                );
+                let behaviour = behaviour.clone();
+                let result = if is_valid { *result } else { Value::Unknown };
                 self.replay(&behaviour);
                 Ok(result)
             }
@@ -97,8 +94,8 @@ impl<'a> Interpreter<'a> {
                     .as_ref()
                     .is_some_and(|(_, earlier, _)| targets(earlier) == targets(&behaviour));
                 record.agreements = if agrees { record.agreements + 1 } else { 0 };
-                (record.latest, record.is_running) =
-                    (Some((arguments.into(), Rc::new(behaviour), result)), false);
+                record.latest = Some((arguments.into(), Rc::new(behaviour), result));
+                record.is_running = false;
                 Ok(result)
             }
             None => {

@@ -25,11 +25,16 @@ pub struct Cause<'a> {
 impl<'a> Cause<'a> {
     /// Absent classes go together by library, and come last, as they are often optional.
     pub fn group(path: &'a ClassPath, problems: &'a [Problem]) -> Vec<Self> {
+        if problems.is_empty() {
+            return Vec::new();
+        }
         let mut present = FxHashSet::default();
-        for class in path.all().take_while(|_| !problems.is_empty()) {
-            let _ = packages(path.name(class))
-                .rev()
-                .all(|package| present.insert(package));
+        for class in path.all() {
+            for package in packages(path.name(class)).rev() {
+                if !present.insert(package) {
+                    break;
+                }
+            }
         }
         let mut groups: IndexMap<(Throwable, &[u8]), Vec<&Problem>> = IndexMap::new();
         for problem in problems {
@@ -39,10 +44,14 @@ impl<'a> Cause<'a> {
                     .skip(1)
                     .find(|package| !present.contains(package))
             });
-            let newer = (problem.error == Throwable::UnsupportedClassVersionError)
-                .then(|| problem.message.split_once(": "))
-                .flatten();
-            let key = library.unwrap_or(newer.map_or(&*problem.message, |(_, why)| why).as_bytes());
+            let key = library.unwrap_or(
+                problem
+                    .fault
+                    .cause
+                    .as_ref()
+                    .unwrap_or(&problem.message)
+                    .as_bytes(),
+            );
             groups
                 .entry((problem.error, key))
                 .or_default()
@@ -67,8 +76,8 @@ impl<'a> Cause<'a> {
             .iter()
             .filter_map(|problem| problem.fault.missing.as_deref())
             .collect();
-        let message = match first.missing.as_deref().filter(|_| missing.len() > 1) {
-            Some(name) => {
+        let message = match first.missing.as_deref() {
+            Some(name) if missing.len() > 1 => {
                 let shared = packages(name).rev().find(|package| {
                     missing
                         .iter()
@@ -80,7 +89,7 @@ impl<'a> Cause<'a> {
                     binary_name(shared.unwrap_or_default())
                 )
             }
-            None => first.message.clone(),
+            _ => first.message.clone(),
         };
         let subject = first
             .other

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use rustc_hash::FxHashSet;
 
-use super::fault::{Fault, fault, missing};
+use super::fault::{Fault, Reason, fault, missing};
 use crate::java::Throwable;
 use crate::java::classfile::{ClassFile, INIT, binary_name, descriptor, flags, format};
 use crate::java::classpath::{ClassPath, ClassRef, SourceKind};
@@ -56,7 +56,8 @@ impl<'a> Linker<'a> {
         if let Some(known) = known(class) {
             return known;
         }
-        let (mut stack, mut open) = (vec![class], FxHashSet::default());
+        let mut stack = vec![class];
+        let mut open = FxHashSet::default();
         while let Some(&top) = stack.last() {
             let parsed = if open.insert(top) {
                 self.parse(top)
@@ -95,7 +96,8 @@ impl<'a> Linker<'a> {
 
     /// What is checked before any supertype is loaded.
     pub fn parse(&self, class: ClassRef) -> Result<&'a ClassFile, Fault> {
-        let (path, file) = (self.path, self.path.file(class));
+        let path = self.path;
+        let file = self.path.file(class);
         let refuse =
             |error, why: &str| fault(error, class, format!("{}: {why}", path.binary_name(class)));
         if path.name(class).starts_with(b"java/")
@@ -113,7 +115,14 @@ impl<'a> Linker<'a> {
                 .and_then(|bytes| format::unsupported_version(&bytes, self.jdk)),
         };
         if let Some(why) = unsupported {
-            return Err(refuse(Throwable::UnsupportedClassVersionError, &why));
+            let message = format!("{}: {why}", path.binary_name(class));
+            let mut reason = Reason::new(
+                Throwable::UnsupportedClassVersionError,
+                Some(class),
+                message,
+            );
+            reason.cause = Some(why);
+            return Err(reason.into());
         }
         let file = file.map_err(|why| refuse(Throwable::ClassFormatError, why))?;
         if file.major >= 53 && file.is(flags::MODULE) {
@@ -241,7 +250,10 @@ impl<'a> Linker<'a> {
             }
         }
 
-        let file = self.path.file(class).ok().filter(|_| !self.trusts(class))?;
+        if self.trusts(class) {
+            return None;
+        }
+        let file = self.path.file(class).ok()?;
         let verify::Failure {
             refusal,
             method,
@@ -256,11 +268,12 @@ impl<'a> Linker<'a> {
             )
         };
         let fault = match refusal {
-            Refusal::Unsafe(why) => fault(
-                Throwable::VerifyError,
-                class,
-                format!("{}, at pc {pc}: {why}", place()),
-            ),
+            Refusal::Unsafe(why) => {
+                let message = format!("{}, at pc {pc}: {why}", place());
+                let mut reason = Reason::new(Throwable::VerifyError, Some(class), message);
+                reason.subject = Some(place());
+                reason.into()
+            }
             Refusal::Malformed(why) | Refusal::Unreadable(why) => fault(
                 Throwable::ClassFormatError,
                 class,

@@ -38,16 +38,20 @@ impl Linker<'_> {
 
     /// Dynamic constants can have others as arguments, to any depth.
     fn resolve_loadable(&self, from: Referrer, index: u16) -> Result<(), Fault> {
-        let (file, mut next, mut pending, mut seen) =
-            (from.file, Some(index), Vec::new(), FxHashSet::default());
-        let resolve_all = |descriptor| {
-            descriptor::classes(descriptor)
-                .try_for_each(|name| self.resolve_class(from, name).map(drop))
+        let file = from.file;
+        let mut next = Some(index);
+        let mut pending = Vec::new();
+        let mut seen = FxHashSet::default();
+        let resolve_all = |descriptor| -> Result<(), Fault> {
+            for name in descriptor::classes(descriptor) {
+                self.resolve_class(from, name)?;
+            }
+            Ok(())
         };
         while let Some(index) = next {
             match file.constant(index) {
                 Some(Constant::Class(name)) => {
-                    drop(self.resolve_class(from, file.utf8(name).unwrap_or(OBJECT))?)
+                    self.resolve_class(from, file.utf8(name).unwrap_or(OBJECT))?;
                 }
                 Some(Constant::MethodType(descriptor)) => {
                     resolve_all(file.utf8(descriptor).unwrap_or_default())?
@@ -149,15 +153,13 @@ impl Linker<'_> {
         opcode: u8,
         reference: MemberRef,
     ) -> Result<(), Fault> {
-        let (
-            path,
-            MemberRef {
-                kind,
-                name,
-                descriptor,
-                ..
-            },
-        ) = (self.path, reference);
+        let path = self.path;
+        let MemberRef {
+            kind,
+            name,
+            descriptor,
+            ..
+        } = reference;
         let named = self.resolve_class(from, reference.class)?;
         let refuse = |error, class, why: &str| {
             Err(fault(
@@ -255,7 +257,11 @@ impl Linker<'_> {
     ) -> Declared<'a> {
         let is_super_call =
             named != from.class && member.name() != INIT && !self.path.is_interface(named);
-        let start = self.path.superclass(from.class).filter(|_| is_super_call);
+        let start = if is_super_call {
+            self.path.superclass(from.class)
+        } else {
+            None
+        };
         start
             .and_then(|superclass| {
                 self.path
@@ -265,7 +271,8 @@ impl Linker<'_> {
     }
 
     fn can_access(&self, from: Referrer, named: ClassRef, member: Declared) -> bool {
-        let (path, class) = (self.path, from.class);
+        let path = self.path;
+        let class = from.class;
         let through_kin = || {
             member.is(flags::STATIC)
                 || path.is_subtype(class, named)

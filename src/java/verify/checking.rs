@@ -13,7 +13,8 @@ impl<L: Loader> Method<'_, '_, L> {
         self.check_local_variable_tables()?;
         let mut frame = self.initial_frame();
         let declared = self.stack_map(&frame)?;
-        let (mut upcoming, mut is_reached) = (declared.iter().peekable(), true);
+        let mut upcoming = declared.iter().peekable();
+        let mut is_reached = true;
         for index in 0..self.instructions.len() {
             let instruction = self.instructions[index];
             self.pc = instruction.pc;
@@ -82,10 +83,11 @@ impl<L: Loader> Method<'_, '_, L> {
         declared: &[Declared],
     ) -> Verified<L> {
         let pc = self.pc;
-        let mut covering = handlers.iter().filter(|(handler, _)| handler.covers(pc));
-        covering.try_for_each(|&(handler, caught)| {
-            self.flow(frame, &[caught], frame_at(declared, handler.target.into())?)
-        })
+        let covering = handlers.iter().filter(|(handler, _)| handler.covers(pc));
+        for &(handler, caught) in covering {
+            self.flow(frame, &[caught], frame_at(declared, handler.target.into())?)?;
+        }
+        Ok(())
     }
 
     /// Requires the locals of `frame`, with `stack`, to be assignable to a declared frame.
@@ -101,12 +103,14 @@ impl<L: Loader> Method<'_, '_, L> {
             .iter()
             .enumerate()
             .map(|(index, &wanted)| (frame.local(index), wanted));
-        let mut pairs = locals
+        let pairs = locals
             .chain(stack.iter().copied().zip(to.stack.iter().copied()))
             .filter(|(found, wanted)| found != wanted);
-        pairs.try_for_each(|(found, wanted)| {
-            self.types.require(found, wanted, "a stack map frame gets")
-        })
+        for (found, wanted) in pairs {
+            self.types
+                .require(found, wanted, "a stack map frame gets")?;
+        }
+        Ok(())
     }
 }
 

@@ -137,15 +137,15 @@ impl<L: Loader> Method<'_, '_, L> {
         instruction: &Instruction,
         frame: &mut TypeState,
     ) -> Verified<L> {
-        let (opcode, local) = (instruction.opcode, instruction.operand as usize);
+        let opcode = instruction.opcode;
+        let local = instruction.operand as usize;
         if let Some((popped, pushed)) = bytecode::signature(opcode) {
-            popped
-                .iter()
-                .rev()
-                .try_for_each(|&kind| self.pop(frame, Type::primitive(kind)).map(drop))?;
-            pushed
-                .iter()
-                .for_each(|&kind| frame.push(Type::primitive(kind)));
+            for &kind in popped.iter().rev() {
+                self.pop(frame, Type::primitive(kind)).map(drop)?;
+            }
+            for &kind in pushed.iter() {
+                frame.push(Type::primitive(kind));
+            }
         } else if let Some((top, below)) = bytecode::shuffle(opcode) {
             let start = frame
                 .stack
@@ -240,8 +240,9 @@ impl<L: Loader> Method<'_, '_, L> {
             op::INVOKEVIRTUAL..=op::INVOKEDYNAMIC => self.invoke(instruction, frame)?,
             op::NEW => frame.push(Type::Uninitialized(instruction.pc as u16)),
             op::NEWARRAY | op::ANEWARRAY | op::MULTIANEWARRAY => {
-                (0..instruction.extra.max(1))
-                    .try_for_each(|_| self.pop(frame, Type::Int).map(drop))?;
+                for _ in 0..instruction.extra.max(1) {
+                    self.pop(frame, Type::Int).map(drop)?;
+                }
                 frame.push(match opcode {
                     op::NEWARRAY => Type::Primitives {
                         element: b"ZCFDBSIJ"[local - 4],
@@ -288,10 +289,8 @@ impl<L: Loader> Method<'_, '_, L> {
                 "the return instruction does not fit the method's type",
             )),
             (Some(kind), result) => {
-                let (value, result) = (
-                    self.require_kind(frame.pop()?, kind, "the operand stack has")?,
-                    self.types.field(result),
-                );
+                let value = self.require_kind(frame.pop()?, kind, "the operand stack has")?;
+                let result = self.types.field(result);
                 self.types.require(value, result, "it returns")
             }
         }

@@ -20,10 +20,13 @@ struct Known {
 
 impl Known {
     fn touch(&mut self, local: usize) {
-        self.subroutines
+        for (_, used) in self
+            .subroutines
             .iter_mut()
             .filter(|(_, used)| !used.contains(&local))
-            .for_each(|(_, used)| Rc::make_mut(used).extend([local]));
+        {
+            Rc::make_mut(used).extend([local]);
+        }
     }
 }
 
@@ -57,10 +60,12 @@ impl<L: Loader> Method<'_, '_, L> {
             }
         }
         let handlers = self.handlers()?;
-        handlers
+        for target in handlers
             .iter()
             .filter_map(|(handler, _)| self.index_at(handler.target))
-            .for_each(|target| flow.is_kept[target] = true);
+        {
+            flow.is_kept[target] = true;
+        }
         flow.before[0] = Some(Known {
             frame: self.initial_frame(),
             subroutines: Vec::new(),
@@ -101,22 +106,22 @@ impl<L: Loader> Method<'_, '_, L> {
         instruction: &Instruction,
         known: &mut Known,
     ) -> Verified<L> {
-        let (opcode, local) = (instruction.opcode, instruction.operand as usize);
+        let opcode = instruction.opcode;
+        let local = instruction.operand as usize;
         self.execute(instruction, &mut known.frame)?;
         if matches!(opcode, op::ILOAD..=op::ALOAD | op::ISTORE..=op::ASTORE | op::IINC | op::RET) {
-            known
-                .frame
-                .local(local)
-                .slots()
-                .enumerate()
-                .for_each(|(half, _)| known.touch(local + half));
+            for (half, _) in known.frame.local(local).slots().enumerate() {
+                known.touch(local + half);
+            }
         }
         if matches!(opcode, op::JSR | op::RET) {
-            known
+            for slot in known
                 .frame
                 .slots()
                 .filter(|slot| matches!(slot, Type::Uninitialized(_)))
-                .for_each(|slot| *slot = Type::Top);
+            {
+                *slot = Type::Top;
+            }
         }
         if opcode == op::JSR {
             if known
@@ -131,9 +136,10 @@ impl<L: Loader> Method<'_, '_, L> {
         } else if opcode == op::RET {
             return self.return_from_subroutine(flow, index, known.frame.local(local), known);
         }
-        instruction
-            .targets(self.code.bytes)
-            .try_for_each(|target| self.merge_into(flow, target, known))
+        for target in instruction.targets(self.code.bytes) {
+            self.merge_into(flow, target, known)?;
+        }
+        Ok(())
     }
 
     /// Each caller goes on with the locals that the subroutine used, and otherwise with its own.
@@ -157,10 +163,10 @@ impl<L: Loader> Method<'_, '_, L> {
         }
         for caller in 0..self.instructions.len() {
             let call = self.instructions[caller];
-            let Some(before) = flow.before[caller]
-                .as_ref()
-                .filter(|_| call.opcode == op::JSR && call.index() == entry)
-            else {
+            if call.opcode != op::JSR || call.index() != entry {
+                continue;
+            }
+            let Some(before) = flow.before[caller].as_ref() else {
                 continue;
             };
             let mut after = Known {
@@ -213,11 +219,10 @@ impl<L: Loader> Method<'_, '_, L> {
             };
             old.iter().zip(new).map(merge).collect()
         };
-        let (old, new) = (&known.frame, &arriving.frame);
-        let (stack, mut locals) = (
-            merge_all(&old.stack, &new.stack)?,
-            merge_all(&old.locals, &new.locals)?,
-        );
+        let old = &known.frame;
+        let new = &arriving.frame;
+        let stack = merge_all(&old.stack, &new.stack)?;
+        let mut locals = merge_all(&old.locals, &new.locals)?;
         if old.stack.len() != new.stack.len()
             || stack
                 .iter()

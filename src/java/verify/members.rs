@@ -29,7 +29,8 @@ impl<'a, L: Loader> Method<'_, 'a, L> {
     }
 
     pub(super) fn check_member_operands(&mut self, instruction: &Instruction) -> Verified<L> {
-        let (opcode, reference) = (instruction.opcode, self.reference(instruction)?);
+        let opcode = instruction.opcode;
+        let reference = self.reference(instruction)?;
         let fits = match (opcode, reference.kind) {
             (op::GETSTATIC | op::PUTSTATIC, RefKind::Field) => return Ok(()),
             (op::GETFIELD | op::PUTFIELD, RefKind::Field)
@@ -70,7 +71,8 @@ impl<'a, L: Loader> Method<'_, 'a, L> {
     }
 
     fn may_invoke_special(&mut self, reference: MemberRef<'a>) -> Verified<L, bool> {
-        let (file, path) = (self.file, self.types.path);
+        let file = self.file;
+        let path = self.types.path;
         if self.types.infers {
             return Ok(path
                 .superclasses(self.types.class)
@@ -92,7 +94,8 @@ impl<'a, L: Loader> Method<'_, 'a, L> {
         instruction: &Instruction,
         frame: &mut TypeState,
     ) -> Verified<L> {
-        let (opcode, reference) = (instruction.opcode, self.reference(instruction)?);
+        let opcode = instruction.opcode;
+        let reference = self.reference(instruction)?;
         let value = self.types.field(reference.descriptor);
         if matches!(opcode, op::PUTSTATIC | op::PUTFIELD) {
             self.pop(frame, value)?;
@@ -159,7 +162,8 @@ impl<'a, L: Loader> Method<'_, 'a, L> {
     }
 
     fn construct(&mut self, reference: MemberRef<'a>, frame: &mut TypeState) -> Verified<L> {
-        let (owner, object) = (self.types.class(reference.class), frame.pop()?);
+        let owner = self.types.class(reference.class);
+        let object = frame.pop()?;
         let initialized = match object {
             Type::UninitializedThis
                 if owner == self.types.this || Some(reference.class) == self.file.superclass() =>
@@ -177,7 +181,9 @@ impl<'a, L: Loader> Method<'_, 'a, L> {
                 owner
             }
             _ => {
-                return Err("a constructor is called on something that it cannot initialize".into());
+                return Err(
+                    "a constructor is called on something that it cannot initialize".into(),
+                );
             }
         };
         frame.replace(object, initialized);
@@ -186,12 +192,16 @@ impl<'a, L: Loader> Method<'_, 'a, L> {
 
     /// A protected member of a superclass in another package may be used only on this class's own instances.
     fn check_protected(&mut self, reference: MemberRef, object: Type) -> Verified<L> {
-        let (path, class, this) = (self.types.path, self.types.class, self.types.this);
-        let named = path
-            .superclasses(class)
-            .skip(1)
-            .take_while(|_| object != this)
-            .find(|&superclass| path.name(superclass) == reference.class);
+        let path = self.types.path;
+        let class = self.types.class;
+        let this = self.types.this;
+        let named = if object == this {
+            None
+        } else {
+            path.superclasses(class)
+                .skip(1)
+                .find(|&superclass| path.name(superclass) == reference.class)
+        };
         let member = named.and_then(|named| match reference.kind {
             RefKind::Field => path.field(named, reference.name, reference.descriptor),
             _ => path.class_method(named, reference.name, reference.descriptor),

@@ -31,10 +31,8 @@ impl<L: Loader> Method<'_, '_, L> {
         };
         let short = |data: &mut Cursor| data.u16().ok_or(Refusal::Unreadable(TRUNCATED));
         let mut frames: Vec<Declared> = Vec::new();
-        let (mut locals, mut this_uninitialized) = (
-            Rc::<[Type]>::from(&initial.locals[..]),
-            initial.this_uninitialized,
-        );
+        let mut locals = Rc::<[Type]>::from(&initial.locals[..]);
+        let mut this_uninitialized = initial.this_uninitialized;
         for _ in 0..short(&mut data)? {
             let kind = data.u8().ok_or(Refusal::Unreadable(TRUNCATED))?;
             let delta = match kind {
@@ -63,7 +61,8 @@ impl<L: Loader> Method<'_, '_, L> {
                             .ok_or(Refusal::Malformed(
                                 "a stack map frame removes too many locals",
                             ))?;
-                    (locals, this_uninitialized) = (locals[..end].into(), false);
+                    locals = locals[..end].into();
+                    this_uninitialized = false;
                 }
                 252.. => {
                     let (mut changed, count) = if kind == 255 {
@@ -72,8 +71,8 @@ impl<L: Loader> Method<'_, '_, L> {
                         (locals.to_vec(), u16::from(kind - 251))
                     };
                     self.read_types(&mut data, count, &mut changed)?;
-                    (locals, this_uninitialized) =
-                        (changed.into(), this_uninitialized && kind != 255);
+                    locals = changed.into();
+                    this_uninitialized = this_uninitialized && kind != 255;
                     let count = if kind == 255 { short(&mut data)? } else { 0 };
                     self.read_types(&mut data, count, &mut stack)?;
                 }

@@ -40,10 +40,9 @@ impl TypeState {
         if self.local(end) == Type::SecondHalf {
             self.locals[end] = Type::Top;
         }
-        self.locals[index..]
-            .iter_mut()
-            .zip(value.slots())
-            .for_each(|(slot, value)| *slot = value);
+        for (slot, value) in self.locals[index..].iter_mut().zip(value.slots()) {
+            *slot = value;
+        }
     }
 
     pub fn slots(&mut self) -> impl Iterator<Item = &mut Type> {
@@ -51,8 +50,8 @@ impl TypeState {
     }
 
     pub fn replace(&mut self, old: Type, new: Type) {
-        self.slots()
-            .filter(|slot| **slot == old)
-            .for_each(|slot| *slot = new);
+        for slot in self.slots().filter(|slot| **slot == old) {
+            *slot = new;
+        }
     }
 }

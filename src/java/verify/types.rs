@@ -264,7 +264,8 @@ impl<'a, L: Loader> Types<'a, L> {
                     dimensions: 0,
                 },
             ) => {
-                let (path, second) = (self.path, self.load(second)?);
+                let path = self.path;
+                let second = self.load(second)?;
                 let first = self.load(first)?;
                 let common = match (path.is_interface(second), path.is_interface(first)) {
                     (true, _) => path.is_subtype(first, second).then_some(second),

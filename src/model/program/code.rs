@@ -4,6 +4,8 @@ use super::{
     BindingId, BodyId, CellId, ClassId, ConstraintId, LoaderId, Name, SiteId, ThreadId, Throwable,
 };
 
+use crate::java::interpreter::Trace;
+
 /// Straight-line code. A `lock` or `try` nests a body of its own.
 #[derive(Debug)]
 pub struct Body {
@@ -105,6 +107,8 @@ pub enum Piece {
 #[derive(Debug)]
 pub struct Site {
     pub text: String,
+    /// Whether a trace shows the step by its effect, such as a write, and so need not name it.
+    pub shows_itself: bool,
     pub place: Position,
 }
 
@@ -112,6 +116,16 @@ pub struct Site {
 pub enum Position {
     /// A range of bytes in the scenario file.
     Scenario(std::ops::Range<usize>),
-    /// A file and line of a real class's source.
-    Java(String),
+    /// Real code: its innermost frame in words, and its whole stack in the interpreter that saw it.
+    Java { frame: String, trace: Trace },
+}
+
+impl Position {
+    /// A place in real code for which there is no stack.
+    pub fn in_java(frame: String) -> Self {
+        Self::Java {
+            frame,
+            trace: Trace::default(),
+        }
+    }
 }

@@ -13,21 +13,12 @@ pub use policy::{Guard, Locking};
 
 use crate::java::hierarchy::Hierarchy;
 use crate::java::{BuiltinLoader, Throwable};
+pub use crate::support::id::Id;
+use crate::support::id::id_type;
 
 macro_rules! ids {
     ($($id:ident indexes $item:ident in $table:ident;)*) => {$(
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-        pub struct $id(pub u32);
-
-        impl $id {
-            pub fn new(index: usize) -> Self {
-                Self(index as u32)
-            }
-
-            pub fn index(self) -> usize {
-                self.0 as usize
-            }
-        }
+        id_type!($id,);
 
         impl std::ops::Index<$id> for Program {
             type Output = $item;

@@ -30,8 +30,9 @@ pub fn allow(
         .map(|sides| sides.map(|side| bindings.insert_full(side).0 as u32))
         .collect();
     let mut groups = Partition::new(bindings.len());
-    ties.into_iter()
-        .for_each(|[first, second]| groups.join(first, second));
+    for [first, second] in ties {
+        groups.join(first, second);
+    }
     let is_recorded = |binding: BindingId| {
         recording == Some(binding) || cells.get(program[binding].dictionary) != FREE
     };

@@ -16,7 +16,7 @@ mod thread;
 mod unloading;
 
 pub use op::{Action, Cells, Op, Reply, holder, word};
-pub use outcome::{Outcome, Status, ThreadOutcome, Verdict};
+pub use outcome::{Outcome, Status, ThreadOutcome, Threads, Verdict};
 pub use state::State;
 pub use thread::{Activity, Event, Frame, Line, Observer, Stage, Thread};
 pub use unloading::describe_keeper;

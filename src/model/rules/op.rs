@@ -3,6 +3,7 @@
 use super::{constraints, unloading};
 use crate::java::Throwable;
 use crate::model::program::{BindingId, CellId, ConstraintId, LoaderId, Program, ThreadId};
+use crate::support::id::Id;
 
 /// The values of cells. Every cell starts as `FREE`.
 pub mod word {

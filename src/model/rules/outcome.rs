@@ -122,6 +122,15 @@ impl Outcome {
     }
 }
 
+/// An outcome's threads, which JSON lists by name.
+pub struct Threads<'a>(pub &'a [ThreadOutcome]);
+
+impl Serialize for Threads<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        by_name(self.0, serializer)
+    }
+}
+
 fn by_name<S: Serializer>(threads: &[ThreadOutcome], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_map(threads.iter().map(|thread| (&thread.name, thread)))
 }

@@ -3,6 +3,7 @@
 use super::op::{Action, Op, holder, is_alive};
 use super::thread::{Observer, Thread};
 use crate::model::program::{Program, ThreadId};
+use crate::support::id::Id;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct State {

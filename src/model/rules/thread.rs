@@ -247,7 +247,8 @@ impl Thread {
                     }
                 },
             };
-            (top.stage, top.thrown) = (Stage::Leave, result.err());
+            top.stage = Stage::Leave;
+            top.thrown = result.err();
             self.pending = Some(op);
             return;
         }
@@ -260,7 +261,8 @@ impl Thread {
         input: Reply,
         observer: &mut impl Observer,
     ) -> Result<Next, Throwable> {
-        let (id, frame) = (self.id, self.top_mut());
+        let id = self.id;
+        let frame = self.top_mut();
         match frame.activity {
             Activity::Run => executing::run(program, id, frame, input),
             Activity::Body(body) => executing::body(program, self, body, input, observer),

@@ -2,6 +2,7 @@
 
 use super::op::{Cells, word};
 use crate::model::program::{Cell, CellId, LoaderId, Program};
+use crate::support::id::Id;
 
 /// Finds what keeps a loader: a live [`Cell::Root`], [`Cell::Status`] or [`Cell::Reference`], or the
 /// [`Cell::LoaderMonitor`] of a live loader that delegates to it. Returns that cell's index plus

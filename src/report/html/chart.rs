@@ -78,12 +78,12 @@ impl Chart {
         label: fn(u64) -> String,
     ) -> Self {
         let mut policies: IndexMap<_, Vec<&Assessment>> = IndexMap::new();
-        assessments
-            .iter()
-            .for_each(|it| policies.entry(it.name).or_default().push(it));
-        policies
-            .values_mut()
-            .for_each(|sweep| sweep.sort_by_key(|it| it.threads));
+        for it in assessments.iter() {
+            policies.entry(it.name).or_default().push(it);
+        }
+        for sweep in policies.values_mut() {
+            sweep.sort_by_key(|it| it.threads);
+        }
         let counts: Vec<_> = policies
             .values()
             .next()
@@ -91,10 +91,8 @@ impl Chart {
             .flatten()
             .map(|it| it.threads)
             .collect();
-        let (is_sweep, largest) = (
-            counts.first() != counts.last(),
-            assessments.iter().filter_map(measure).max().unwrap_or(0),
-        );
+        let is_sweep = counts.first() != counts.last();
+        let largest = assessments.iter().filter_map(measure).max().unwrap_or(0);
         let round_steps =
             (0..19).flat_map(|power| [1, 2, 5].map(|digit| digit * 10_u64.pow(power)));
         let step = round_steps

@@ -1,5 +1,6 @@
 //! Boxes and arrows: a cycle, or the tree of loaders.
 
+use crate::support::id::Id;
 use askama::Template;
 use unicode_width::UnicodeWidthStr;
 
@@ -51,7 +52,8 @@ impl Diagram {
     /// A column of boxes, each with its depth, label and note.
     fn column(title: &'static str, rows: impl Iterator<Item = (usize, String, String)>) -> Self {
         let node = |(row, (depth, label, note)): (usize, (usize, String, String))| {
-            let (label, note) = (shortened(&label, MAX_LABEL_LENGTH), shortened(&note, 60));
+            let label = shortened(&label, MAX_LABEL_LENGTH);
+            let note = shortened(&note, 60);
             Node {
                 x: 40 + 28 * depth,
                 y: 6 + ROW * row,
@@ -116,12 +118,11 @@ impl Diagram {
                     None
                 }
             };
-            let awaited = explanation
-                .steps
-                .iter()
-                .rev()
-                .take_while(|_| place < MAX_IN_CYCLE)
-                .find_map(last_wait);
+            let awaited = if place < MAX_IN_CYCLE {
+                explanation.steps.iter().rev().find_map(last_wait)
+            } else {
+                None
+            };
             (
                 program[thread].name.to_string(),
                 awaited.map_or_else(String::new, |cell| {
@@ -150,8 +151,11 @@ impl Diagram {
 
     /// Solid arrows lead to a parent, and dashed ones to a peer.
     pub fn of_loaders(program: &Program) -> Self {
-        let (mut order, mut stack) = (Vec::new(), vec![(0, LoaderId::BOOTSTRAP)]);
-        while let Some((depth, id)) = stack.pop().filter(|_| order.len() < MAX_LOADERS) {
+        let mut order = Vec::new();
+        let mut stack = vec![(0, LoaderId::BOOTSTRAP)];
+        while order.len() < MAX_LOADERS
+            && let Some((depth, id)) = stack.pop()
+        {
             order.push((depth, id));
             stack.extend(
                 (0..program.loaders.len())
@@ -207,11 +211,10 @@ impl Diagram {
                 .take(MAX_LOADERS)
                 .filter_map(|&peer| node(peer))
             {
-                let (bend, shift) = (
-                    diagram.width - if from.y < to.y { 40 } else { 4 },
-                    if from.y < to.y { 28 } else { 12 },
-                );
-                let (start, end) = (from.y + shift, to.y + 40 - shift);
+                let bend = diagram.width - if from.y < to.y { 40 } else { 4 };
+                let shift = if from.y < to.y { 28 } else { 12 };
+                let start = from.y + shift;
+                let end = to.y + 40 - shift;
                 arrows.push(Arrow {
                     path: format!(
                         "M{} {start}C{bend} {start} {bend} {end} {} {end}",

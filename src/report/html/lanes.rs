@@ -4,9 +4,9 @@ use indexmap::IndexSet;
 
 use super::diagram::shortened;
 use crate::explanation::phrase;
-use crate::explanation::{self, Effect, Explanation, TraceStep};
+use crate::explanation::{Effect, Explanation, TraceStep};
 use crate::model::program::{Cell, CellId, Program, ThreadId};
-use crate::report::text::abridged;
+use crate::report::text::{Abridged, abridged};
 use crate::scenario::Scenario;
 
 const MAX_LANES: usize = 12;
@@ -80,9 +80,10 @@ impl Lanes {
         if steps.len() > MAX_STEPS {
             steps.retain(|step| step.matters);
         }
-        let shown: Vec<_> = abridged(&steps, MAX_STEPS).collect();
+        let shown: Vec<_> = abridged(&steps, MAX_STEPS);
         let step_width = (960 / shown.len().max(1)).clamp(26, 110);
-        let (mut lanes, mut height) = (Vec::new(), 0);
+        let mut lanes = Vec::new();
+        let mut height = 0;
         for &thread in &threads {
             let bars = bars(program, &shown, thread, step_width);
             let rows = bars.iter().map(|bar| bar.row + 1).max().unwrap_or(0);
@@ -94,19 +95,19 @@ impl Lanes {
             });
             height += 34 + ROW * rows;
         }
-        let step = |step: &Result<&&TraceStep, usize>| match *step {
-            Ok(step) => Step {
+        let step = |step: &Abridged<&&TraceStep>| match *step {
+            Abridged::Item(step) => Step {
                 thread: program[step.thread].name.to_string(),
                 text: step.text.clone(),
                 place: step
                     .site
-                    .map_or_else(String::new, |site| explanation::place(scenario, site)),
+                    .map_or_else(String::new, |site| scenario.place(site)),
                 y: threads
                     .binary_search(&step.thread)
                     .ok()
                     .map(|lane| lanes[lane].y + 14),
             },
-            Err(more) => Step {
+            Abridged::LeftOut(more) => Step {
                 thread: String::new(),
                 text: format!("{more} steps are left out"),
                 place: String::new(),
@@ -127,7 +128,7 @@ impl Lanes {
 
 fn bars(
     program: &Program,
-    shown: &[Result<&&TraceStep, usize>],
+    shown: &[Abridged<&&TraceStep>],
     thread: ThreadId,
     step_width: usize,
 ) -> Vec<Bar> {
@@ -135,16 +136,15 @@ fn bars(
     for (time, step) in shown
         .iter()
         .enumerate()
-        .filter_map(|(time, step)| Some((time, step.ok().filter(|step| step.thread == thread)?)))
+        .filter_map(|(time, step)| Some((time, step.item().filter(|step| step.thread == thread)?)))
     {
         // A wait lasts until the thread does anything else.
         let ends = |&mut (cell, bar): &mut (CellId, usize)| {
             bars[bar].kind == "waits" || step.effect == Effect::Releases(cell)
         };
-        open.extract_if(.., ends)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .for_each(|(_, bar)| bars[bar].to = time);
+        for (_, bar) in open.extract_if(.., ends).collect::<Vec<_>>() {
+            bars[bar].to = time;
+        }
         if let Effect::Takes(cell) | Effect::Waits(cell) = step.effect {
             let kind = match (step.effect, &program[cell]) {
                 (Effect::Waits(_), _) => "waits",

@@ -12,7 +12,7 @@ pub use chart::Chart;
 use diagram::Diagram;
 use lanes::Lanes;
 
-use super::text::abridged;
+use super::text::{Abridged, abridged};
 use super::{findings, policies};
 use crate::checker::Run;
 use crate::checker::compare::Assessment;
@@ -56,10 +56,8 @@ impl Section {
         is_expected: bool,
         run: Option<&Run>,
     ) -> Self {
-        let (path, description) = (
-            scenario.path().display().to_string(),
-            scenario.description().to_owned(),
-        );
+        let path = scenario.path().display().to_string();
+        let description = scenario.description().to_owned();
         Self {
             path,
             description,
@@ -84,12 +82,17 @@ impl Section {
 
 impl Explained {
     fn new(scenario: &Scenario, run: &Run) -> Self {
-        let (program, explanation) = (scenario.program(), Explanation::new(scenario, run));
+        let program = scenario.program();
+        let explanation = Explanation::new(scenario, run);
         let end = |end: &ThreadEnd| {
-            let lines = abridged(&end.stack, MAX_FRAMES).map(|line| match line {
-                Ok(line) => format!("at {}  {}  {}", line.frame, line.step, line.place),
-                Err(more) => format!("... {more} more"),
-            });
+            let lines = abridged(&end.stack, MAX_FRAMES)
+                .into_iter()
+                .map(|line| match line {
+                    Abridged::Item(line) => {
+                        format!("at {}  {}  {}", line.frame, line.step, line.place)
+                    }
+                    Abridged::LeftOut(more) => format!("... {more} more"),
+                });
             (
                 program[end.thread].name.to_string(),
                 end.what.clone(),
@@ -157,7 +160,7 @@ pub fn comparison(
     .write_into(out)
 }
 
-pub fn scan(out: &mut impl Write, scan: &Scan, classes: usize, has_jdk: bool) -> Result<()> {
+pub fn scan(out: &mut impl Write, scan: &Scan) -> Result<()> {
     #[derive(Template)]
     #[template(path = "scan.html")]
     struct Page<'a> {
@@ -171,9 +174,9 @@ pub fn scan(out: &mut impl Write, scan: &Scan, classes: usize, has_jdk: bool) ->
         .map(|finding| (finding, Diagram::of_classes(&finding.cycles[0])))
         .collect();
     Page {
-        classes: words::count(classes, "class"),
+        classes: words::count(scan.classes, "class"),
         findings,
-        caveats: findings::caveats(scan, has_jdk),
+        caveats: findings::caveats(scan),
     }
     .write_into(out)
 }

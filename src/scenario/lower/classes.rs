@@ -1,5 +1,6 @@
 //! Classes: who can find them, their supertypes, and what linking and initializing them runs.
 
+use crate::support::id::Id;
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
@@ -12,7 +13,8 @@ use crate::model::program::{
     BindingId, BodyId, Cell, Class, ClassId, Instr, LoaderId, Name, Owner, Position,
 };
 use crate::model::rules::word::PLACEHOLDER_BITS;
-use crate::scenario::document::{ClassDecl, Document, ThreadDecl, Word};
+use crate::scenario::document::{ClassDecl, Document, ThreadDecl};
+use crate::scenario::word::Word;
 
 pub const OBJECT: &str = "java.lang.Object";
 const DEFAULT_COST: u32 = 100;
@@ -186,10 +188,8 @@ impl Lowerer<'_, '_> {
     pub(super) fn bind_supertypes(&mut self) {
         let mut bound = Vec::new();
         while let Some(id) = self.tables.unbound.pop() {
-            let (decl, loader) = (
-                self.tables.decls[id.index()].clone(),
-                self.program[id].loader,
-            );
+            let decl = self.tables.decls[id.index()].clone();
+            let loader = self.program[id].loader;
             self.program[id].binding = self.route(loader, &decl.name);
             self.program[id].interfaces = decl
                 .implements
@@ -207,7 +207,8 @@ impl Lowerer<'_, '_> {
 
     /// HotSpot checks each interface as soon as it is loaded, and the rest once all are (JVMS 5.3.5).
     fn hierarchy_error(&self, id: ClassId) -> Option<(u32, Throwable)> {
-        let (program, class) = (&self.program, &self.program[id]);
+        let program = &self.program;
+        let class = &self.program[id];
         let is_class = |&binding: &BindingId| {
             program[binding]
                 .yields
@@ -345,9 +346,9 @@ impl Lowerer<'_, '_> {
             .supertypes()
             .filter_map(|binding| self.program[binding].yields)
             .collect();
-        supertypes
-            .into_iter()
-            .for_each(|supertype| self.activate(supertype));
+        for supertype in supertypes {
+            self.activate(supertype);
+        }
         self.program[id].initializes_first = self.program.initializes_first(id);
         self.lower_verification(id, &decl);
         if !decl.clinit.is_empty() {
@@ -360,7 +361,7 @@ impl Lowerer<'_, '_> {
     fn lower_verification(&mut self, id: ClassId, decl: &ClassDecl) {
         let loader = self.program[id].loader;
         let place = |word: &Word| match &decl.real {
-            Some(real) => Position::Java(real.origin.to_string()),
+            Some(real) => Position::in_java(real.origin.to_string()),
             None => Position::Scenario(word.span.clone()),
         };
         let mut code = Vec::new();

@@ -1,5 +1,6 @@
 //! What can be settled only once the whole program is there.
 
+use crate::support::id::Id;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -34,7 +35,7 @@ impl Lowerer<'_, '_> {
         let program = &self.program;
         let mut refuse = |site: SiteId, message: String| match &program[site].place {
             Position::Scenario(span) => self.diagnostics.add(span, message),
-            Position::Java(place) => self
+            Position::Java { frame: place, .. } => self
                 .diagnostics
                 .add(&(0..0), format!("{message} ({place})")),
         };
@@ -139,9 +140,9 @@ fn attach_constraints(program: &mut Program) {
             .filter_map(|&binding| program[binding].yields)
             .collect();
         if classes.iter().any(|&class| class != classes[0]) {
-            bindings
-                .into_iter()
-                .for_each(|binding| program[binding].constraints = constraints.clone());
+            for binding in bindings {
+                program[binding].constraints = constraints.clone();
+            }
         }
     }
 }

@@ -1,14 +1,16 @@
 //! Loaders, and the route that a request for a name takes through them.
 
+use crate::support::id::Id;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Lowerer;
 use crate::model::program::{
     Binding, BindingId, Cell, ClassId, Guard, Loader, LoaderId, Locking, Name,
 };
-use crate::scenario::document::{Document, LoaderDecl, Word};
+use crate::scenario::document::{Document, LoaderDecl};
 use crate::scenario::imports::patterns_of;
 use crate::scenario::step::Kind;
+use crate::scenario::word::Word;
 use crate::support::diagnostic::Span;
 
 /// How many pairs of a loader and a name a scenario may need.
@@ -88,9 +90,9 @@ impl Lowerer<'_, '_> {
         }
         self.refuse_parent_loops(&custom);
         for &(id, decl) in &custom {
-            decl.imports
-                .iter()
-                .for_each(|(pattern, _)| self.refuse_import_loop(id, pattern));
+            for (pattern, _) in decl.imports.iter() {
+                self.refuse_import_loop(id, pattern);
+            }
         }
     }
 
@@ -252,7 +254,8 @@ impl Lowerer<'_, '_> {
     /// Makes the bindings along a request's way, from its far end back.
     pub(super) fn route(&mut self, loader: LoaderId, name: &Word) -> BindingId {
         let mut way: Vec<(LoaderId, Option<ClassId>)> = Vec::new();
-        let (mut next, mut asked) = (Some(loader), None);
+        let mut next = Some(loader);
+        let mut asked = None;
         while let Some(loader) = next {
             if let Some(&known) = self.tables.bindings.get(&(loader, name.text.clone())) {
                 asked = Some(known);

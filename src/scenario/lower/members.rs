@@ -1,5 +1,6 @@
 //! Static fields and methods: finding the class that declares one (JVMS 5.4.3.2 and 5.4.3.3).
 
+use crate::support::id::Id;
 use rustc_hash::FxHashMap;
 
 use super::Lowerer;
@@ -7,8 +8,9 @@ use crate::java::hierarchy::Hierarchy;
 use crate::model::program::{
     Cell, ClassId, Constraint, ConstraintId, Instr, LoaderId, Name, Program,
 };
-use crate::scenario::document::{ClassDecl, Word};
+use crate::scenario::document::ClassDecl;
 use crate::scenario::step::Member;
+use crate::scenario::word::Word;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Sort {
@@ -101,7 +103,8 @@ impl Lowerer<'_, '_> {
             }
         }
         // A supertype that the class's own loader cannot see was still there for the compiler.
-        let (mut classes, mut next) = (namesakes, 0);
+        let mut classes = namesakes;
+        let mut next = 0;
         while let Some(&class) = classes.get(next).filter(|_| next < 1000) {
             for supertype in self.program[class].supertypes() {
                 let same_name = self

@@ -6,6 +6,7 @@ mod loaders;
 mod members;
 mod steps;
 
+use crate::support::id::Id;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;

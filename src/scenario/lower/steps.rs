@@ -9,8 +9,9 @@ use crate::model::program::{
     Body, BodyId, Cell, CellId, ClassId, Instr, LoaderId, Owner, Piece, Position, Reading, Site,
     SiteId, ThreadId, Trigger,
 };
-use crate::scenario::document::Word;
 use crate::scenario::step::{ClassUse, Kind, Member, MemberUse, Monitor, Part, Step};
+use crate::scenario::word::Word;
+use crate::support::id::Id;
 
 /// A step that names a thread with a `count` is an instruction for each of them.
 const MAX_NAMED_THREADS: usize = 2_000_000;
@@ -40,7 +41,11 @@ impl Lowerer<'_, '_> {
     }
 
     pub(super) fn add_site(&mut self, text: String, place: Position) -> SiteId {
-        self.program.sites.push(Site { text, place });
+        self.program.sites.push(Site {
+            text,
+            shows_itself: false,
+            place,
+        });
         SiteId::new(self.program.sites.len() - 1)
     }
 
@@ -74,6 +79,7 @@ impl Lowerer<'_, '_> {
                 );
             }
             let site = self.add_site(step.text.clone(), step.place.clone());
+            self.program[site].shows_itself = step.shows_itself();
             let mut used = step.via.as_ref().and_then(|via| self.loader(via));
             let loader = used.unwrap_or(own_loader);
             let mut out = Emitter {
@@ -166,10 +172,8 @@ impl Lowerer<'_, '_> {
         match &step.kind {
             // The dictionary of every loader has this name, but `loadClass` locks before it looks.
             Kind::Class(ClassUse::Load, name) if &*name.text == OBJECT => {
-                let (block, binding) = (
-                    self.nested_body(body, Vec::new(), site),
-                    self.bind(out.loader, name),
-                );
+                let block = self.nested_body(body, Vec::new(), site);
+                let binding = self.bind(out.loader, name);
                 self.program[block].monitor = self.program[binding].lock;
                 out.code.push(Instr::Call(block));
             }
@@ -178,7 +182,8 @@ impl Lowerer<'_, '_> {
             Kind::Cast { class, to } => {
                 self.namesakes(class);
                 let found = self.for_name(out, class);
-                (out.loader, out.is_own_loader) = (own_loader, true);
+                out.loader = own_loader;
+                out.is_own_loader = true;
                 let wanted = self.resolve(out, to)?;
                 if &*to.text != OBJECT && !self.program.is_subtype(found?, wanted) {
                     out.code.push(Instr::Throw(Throwable::ClassCastException));
@@ -332,7 +337,8 @@ impl Lowerer<'_, '_> {
             }
             ClassUse::Main => {
                 self.namesakes(name);
-                let (class, main) = (self.for_name(out, name)?, "main".into());
+                let class = self.for_name(out, name)?;
+                let main = "main".into();
                 let found = self
                     .tables
                     .members
@@ -364,7 +370,8 @@ impl Lowerer<'_, '_> {
             MemberUse::Assert { equal, value } => Some(Reading::Assert { equal, value }),
             _ => argument,
         };
-        let (binding, name) = (self.bind(out.loader, &member.class), &member.name.text);
+        let binding = self.bind(out.loader, &member.class);
+        let name = &member.name.text;
         let class = self.program[binding].yields;
         let found =
             class.and_then(|class| self.tables.members.find(&self.program, class, sort, name));

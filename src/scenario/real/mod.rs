@@ -2,21 +2,25 @@
 //!
 //! Each becomes a [`ClassDecl`] when a loader first finds it. From there on it is like a declared class.
 
+mod steps;
+
 use std::cell::{OnceCell, RefCell};
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
 
-use super::document::{ClassDecl, Document, LoaderDecl, RealClass, ThreadDecl, Word};
-use super::step::{ClassUse, Kind, Member, MemberUse, Monitor, Step};
-use crate::java::StackTraceElement;
+use super::document::{ClassDecl, Document, LoaderDecl, RealClass, ThreadDecl};
+use super::word::Word;
+pub use steps::{Destination, Translator};
+
+use super::step::{Kind, Member, MemberUse, Step};
 use crate::java::Throwable;
 use crate::java::classfile::{
     CLINIT, Constant, INIT, OBJECT, binary_name, descriptor, flags, internal_name, text,
 };
-use crate::java::classpath::{ClassPath, ClassRef, Declared, Inputs, Jdk};
+use crate::java::classpath::{ClassPath, ClassRef, Declared, Jdk};
 use crate::java::hierarchy::Hierarchy;
-use crate::java::interpreter::{self, Behaviour, Event, Given, Interpreter, Move, moves};
+use crate::java::interpreter::{Behaviour, Given, Interpreter};
 use crate::java::link::Linker;
 use crate::model::program::{LoaderId, Name, Position};
 use crate::support::diagnostic::Diagnostics;
@@ -60,10 +64,7 @@ pub fn class_paths(
     let mut readable = Vec::new();
     for loader in &loaders {
         let is_readable = |entry: &&Word| {
-            let opened = ClassPath::open(&Inputs {
-                targets: &[resolve(entry)],
-                ..Inputs::default()
-            });
+            let opened = ClassPath::builder().target(resolve(entry)).open_with(None);
             opened
                 .map_err(|error| diagnostics.add(&entry.span, error.to_string()))
                 .is_ok()
@@ -81,11 +82,10 @@ pub fn class_paths(
     let open = |(loader, own): (&&LoaderDecl, &Vec<PathBuf>)| {
         Ok((
             loader.name.text.clone(),
-            ClassPath::open(&Inputs {
-                jdk: jdk.as_ref(),
-                targets: own,
-                dependencies: &all,
-            })?,
+            ClassPath::builder()
+                .targets(own)
+                .dependencies(&all)
+                .open_with(jdk.as_ref())?,
         ))
     };
     loaders.iter().zip(&readable).map(open).collect()
@@ -241,9 +241,9 @@ impl<'p> RealClasses<'p> {
         let refusal = failure
             .filter(|failure| failure.fault.other == Some(class))
             .map(|failure| failure.fault.error);
-        decl.real
-            .iter_mut()
-            .for_each(|real| real.verify_error = refusal);
+        for real in decl.real.iter_mut() {
+            real.verify_error = refusal;
+        }
 
         let behaviour = view.interpreter.borrow_mut().initializer(class);
         let (steps, workers) =
@@ -260,15 +260,13 @@ impl<'p> RealClasses<'p> {
                 .static_int(field)
                 .filter(|&value| value != 0)
             {
-                let (member, text) = (
-                    Member {
-                        class: decl.name.clone(),
-                        name: text(field.name()).as_str().into(),
-                    },
-                    text(field.name()),
-                );
-                let place = Position::Java(format!("{}.<clinit>", decl.name.text));
-                decl.clinit.push(step(
+                let member = Member {
+                    class: decl.name.clone(),
+                    name: text(field.name()).as_str().into(),
+                };
+                let text = text(field.name());
+                let place = Position::in_java(format!("{}.<clinit>", decl.name.text));
+                decl.clinit.push(Step::new(
                     Kind::Member(MemberUse::Put(value), member),
                     format!("put {}.{text} = {value}", decl.name.text),
                     place,
@@ -303,16 +301,6 @@ impl<'p> RealClasses<'p> {
     }
 }
 
-fn step(kind: Kind, text: String, place: Position) -> Step {
-    Step {
-        kind,
-        via: None,
-        caught: false,
-        text,
-        place,
-    }
-}
-
 /// The classes of a descriptor on which two loaders could disagree.
 fn constrained(path: &ClassPath, member: &Declared) -> Vec<Word> {
     descriptor::classes(member.descriptor())
@@ -339,7 +327,8 @@ impl<'p> View<'p> {
     }
 
     fn header(&self, class: ClassRef) -> ClassDecl {
-        let (path, is_trusted) = (self.path, self.linker.trusts(class));
+        let path = self.path;
+        let is_trusted = self.linker.trusts(class);
         let mut real = RealClass {
             origin: path.source(class).name.as_str().into(),
             ..RealClass::default()
@@ -361,15 +350,11 @@ impl<'p> View<'p> {
                 .err()
                 .filter(|_| !is_trusted)
                 .map(|fault| fault.error);
-            (decl.extends, decl.implements) = (
-                file.superclass().map(word),
-                file.interfaces().map(word).collect(),
-            );
-            (decl.is_interface, decl.is_final, decl.has_default_methods) = (
-                file.is(flags::INTERFACE),
-                file.is(flags::FINAL),
-                file.has_default_methods(),
-            );
+            decl.extends = file.superclass().map(word);
+            decl.implements = file.interfaces().map(word).collect();
+            decl.is_interface = file.is(flags::INTERFACE);
+            decl.is_final = file.is(flags::FINAL);
+            decl.has_default_methods = file.has_default_methods();
             decl.cost = Some((BASE_COST + file.bytes().len() / BYTES_PER_MICROSECOND) as u32);
             for member in path
                 .fields(class)
@@ -426,61 +411,22 @@ impl<'p> View<'p> {
         loader: &Name,
         owner: &str,
     ) -> (Vec<Step>, Vec<ThreadDecl>) {
-        let (path, interpreter) = (self.path, self.interpreter.borrow());
-        let worker = |number: u32| -> Word {
-            format!("worker {} of {owner} in {loader}", number + 1)
-                .as_str()
-                .into()
+        let worker = |number: u32| format!("worker {} of {owner} in {loader}", number + 1);
+        let translator = Translator {
+            interpreter: &self.interpreter.borrow(),
+            destination: Destination::RealClasses { owner },
+            keep: &|_| true,
+            worker: &worker,
         };
-        let monitor = |monitor| match monitor {
-            interpreter::Monitor::Class(class) => Monitor::Class(word(path.name(class))),
-            _ => Monitor::Named(interpreter.describe(monitor).1.as_str().into()),
-        };
-        let convert = |events: &[Event]| {
-            let converted = moves(&interpreter.stacks, events, |_| true)
-                .into_iter()
-                .map(|(action, trace)| {
-                    let (kind, text) = match action {
-                        Move::Initialize(class) => (
-                            Kind::Class(ClassUse::New, word(path.name(class))),
-                            format!("uses {}", path.binary_name(class)),
-                        ),
-                        Move::Lock(locked) => (
-                            Kind::Lock(monitor(locked)),
-                            format!("lock {}", interpreter.describe(locked).1),
-                        ),
-                        Move::Unlock(locked) => (Kind::Unlock(monitor(locked)), String::new()),
-                        Move::Start(number) => (
-                            Kind::Start(worker(number)),
-                            format!("start worker {}", number + 1),
-                        ),
-                        Move::Join(number) => (
-                            Kind::Join(worker(number)),
-                            format!("join worker {}", number + 1),
-                        ),
-                    };
-                    let place = interpreter
-                        .stacks
-                        .frames(trace)
-                        .first()
-                        .map(|&place| StackTraceElement::at(path, place).to_string());
-                    step(
-                        kind,
-                        text,
-                        Position::Java(place.unwrap_or_else(|| owner.to_owned())),
-                    )
-                });
-            converted.collect()
-        };
-        let thread = |(number, events): (u32, &Vec<Event>)| ThreadDecl {
-            name: worker(number),
-            count: None,
-            loader: Some((**loader).into()),
-            steps: convert(events),
-        };
-        (
-            convert(&behaviour.events),
-            (0..).zip(&behaviour.workers).map(thread).collect(),
-        )
+        let mut threads = Vec::new();
+        for (number, events) in (0..).zip(&behaviour.workers) {
+            threads.push(ThreadDecl {
+                name: Word::from(&*worker(number)),
+                loader: Some((**loader).into()),
+                steps: translator.steps(events),
+                ..ThreadDecl::default()
+            });
+        }
+        (translator.steps(&behaviour.events), threads)
     }
 }

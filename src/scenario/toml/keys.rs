@@ -7,7 +7,22 @@ use crate::model::rules::Verdict;
 
 pub const MAX_THREADS: u32 = 100_000;
 
-pub struct Key(pub &'static str, pub Type, pub &'static str);
+pub const JDKS: std::ops::RangeInclusive<u32> = 8..=255;
+pub const DEFAULT_JDK: u32 = 25;
+
+pub struct Key {
+    pub name: &'static str,
+    pub value_type: Type,
+    pub description: &'static str,
+}
+
+const fn key(name: &'static str, value_type: Type, description: &'static str) -> Key {
+    Key {
+        name,
+        value_type,
+        description,
+    }
+}
 
 pub enum Type {
     Text,
@@ -27,60 +42,60 @@ use Type::{Flag, Integer, List, Map, Steps, Table, Text};
 pub const DELEGATIONS: &[(&str, bool)] = &[("parent-first", false), ("child-first", true)];
 
 pub const SCENARIO: &[Key] = &[
-    Key("description", Text, "Free text"),
-    Key(
+    key("description", Text, "Free text"),
+    key(
         "jdk",
-        Integer(8, 255),
+        Integer(*JDKS.start() as i64, *JDKS.end() as i64),
         "The JDK whose rules apply. Default 25",
     ),
-    Key(
+    key(
         "loader",
         List(&Table(LOADER)),
         "Class loaders, beside the built-in ones",
     ),
-    Key("class", List(&Table(CLASS)), "Classes and interfaces"),
-    Key(
+    key("class", List(&Table(CLASS)), "Classes and interfaces"),
+    key(
         "thread",
         List(&Table(THREAD)),
         "Threads, which all run at once",
     ),
-    Key("expect", Table(EXPECT), "What `check` must find"),
+    key("expect", Table(EXPECT), "What `check` must find"),
 ];
 
 pub const LOADER: &[Key] = &[
-    Key(
+    key(
         "name",
         Text,
         "An entry named `app` may set only `classpath`",
     ),
-    Key("parent", Text, "Default `app`"),
-    Key(
+    key("parent", Text, "Default `app`"),
+    key(
         "parallel_capable",
         Flag,
         "Whether it registers as parallel-capable. Default false",
     ),
-    Key(
+    key(
         "lock",
         Type::Policy,
         "What loadClass locks. Default `name` if parallel-capable, else `loader`",
     ),
-    Key("delegation", Type::Delegation, "Default `parent-first`"),
-    Key(
+    key("delegation", Type::Delegation, "Default `parent-first`"),
+    key(
         "find_loaded",
         Flag,
         "False if loadClass forgets to call findLoadedClass",
     ),
-    Key(
+    key(
         "imports",
         Map(&Text),
         "Names, or patterns such as `com.b.*`, that go to a peer and nowhere else",
     ),
-    Key(
+    key(
         "classpath",
         List(&Text),
         "JARs and folders of real classes, relative to this file",
     ),
-    Key(
+    key(
         "copy_of",
         Text,
         "Makes this a second instance of that loader, with its settings and classes",
@@ -88,50 +103,50 @@ pub const LOADER: &[Key] = &[
 ];
 
 pub const CLASS: &[Key] = &[
-    Key("name", Text, "The binary name"),
-    Key("loader", Text, "The loader that can find it. Default `app`"),
-    Key("extends", Text, "Default java.lang.Object"),
-    Key(
+    key("name", Text, "The binary name"),
+    key("loader", Text, "The loader that can find it. Default `app`"),
+    key("extends", Text, "Default java.lang.Object"),
+    key(
         "implements",
         List(&Text),
         "For an interface, its superinterfaces",
     ),
-    Key("interface", Flag, "Default false"),
-    Key(
+    key("interface", Flag, "Default false"),
+    key(
         "default_methods",
         Flag,
         "The interface declares a default method",
     ),
-    Key("final", Flag, "No class may extend it"),
-    Key(
+    key("final", Flag, "No class may extend it"),
+    key(
         "module",
         Text,
         "JDK 9 and later: its package belongs to this module of a built-in loader",
     ),
-    Key("fields", List(&Text), "Static ints, 0 after preparation"),
-    Key(
+    key("fields", List(&Text), "Static ints, 0 after preparation"),
+    key(
         "constants",
         Map(&Integer(i32::MIN as i64, i32::MAX as i64)),
         "Compile-time constants",
     ),
-    Key("clinit", Steps, "The static initializer"),
-    Key("methods", Map(&Steps), "Static methods"),
-    Key(
+    key("clinit", Steps, "The static initializer"),
+    key("methods", Map(&Steps), "Static methods"),
+    key(
         "verifier_loads",
         List(&Text),
         "Classes that verifying it loads, under its link lock",
     ),
-    Key(
+    key(
         "signatures",
         Map(&List(&Text)),
         "For a field or method, the classes that its descriptor names",
     ),
-    Key(
+    key(
         "overrides",
         Map(&List(&Text)),
         "For a supertype, the classes named by the methods that this class overrides",
     ),
-    Key(
+    key(
         "cost",
         Integer(0, u32::MAX as i64),
         "Simulated microseconds that defining it takes. Default 100",
@@ -139,25 +154,25 @@ pub const CLASS: &[Key] = &[
 ];
 
 pub const THREAD: &[Key] = &[
-    Key(
+    key(
         "name",
         Text,
         "With `count`, the threads are NAME-1, NAME-2, ...",
     ),
-    Key(
+    key(
         "count",
         Integer(1, MAX_THREADS as i64),
         "How many threads run these steps",
     ),
-    Key(
+    key(
         "loader",
         Text,
         "The loader that resolves the names in its steps. Default `app`",
     ),
-    Key("steps", Steps, "What it does"),
+    key("steps", Steps, "What it does"),
 ];
 
-pub const EXPECT: &[Key] = &[Key("verdict", Type::Verdict, "Default `ok`")];
+pub const EXPECT: &[Key] = &[key("verdict", Type::Verdict, "Default `ok`")];
 
 /// A JSON Schema of scenario files, for editors.
 pub fn schema() -> Value {
@@ -189,7 +204,11 @@ impl Type {
             List(item) => json!({ "type": "array", "items": item.schema() }),
             Map(value) => json!({ "type": "object", "additionalProperties": value.schema() }),
             Table(keys) => {
-                let property = |Key(name, value_type, description): &Key| {
+                let property = |Key {
+                                    name,
+                                    value_type,
+                                    description,
+                                }: &Key| {
                     let mut schema = value_type.schema();
                     schema["description"] = json!(description);
                     ((*name).to_owned(), schema)
@@ -198,7 +217,7 @@ impl Type {
                 let required: Vec<_> = keys
                     .iter()
                     .filter(|key| key.is_required())
-                    .map(|key| key.0)
+                    .map(|key| key.name)
                     .collect();
                 json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false })
             }
@@ -208,6 +227,6 @@ impl Type {
 
 impl Key {
     pub fn is_required(&self) -> bool {
-        matches!(self.0, "name" | "steps")
+        matches!(self.name, "name" | "steps")
     }
 }

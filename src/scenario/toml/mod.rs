@@ -2,5 +2,6 @@
 
 pub mod keys;
 mod read;
+pub mod write;
 
-pub use read::read;
+pub use read::{fingerprint, read};

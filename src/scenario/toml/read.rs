@@ -7,8 +7,9 @@ use xxhash_rust::xxh3::Xxh3;
 use super::keys::{self, Key, Type};
 use crate::model::program::Locking;
 use crate::model::rules::Verdict;
-use crate::scenario::document::{ClassDecl, Document, LoaderDecl, ThreadDecl, Word};
+use crate::scenario::document::{ClassDecl, Document, LoaderDecl, ThreadDecl};
 use crate::scenario::step::{self, Step};
+use crate::scenario::word::Word;
 use crate::support::diagnostic::{Diagnostics, Span};
 
 type Value<'a> = Spanned<DeValue<'a>>;
@@ -27,10 +28,8 @@ pub fn read(text: &str, diagnostics: &mut Diagnostics) -> Option<Document> {
                     .find('\n')
                     .map_or(text.len(), |length| start + length),
             );
-            let (message, line) = (
-                format!("invalid TOML: {}", error.message()),
-                text[..last_end.unwrap_or(0)].lines().next_back(),
-            );
+            let message = format!("invalid TOML: {}", error.message());
+            let line = text[..last_end.unwrap_or(0)].lines().next_back();
             match line
                 .unwrap_or_default()
                 .chars()
@@ -61,22 +60,13 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn document(&mut self, root: &DeTable) -> Document {
         self.check_keys(root, &(0..0), keys::SCENARIO);
-        let mut hasher = Xxh3::new();
-        fingerprint(root, &["description", "expect"], &mut hasher);
-        if !root.contains_key("thread") {
-            self.diagnostics.advise(
-                &(0..0),
-                "this scenario has no threads",
-                "add a `[[thread]]` with a `name` and `steps`",
-            );
-        }
         let expect = root
             .get("expect")
             .and_then(|expect| expect.get_ref().as_table());
         Document {
             description: word(root, "description")
                 .map_or_else(String::new, |word| word.text.to_string()),
-            jdk: integer(root, "jdk").unwrap_or(25),
+            jdk: integer(root, "jdk").unwrap_or(keys::DEFAULT_JDK),
             loaders: tables(root, "loader")
                 .filter_map(|table| self.loader(table))
                 .collect(),
@@ -87,28 +77,13 @@ impl Reader<'_> {
                 .filter_map(|table| self.thread(table))
                 .collect(),
             expected: expect.and_then(|expect| choice(expect, "verdict", Verdict::ALL)),
-            fingerprint: hasher.digest(),
+            fingerprint: fingerprint(root),
         }
     }
 
     fn loader(&mut self, table: &DeTable) -> Option<LoaderDecl> {
-        let name = self.name(table)?;
-        let restricted = match &*name.text {
-            "app" => Some(("classpath", "the built-in `app` loader")),
-            _ => table
-                .contains_key("copy_of")
-                .then_some(("copy_of", "a copy of another loader")),
-        };
-        if let Some((allowed, what)) = restricted {
-            for key in table
-                .keys()
-                .filter(|key| !["name", allowed].contains(&key.get_ref().as_ref()))
-            {
-                self.diagnostics
-                    .add(&key.span(), format!("{what} may set only `{allowed}`"));
-            }
-        }
-        Some(LoaderDecl {
+        let name = word(table, "name")?;
+        let loader = LoaderDecl {
             name,
             parent: word(table, "parent"),
             parallel_capable: flag(table, "parallel_capable") == Some(true),
@@ -120,7 +95,16 @@ impl Reader<'_> {
                 .collect(),
             classpath: words(table.get("classpath")),
             copy_of: word(table, "copy_of"),
-        })
+        };
+        if let Some((allowed, what)) = loader.restriction() {
+            for key in table.keys() {
+                if !["name", allowed].contains(&key.get_ref().as_ref()) {
+                    self.diagnostics
+                        .add(&key.span(), format!("{what} may set only `{allowed}`"));
+                }
+            }
+        }
+        Some(loader)
     }
 
     fn class(&mut self, table: &DeTable) -> Option<ClassDecl> {
@@ -134,7 +118,7 @@ impl Reader<'_> {
             methods: entries(table, "methods")
                 .map(|(name, steps)| (name, self.steps(Some(steps))))
                 .collect(),
-            name: self.name(table)?,
+            name: word(table, "name")?,
             loader: word(table, "loader"),
             extends: word(table, "extends"),
             implements: words(table.get("implements")),
@@ -156,22 +140,12 @@ impl Reader<'_> {
 
     fn thread(&mut self, table: &DeTable) -> Option<ThreadDecl> {
         Some(ThreadDecl {
+            comment: None,
             steps: self.steps(table.get("steps")),
-            name: self.name(table)?,
+            name: word(table, "name")?,
             count: integer(table, "count").filter(|count| (1..=keys::MAX_THREADS).contains(count)),
             loader: word(table, "loader"),
         })
-    }
-
-    fn name(&mut self, table: &DeTable) -> Option<Word> {
-        let name = word(table, "name")?;
-        if name.text.is_empty() || name.text.contains(char::is_control) {
-            self.diagnostics.add(
-                &name.span,
-                "a name cannot be empty, or hold a control character",
-            );
-        }
-        Some(name)
     }
 
     fn steps(&mut self, list: Option<&Value>) -> Vec<Step> {
@@ -185,19 +159,21 @@ impl Reader<'_> {
 
     fn check_keys(&mut self, table: &DeTable, span: &Span, keys: &[Key]) {
         for (name, value) in table {
-            match keys.iter().find(|key| key.0 == name.get_ref()) {
-                Some(Key(name, value_type, _)) => self.check(name, value, value_type),
+            match keys.iter().find(|key| key.name == name.get_ref()) {
+                Some(Key {
+                    name, value_type, ..
+                }) => self.check(name, value, value_type),
                 None => self.diagnostics.unknown(
                     &name.span(),
                     "key",
                     name.get_ref(),
-                    keys.iter().map(|key| key.0),
+                    keys.iter().map(|key| key.name),
                 ),
             }
         }
-        for Key(name, ..) in keys
+        for Key { name, .. } in keys
             .iter()
-            .filter(|key| key.is_required() && !table.contains_key(key.0))
+            .filter(|key| key.is_required() && !table.contains_key(key.name))
         {
             self.diagnostics.add(span, format!("missing key `{name}`"));
         }
@@ -334,22 +310,15 @@ fn choice<T: Copy>(table: &DeTable, key: &str, choices: &[(&str, T)]) -> Option<
         .map(|&(_, choice)| choice)
 }
 
-/// Hashes what a table says, whatever the order of its keys and the spaces in its strings.
+/// Hashes what a scenario says, whatever the order of its keys and the spaces in its strings.
 /// Stored schedules carry this hash, so it must never change.
-fn fingerprint(table: &DeTable, except: &[&str], hasher: &mut Xxh3) {
-    fn value(item: &Value, hasher: &mut Xxh3) {
-        match item.get_ref() {
-            DeValue::String(text) => text.split_whitespace().for_each(|word| {
-                hasher.update(word.as_bytes());
-                hasher.update(b" ");
-            }),
-            DeValue::Boolean(flag) => hasher.update(&[u8::from(*flag)]),
-            DeValue::Array(list) => list.iter().for_each(|item| value(item, hasher)),
-            DeValue::Table(table) => fingerprint(table, &[], hasher),
-            _ => hasher.update(&as_integer::<i64>(item).unwrap_or(0).to_le_bytes()),
-        }
-        hasher.update(b"\n");
-    }
+pub fn fingerprint(root: &DeTable) -> u64 {
+    let mut hasher = Xxh3::new();
+    hash_table(root, &["description", "expect"], &mut hasher);
+    hasher.digest()
+}
+
+fn hash_table(table: &DeTable, except: &[&str], hasher: &mut Xxh3) {
     let mut entries: Vec<_> = table
         .iter()
         .filter(|(key, _)| !except.contains(&key.get_ref().as_ref()))
@@ -358,6 +327,26 @@ fn fingerprint(table: &DeTable, except: &[&str], hasher: &mut Xxh3) {
     for (key, item) in entries {
         hasher.update(key.get_ref().as_bytes());
         hasher.update(b"=");
-        value(item, hasher);
+        hash_value(item, hasher);
     }
+}
+
+fn hash_value(item: &Value, hasher: &mut Xxh3) {
+    match item.get_ref() {
+        DeValue::String(text) => {
+            for word in text.split_whitespace() {
+                hasher.update(word.as_bytes());
+                hasher.update(b" ");
+            }
+        }
+        DeValue::Boolean(flag) => hasher.update(&[u8::from(*flag)]),
+        DeValue::Array(list) => {
+            for item in list.iter() {
+                hash_value(item, hasher);
+            }
+        }
+        DeValue::Table(table) => hash_table(table, &[], hasher),
+        _ => hasher.update(&as_integer::<i64>(item).unwrap_or(0).to_le_bytes()),
+    }
+    hasher.update(b"\n");
 }

@@ -71,7 +71,8 @@ pub fn mix(seed: u64, classes: usize, threads: usize, fault: Option<Fault>) -> T
             .push(json!({ "name": format!("t{i}"), "loader": "top", "steps": steps.concat() }));
     }
     // A class sees those made before it, so the loaders form a chain in that order.
-    let (loaders, total) = (["app", "low", "middle", "top"], mix.classes.len());
+    let loaders = ["app", "low", "middle", "top"];
+    let total = mix.classes.len();
     for pair in loaders.windows(2) {
         tables.loaders.push(
             json!({ "name": pair[1], "parent": pair[0], "parallel_capable": mix.random.bool() }),
@@ -132,7 +133,8 @@ impl Mix {
 
     fn pattern(&mut self) {
         let born = self.classes.len();
-        let (name, other) = (format!("C{born}"), format!("S{born}"));
+        let name = format!("C{born}");
+        let other = format!("S{born}");
         let ready = |name: &str| vec![format!("assert {name}.ready == 1")];
         match self.random.usize(..7) {
             0 => {

@@ -165,10 +165,8 @@ impl Generator<'_> {
             } else {
                 self.below(steps.len() + 1)
             };
-            let (join, joined) = (
-                steps.len().min(start + self.below(3)),
-                self.pick(&[1, 1, 2, self.threads]),
-            );
+            let join = steps.len().min(start + self.below(3));
+            let joined = self.pick(&[1, 1, 2, self.threads]);
             steps.splice(
                 join..join,
                 (joined..self.threads).map(|other| format!("join t{other}")),
@@ -241,7 +239,8 @@ impl Generator<'_> {
         }
         table["implements"] = json!(interfaces);
         if is_interface {
-            (table["interface"], table["default_methods"]) = (json!(true), json!(!self.one_in(3)));
+            table["interface"] = json!(true);
+            table["default_methods"] = json!(!self.one_in(3));
         } else if !is_plain && self.one_in(30) {
             table["final"] = json!(true);
         }
@@ -335,7 +334,8 @@ impl Generator<'_> {
             ]);
         }
         let (class, is_interface) = self.pick(&self.classes.clone());
-        let (field, loader) = (format!("{class}.f{class}"), self.loader());
+        let field = format!("{class}.f{class}");
+        let loader = self.loader();
         let step = match verb {
             "new" | "keep" | "cast" if is_interface => format!("get {field}"),
             "get" => format!("get {field}"),

@@ -72,7 +72,10 @@ fn common(class: &ClassFile, name: &[u8], body: &mut Cursor) -> Option<Seen> {
 }
 
 fn classes(class: &ClassFile, body: &mut Cursor) -> Option<()> {
-    (0..body.u16()?).try_for_each(|_| class.class_name(body.u16()?).map(drop))
+    for _ in 0..body.u16()? {
+        class.class_name(body.u16()?).map(drop)?;
+    }
+    Some(())
 }
 
 pub fn of_field(class: &ClassFile, field: &Member) -> Checked {
@@ -138,7 +141,9 @@ fn of_code(class: &ClassFile, code: Code, arguments: usize) -> Checked {
         is_inside && (handler.catch_type == 0 || class.class_name(handler.catch_type).is_some())
     });
     require(is_legal, || "illegal exception table".to_owned())?;
-    let (mut variables, mut generics, mut rest) = (Vec::new(), Vec::new(), code.attributes);
+    let mut variables = Vec::new();
+    let mut generics = Vec::new();
+    let mut rest = code.attributes;
     each(class, &mut rest, |name, body| match name {
         b"LineNumberTable" => (0..body.u16()?)
             .try_for_each(|_| when(body.u32()? >> 16 < length as u32))
@@ -177,13 +182,11 @@ fn local_variables(
     entries: &mut Vec<[u16; 4]>,
 ) -> Option<Seen> {
     for _ in 0..body.u16()? {
-        let (start, length, name, descriptor, slot) = (
-            body.u16()?,
-            body.u16()?,
-            body.u16()?,
-            class.utf8(body.u16()?)?,
-            body.u16()?,
-        );
+        let start = body.u16()?;
+        let length = body.u16()?;
+        let name = body.u16()?;
+        let descriptor = class.utf8(body.u16()?)?;
+        let slot = body.u16()?;
         when(
             usize::from(start) < code.bytes.len()
                 && usize::from(start) + usize::from(length) <= code.bytes.len(),
@@ -200,7 +203,8 @@ fn local_variables(
 }
 
 pub fn of_class(class: &ClassFile) -> Checked {
-    let (mut bootstraps, mut has_nest) = (0, false);
+    let mut bootstraps = 0;
+    let mut has_nest = false;
     each(class, &mut class.at(class.attributes), |name, body| {
         match (name, class.major) {
             (b"SourceFile", _) => class.utf8(body.u16()?).map(drop)?,
@@ -288,7 +292,8 @@ fn bootstrap_methods(class: &ClassFile, body: &mut Cursor) -> Option<u16> {
 }
 
 fn record_component<'a>(class: &'a ClassFile, body: &mut Cursor<'a>) -> Option<()> {
-    let (name, descriptor) = (class.utf8(body.u16()?)?, class.utf8(body.u16()?)?);
+    let name = class.utf8(body.u16()?)?;
+    let descriptor = class.utf8(body.u16()?)?;
     when(
         names::is_field(name, class.major) && names::is_field_descriptor(descriptor, class.major),
     )?;

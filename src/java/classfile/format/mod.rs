@@ -20,7 +20,8 @@ fn require(condition: bool, complaint: impl FnOnce() -> String) -> Checked {
 /// Why a JDK refuses a class file's version, if it does. That is checked before anything else is read.
 pub fn unsupported_version(bytes: &[u8], jdk: u32) -> Option<String> {
     let mut header = Cursor::new(bytes.strip_prefix(&MAGIC)?);
-    let (minor, major) = (header.u16()?, u32::from(header.u16()?));
+    let minor = header.u16()?;
+    let major = u32::from(header.u16()?);
     let newest = jdk + 44;
     Some(match (major, minor) {
         (..45, _) => format!("class file version {major}.{minor} is not a valid one"),
@@ -150,7 +151,8 @@ fn check_members(
 ) -> Checked {
     let mut seen = FxHashSet::with_capacity_and_hasher(members.len(), Default::default());
     for member in members {
-        let (name, descriptor) = (class.name_of(member), class.descriptor_of(member));
+        let name = class.name_of(member);
+        let descriptor = class.descriptor_of(member);
         let checked = require(seen.insert((name, descriptor)), || {
             "it is declared twice".to_owned()
         })
@@ -171,7 +173,8 @@ fn check_field(class: &ClassFile, field: &Member) -> Checked {
 }
 
 fn check_method(class: &ClassFile, method: &Member) -> Checked {
-    let (name, descriptor) = (class.name_of(method), class.descriptor_of(method));
+    let name = class.name_of(method);
+    let descriptor = class.descriptor_of(method);
     require(names::is_method(name, descriptor, class.major), || {
         "illegal name or descriptor".to_owned()
     })?;

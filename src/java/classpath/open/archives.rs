@@ -6,7 +6,7 @@ use super::Opener;
 use crate::java::classfile::{Bytes, internal_name};
 use crate::java::classpath::archive::{self, Manifest};
 use crate::java::classpath::{Container, Location, SourceKind};
-use crate::support::error::{Error, Result};
+use crate::support::error::{Error, ErrorKind, Result};
 use crate::support::files::has_extension;
 
 const MAX_NESTING_DEPTH: usize = 4;
@@ -22,7 +22,7 @@ impl Opener {
         kind: SourceKind,
         depth: usize,
     ) -> Result<Manifest> {
-        let refuse = |why: String| Error::new(format_args!("{name}: {why}"));
+        let refuse = |why: String| Error::new(ErrorKind::ClassPath, format_args!("{name}: {why}"));
         if depth > MAX_NESTING_DEPTH {
             return Err(refuse(format!(
                 "archives are nested more than {MAX_NESTING_DEPTH} deep"
@@ -49,11 +49,11 @@ impl Opener {
             .words("Add-Exports")
             .chain(manifest.words("Add-Opens"))
             .filter_map(|word| word.split_once('/'));
-        self.path.added_exports.extend(
-            exported
-                .filter(|_| is_target)
-                .map(|(_, package)| internal_name(package)),
-        );
+        for (_, package) in exported {
+            if is_target {
+                self.path.added_exports.push(internal_name(package));
+            }
+        }
 
         let is_multi_release = manifest
             .words("Multi-Release")
@@ -66,12 +66,11 @@ impl Opener {
         self.add_files(&files, roots, is_multi_release);
 
         let (libraries, resources) = nested_archives(&files, &manifest);
-        self.path.unopened.extend(
-            resources
-                .iter()
-                .filter(|_| is_target)
-                .map(|(file, _)| format!("{name}!/{file}")),
-        );
+        if is_target {
+            for (file, _) in &resources {
+                self.path.unopened.push(format!("{name}!/{file}"));
+            }
+        }
         self.inflated += libraries
             .iter()
             .filter(|(_, at)| at.is_compressed)

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::Opener;
 use crate::java::classfile::{self, Bytes, ClassFile};
 use crate::java::classpath::{Container, Location, SourceKind, archive};
-use crate::support::error::{Error, Result};
+use crate::support::error::{Error, ErrorKind, Result};
 use crate::support::files::{has_extension, walk};
 
 const ARCHIVES: [&str; 5] = ["jar", "war", "ear", "aar", "jmod"];
@@ -30,14 +30,15 @@ impl Opener {
 
     /// Takes a folder's classes, and returns the archives in it.
     pub(super) fn open_folder(&mut self, folder: &Path, is_target: bool) -> Result<Vec<PathBuf>> {
-        let (mut files, mut archives) = (Vec::new(), Vec::new());
+        let mut files = Vec::new();
+        let mut archives = Vec::new();
         let root = folder.canonicalize().unwrap_or_default();
         for entry in walk(folder) {
             let entry = match entry {
                 Ok(entry) if entry.file_type().is_file() => entry,
                 // A link may lead nowhere, or in a circle.
                 Err(error) if !error.path().is_some_and(Path::is_symlink) => {
-                    return Err(Error::in_file(folder, error));
+                    return Err(Error::in_file(ErrorKind::ClassPath, folder, error));
                 }
                 Err(error) => {
                     let link = error
@@ -58,9 +59,11 @@ impl Opener {
                 .map(|part| part.to_string_lossy())
                 .collect();
             let name = parts.join("/");
-            let versioned = name
-                .find("META-INF/versions/")
-                .filter(|_| has_extension(entry.path(), &["class"]));
+            let versioned = if has_extension(entry.path(), &["class"]) {
+                name.find("META-INF/versions/")
+            } else {
+                None
+            };
             if let Some(start) = versioned.or(name.find("META-INF/services/")) {
                 files.push((name[start..].into(), read_loose(entry.path())?));
             } else if has_extension(entry.path(), &["class"])
@@ -112,6 +115,7 @@ fn read_loose(path: &Path) -> Result<Bytes> {
         .is_ok_and(|file| file.len() > archive::MAX_ENTRY_SIZE.into())
     {
         return Err(Error::in_file(
+            ErrorKind::ClassPath,
             path,
             format_args!(
                 "the file is larger than the limit of {} MiB",
@@ -121,7 +125,7 @@ fn read_loose(path: &Path) -> Result<Bytes> {
     }
     std::fs::read(path)
         .map(Bytes::from)
-        .map_err(|error| Error::in_file(path, error))
+        .map_err(|error| Error::in_file(ErrorKind::ClassPath, path, error))
 }
 
 /// The file that a class belongs in, by its own account.

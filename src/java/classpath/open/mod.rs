@@ -8,12 +8,13 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::ClassPathBuilder;
 use super::archive::{self, Manifest};
 use super::image::{self, Image};
 use super::{ClassPath, Container, Entry, Hidden, Jdk, Location, Source, SourceKind};
 use crate::java::BuiltinLoader;
 use crate::java::classfile::{self, Bytes, OBJECT, internal_name, package_of};
-use crate::support::error::{Error, Result};
+use crate::support::error::{Error, ErrorKind, Result};
 use crate::support::files::has_extension;
 
 /// Whose classes a multi-release JAR gives when there is no JDK.
@@ -27,18 +28,8 @@ const BOOT_JARS: [&str; 6] = [
     "jfr.jar",
 ];
 
-/// What to put on a class path, in order.
-#[derive(Default)]
-pub struct Inputs<'a> {
-    pub jdk: Option<&'a Jdk>,
-    /// Read, and reported on. A path that ends in `*` or `*.jar` stands for the JARs that match.
-    pub targets: &'a [PathBuf],
-    /// Only read.
-    pub dependencies: &'a [PathBuf],
-}
-
 impl ClassPath {
-    pub fn open(inputs: &Inputs) -> Result<Self> {
+    pub(super) fn open(inputs: &ClassPathBuilder, jdk: Option<&Jdk>) -> Result<Self> {
         let expand = |paths: &[PathBuf]| {
             paths
                 .iter()
@@ -46,33 +37,34 @@ impl ClassPath {
                 .collect::<Result<Vec<_>>>()
                 .map(|paths| paths.concat())
         };
-        let (targets, dependencies) = (expand(inputs.targets)?, expand(inputs.dependencies)?);
+        let targets = expand(&inputs.targets)?;
+        let dependencies = expand(&inputs.dependencies)?;
         let canonical = |paths: &[PathBuf]| {
             paths
                 .iter()
                 .filter_map(|path| path.canonicalize().ok())
                 .collect()
         };
-        let (wanted, given) = (
-            canonical(&targets),
-            canonical(&[&targets[..], &dependencies].concat()),
-        );
+        let wanted = canonical(&targets);
+        let given = canonical(&[&targets[..], &dependencies].concat());
         let mut opener = Opener {
             wanted,
             given,
             ..Opener::default()
         };
+        opener.path.first_target = inputs.targets.first().cloned().unwrap_or_default();
         // An image or a jmod among the targets is the JDK, or a part of it, and so comes first.
         for target in targets.iter().filter(|target| is_of_jdk(target)) {
             opener.open(target, true, SourceKind::Application)?;
         }
-        if let Some(jdk) = inputs.jdk.filter(|_| {
-            !opener
-                .path
-                .sources
-                .iter()
-                .any(|source| matches!(source.container, Container::Image(_)))
-        }) {
+        let has_image = opener
+            .path
+            .sources
+            .iter()
+            .any(|source| matches!(source.container, Container::Image(_)));
+        if let Some(jdk) = jdk
+            && !has_image
+        {
             opener.open_jdk(jdk)?;
         }
         let object = opener
@@ -80,23 +72,23 @@ impl ClassPath {
             .find(OBJECT)
             .and_then(|object| opener.path.file(object).ok());
         opener.path.jdk = object.map(|object| u32::from(object.major).saturating_sub(44));
-        targets
-            .iter()
-            .try_for_each(|target| opener.open(target, true, SourceKind::Application))?;
+        for target in targets.iter() {
+            opener.open(target, true, SourceKind::Application)?;
+        }
         for named in std::mem::take(&mut opener.named) {
             opener.open(&named, false, SourceKind::Application)?;
         }
         opener.path.own_sources = opener.path.sources.len() as u32;
-        dependencies
-            .iter()
-            .try_for_each(|dependency| opener.open(dependency, false, SourceKind::Application))?;
+        for dependency in dependencies.iter() {
+            opener.open(dependency, false, SourceKind::Application)?;
+        }
         if opener
             .path
             .sources
             .iter()
             .any(|source| source.is_target && source.kind != SourceKind::Application)
         {
-            let names = inputs.jdk.map(Jdk::classes_at_start).unwrap_or_default();
+            let names = jdk.map(Jdk::classes_at_start).unwrap_or_default();
             opener.path.at_start = names
                 .iter()
                 .filter_map(|name| opener.path.find(name.as_bytes()))
@@ -140,14 +132,14 @@ fn expand(path: &Path) -> Result<Vec<PathBuf>> {
             .collect::<Vec<_>>()
             .join("*"),
     )
-    .map_err(|error| Error::in_file(path, error))?;
+    .map_err(|error| Error::in_file(ErrorKind::ClassPath, path, error))?;
     let folder = path
         .parent()
         .filter(|folder| !folder.as_os_str().is_empty())
         .unwrap_or(Path::new("."));
     let files = folder
         .read_dir()
-        .map_err(|error| Error::in_file(folder, error))?
+        .map_err(|error| Error::in_file(ErrorKind::ClassPath, folder, error))?
         .filter_map(|entry| Some(entry.ok()?.file_name()));
     let matches = |file: &str| {
         !file.starts_with('.')
@@ -160,7 +152,7 @@ fn expand(path: &Path) -> Result<Vec<PathBuf>> {
         .collect();
     paths.sort();
     if paths.is_empty() {
-        Err(Error::in_file(path, "no JAR matches"))
+        Err(Error::in_file(ErrorKind::ClassPath, path, "no JAR matches"))
     } else {
         Ok(paths)
     }
@@ -194,9 +186,10 @@ impl Opener {
             self.open(jar, false, SourceKind::System(BuiltinLoader::Bootstrap))?;
         }
         let extensions = expand(&lib.join("ext/*")).unwrap_or_default();
-        extensions
-            .iter()
-            .try_for_each(|jar| self.open(jar, false, SourceKind::System(BuiltinLoader::Platform)))
+        for jar in extensions.iter() {
+            self.open(jar, false, SourceKind::System(BuiltinLoader::Platform))?;
+        }
+        Ok(())
     }
 
     /// Opens a path, and later whatever its manifest's `Class-Path` names that exists.
@@ -205,7 +198,7 @@ impl Opener {
         while let Some((path, is_target)) = pending.pop() {
             let canonical = path
                 .canonicalize()
-                .map_err(|error| Error::in_file(&path, error))?;
+                .map_err(|error| Error::in_file(ErrorKind::ClassPath, &path, error))?;
             let is_target = is_target || self.wanted.contains(&canonical);
             if !self.opened.insert(canonical.clone()) {
                 continue;
@@ -213,11 +206,15 @@ impl Opener {
             self.file = Some(canonical.clone());
             let next: Vec<_> = if path.is_dir() {
                 // A folder that a manifest names gives only its class files, as in a JVM.
-                let archives = self
-                    .open_folder(&path, is_target)?
+                let mut archives = self.open_folder(&path, is_target)?;
+                // A folder that only a manifest names gives no archives, as in a JVM.
+                if !self.given.contains(&canonical) {
+                    archives.clear();
+                }
+                archives
                     .into_iter()
-                    .filter(|_| self.given.contains(&canonical));
-                archives.map(|archive| (archive, is_target)).collect()
+                    .map(|archive| (archive, is_target))
+                    .collect()
             } else {
                 let named = |url: &str| {
                     let decoded = percent_encoding::percent_decode_str(
@@ -294,8 +291,9 @@ impl Opener {
 
     /// Takes the files of one source, from below any of `roots`. Of a class's versions it takes the newest that the JDK can use.
     fn add_files(&mut self, files: &[archive::File], roots: &[&[u8]], is_multi_release: bool) {
-        let versioned = files.iter().filter(|_| is_multi_release);
-        let mut versioned: Vec<_> = versioned
+        let candidates = if is_multi_release { files } else { &[] };
+        let mut versioned: Vec<_> = candidates
+            .iter()
             .filter_map(|(file, location)| Some((release_of(file)?, *location)))
             .collect();
         versioned.retain(|((release, _), _)| {
@@ -303,9 +301,9 @@ impl Opener {
         });
         versioned.sort_by_key(|&((release, _), _)| std::cmp::Reverse(release));
         let hidden_before = self.path.hidden.len();
-        versioned
-            .iter()
-            .for_each(|&((_, file), location)| self.add_file(file, location));
+        for &((_, file), location) in versioned.iter() {
+            self.add_file(file, location);
+        }
         for (file, location) in files {
             self.add_file(
                 roots
@@ -356,12 +354,17 @@ impl Opener {
 
     fn open_file(&mut self, path: &Path, is_target: bool, kind: SourceKind) -> Result<Manifest> {
         if !path.is_file() {
-            return Err(Error::in_file(path, "neither a file nor a folder"));
+            return Err(Error::in_file(
+                ErrorKind::ClassPath,
+                path,
+                "neither a file nor a folder",
+            ));
         }
-        let bytes = Bytes::map(path).map_err(|error| Error::in_file(path, error))?;
+        let bytes =
+            Bytes::map(path).map_err(|error| Error::in_file(ErrorKind::ClassPath, path, error))?;
         if bytes.starts_with(&image::MAGIC) {
             self.open_image(&bytes, is_target)
-                .ok_or_else(|| Error::in_file(path, image::DAMAGED))?;
+                .ok_or_else(|| Error::in_file(ErrorKind::ClassPath, path, image::DAMAGED))?;
         } else if has_extension(path, &["class"]) || bytes.starts_with(&classfile::MAGIC) {
             self.open_class(path, is_target)?;
         } else {
@@ -377,7 +380,8 @@ impl Opener {
 
     fn open_image(&mut self, bytes: &Bytes, is_target: bool) -> Option<()> {
         let image = Arc::new(Image::open(bytes)?);
-        let (mut sources, mut classes) = (FxHashMap::default(), image.classes()?);
+        let mut sources = FxHashMap::default();
+        let mut classes = image.classes()?;
         // A JVM leaves out an incubator module unless it is asked for.
         classes.retain(|class| is_target || !class.module.starts_with(b"jdk.incubator."));
         classes.sort_unstable_by_key(|class| class.location.offset);

@@ -122,7 +122,8 @@ impl Interpreter<'_> {
 
     /// What a map may have for a key, and whether it has that key, if that is known.
     fn lookup(&mut self, map: Value, key: Value) -> (Value, Option<bool>) {
-        let (mut found, mut has) = (Vec::new(), Some(false));
+        let mut found = Vec::new();
+        let mut has = Some(false);
         for (other, value) in self.entries(map) {
             // Two objects may be equal, unless they are enum constants.
             let is_plain = |this: &Self, key| {
@@ -236,9 +237,9 @@ impl Interpreter<'_> {
                         },
                     );
                 }
-                entries
-                    .iter()
-                    .try_for_each(|&(key, _)| self.hash(call.at(0), key).map(drop))?;
+                for &(key, _) in entries.iter() {
+                    self.hash(call.at(0), key).map(drop)?;
+                }
                 self.insert(call.at(0), &entries);
                 Value::Unknown
             }
@@ -257,7 +258,8 @@ impl Interpreter<'_> {
     }
 
     fn operate(&mut self, call: &Call) -> Returned {
-        let (this, count) = (call.at(0), descriptor::parameters(call.descriptor).count());
+        let this = call.at(0);
+        let count = descriptor::parameters(call.descriptor).count();
         let is_empty = |interpreter: &mut Self| interpreter.entries(this).is_empty();
         let is_parallel = matches!(
             self.data(this),
@@ -386,13 +388,17 @@ impl Interpreter<'_> {
 
     /// A collector is the functions that it was given. The result holds the elements, and what those make of them.
     fn collect(&mut self, stream: Value, collector: Value, is_parallel: bool) -> Returned {
-        let (mut entries, element) = (self.entries(stream), self.elements(stream));
+        let mut entries = self.entries(stream);
+        let element = self.elements(stream);
         let functions = if let Some(Data::Elements(functions)) = self.data(collector) {
             functions.clone()
         } else {
             Vec::new()
         };
-        for function in functions.into_iter().filter(|_| element != Value::Unset) {
+        for function in functions {
+            if element == Value::Unset {
+                break;
+            }
             let made = self.for_elements(function, &[element], is_parallel)?;
             entries.push((Value::Unknown, made));
         }
@@ -419,14 +425,13 @@ impl Interpreter<'_> {
 
     /// Calls the functions among the arguments on the elements, and returns those or what became of them.
     fn pass_through(&mut self, call: &Call, is_parallel: bool) -> Returned {
-        let (mut entries, result) = (self.entries(call.at(0)), call.result());
+        let mut entries = self.entries(call.at(0));
+        let result = call.result();
         for (parameter, function) in call.parameters().filter(|(parameter, _)| {
             parameter.starts_with(b"Ljava/util/function/") || parameter.ends_with(b"/Comparator;")
         }) {
-            let (key, element) = (
-                self.values.union(entries.iter().map(|entry| entry.0)),
-                self.values.union(entries.iter().map(|entry| entry.1)),
-            );
+            let key = self.values.union(entries.iter().map(|entry| entry.0));
+            let element = self.values.union(entries.iter().map(|entry| entry.1));
             let is_supplier = parameter.ends_with(b"Supplier;");
             if (element == Value::Unset && !is_supplier) || call.name == b"orElseThrow" {
                 continue;

@@ -16,11 +16,10 @@ const MAX_MEMBERS: usize = 32;
 
 impl<'a> Interpreter<'a> {
     pub(super) fn reflection(&mut self, call: &Call) -> Returned {
-        let (first, name) = (
-            call.at(0),
-            call.of_type(b"Ljava/lang/String;")
-                .unwrap_or(Value::Unknown),
-        );
+        let first = call.at(0);
+        let name = call
+            .of_type(b"Ljava/lang/String;")
+            .unwrap_or(Value::Unknown);
         let class = call.of_type(b"Ljava/lang/Class;").unwrap_or(Value::Unknown);
         match call.name {
             b"forName" | b"loadClass" | b"findSystemClass" => {
@@ -28,11 +27,9 @@ impl<'a> Interpreter<'a> {
                     && call.name == b"forName"
                     && call.at(1) != Value::Int(0);
                 // A name that was read from a file, after a service's file was opened, is taken to be a provider's.
-                let name = self.map(name, |this, atom| {
-                    this.now
-                        .providers
-                        .filter(|_| atom < Value::Null)
-                        .unwrap_or(atom)
+                let name = self.map(name, |this, atom| match this.now.providers {
+                    Some(providers) if atom < Value::Null => providers,
+                    _ => atom,
                 });
                 self.for_each_receiver(&[name], |this, name| this.for_name(name[0], initializes))
             }
@@ -195,8 +192,10 @@ impl<'a> Interpreter<'a> {
 
     /// Iterating over a `ServiceLoader` makes each provider.
     fn providers(&mut self, call: &Call) -> Returned {
-        let Some(&Data::Cell(service)) = self.data(call.at(0)).filter(|_| call.name != b"reload")
-        else {
+        if call.name == b"reload" {
+            return Ok(Value::Unknown);
+        }
+        let Some(&Data::Cell(service)) = self.data(call.at(0)) else {
             return Ok(Value::Unknown);
         };
         let mut made = Vec::new();
@@ -259,7 +258,8 @@ impl<'a> Interpreter<'a> {
     }
 
     fn class_method(&mut self, call: &Call, class: ClassRef, name: Value) -> Returned {
-        let (path, binary) = (self.path, binary_name(self.path.name(class)));
+        let path = self.path;
+        let binary = binary_name(self.path.name(class));
         let has = |flags| Value::of_truth(path.file(class).ok().map(|file| file.is(flags)));
         Ok(match call.name {
             b"getName" | b"getTypeName" => self.new_string(&binary),
@@ -341,10 +341,9 @@ impl<'a> Interpreter<'a> {
             .take(MAX_MEMBERS + 1)
             .map(|member| self.allocate(None, Data::Reflected(vec![member])))
             .collect();
-        listed
-            .iter_mut()
-            .skip(MAX_MEMBERS)
-            .for_each(|rest| *rest = Value::Unknown);
+        for rest in listed.iter_mut().skip(MAX_MEMBERS) {
+            *rest = Value::Unknown;
+        }
         self.allocate(None, Data::Elements(listed))
     }
 
@@ -391,7 +390,8 @@ impl<'a> Interpreter<'a> {
         let Some(Data::Reflected(members)) = self.data(call.at(0)) else {
             return Ok(Value::Unknown);
         };
-        let (member, is_alone) = (members[0], members.len() == 1);
+        let member = members[0];
+        let is_alone = members.len() == 1;
         let mut arguments = Arguments::from_slice(&call.arguments[1..]);
         if member.is_field() {
             return Ok(if member.is(flags::STATIC) {
@@ -419,10 +419,9 @@ impl<'a> Interpreter<'a> {
         } else {
             // Which overload runs is not known, but each would initialize the class.
             self.trigger(member.class);
-            object
-                .and_then(|object| self.object_mut(object))
-                .into_iter()
-                .for_each(|object| object.is_opaque = true);
+            if let Some(object) = object.and_then(|object| self.object_mut(object)) {
+                object.is_opaque = true;
+            }
             Value::Unknown
         };
         Ok(object.unwrap_or(result))

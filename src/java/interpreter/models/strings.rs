@@ -99,7 +99,8 @@ impl Interpreter<'_> {
     }
 
     pub(super) fn builder(&mut self, call: &Call) -> Value {
-        let (builder, mut parameters) = (call.at(0), call.parameters());
+        let builder = call.at(0);
+        let mut parameters = call.parameters();
         let content = if let Some(&Data::Cell(content)) = self.data(builder) {
             content
         } else {
@@ -158,10 +159,8 @@ impl Interpreter<'_> {
             value => self.text_of(value).map(str::to_owned),
         };
         let index = |index: usize| usize::try_from(call.at(index).int()?).ok();
-        let (truth, position) = (
-            |truth: bool| Some(Value::Int(truth.into())),
-            |at: Option<usize>| Some(Value::Int(at.map_or(-1, |at| at as i32))),
-        );
+        let truth = |truth: bool| Some(Value::Int(truth.into()));
+        let position = |at: Option<usize>| Some(Value::Int(at.map_or(-1, |at| at as i32)));
         let made = match (call.name, call.arguments.len() - 1) {
             (b"length", _) => return position(Some(text.len())),
             (b"isEmpty", _) => return truth(text.is_empty()),

@@ -206,9 +206,9 @@ impl Interpreter<'_> {
                 .collect(),
             _ => vec![(Value::Unknown, self.get_element(call.at(0), Value::Unknown))],
         };
-        moved
-            .into_iter()
-            .for_each(|(index, element)| self.put_element(call.at(2), index, element));
+        for (index, element) in moved {
+            self.put_element(call.at(2), index, element);
+        }
         Value::Unknown
     }
 }

@@ -87,8 +87,8 @@ impl Interpreter<'_> {
                 self.add_worker(first, worker)
             }
             (b"run" | b"countDown" | b"complete", _) if is_task => {
-                if let Some(&Data::Task { value, .. }) =
-                    self.data(first).filter(|_| call.name == b"run")
+                if call.name == b"run"
+                    && let Some(&Data::Task { value, .. }) = self.data(first)
                 {
                     let _ = self.apply(value, &[]);
                 }
@@ -128,7 +128,7 @@ impl Interpreter<'_> {
                 Some(work),
             ) => {
                 let (worker, value) = self.hand_over(work, &[]);
-                self.add_worker(first, worker.filter(|_| is_executor));
+                self.add_worker(first, if is_executor { worker } else { None });
                 self.allocate(
                     None,
                     Data::Task {
@@ -259,9 +259,9 @@ impl Interpreter<'_> {
 
     pub(super) fn await_signals(&mut self, object: Value) {
         if self.now.worker.is_none() {
-            self.workers_of(object)
-                .into_iter()
-                .for_each(|worker| self.record(What::Join(worker)));
+            for worker in self.workers_of(object) {
+                self.record(What::Join(worker));
+            }
         }
     }
 
@@ -282,13 +282,12 @@ impl Interpreter<'_> {
         self.now
             .workers
             .push(std::mem::take(&mut self.now.log.events));
-        (
-            (self.now.log, self.now.frames, self.now.held),
-            self.now.worker,
-        ) = (outer, None);
+        (self.now.log, self.now.frames, self.now.held) = outer;
+        self.now.worker = None;
         // Waiting for a signal is waiting for a worker that does only what comes before it.
         for index in 0..self.now.signals.len() {
-            let (signal, part) = (self.now.signals[index], self.now.workers.len() as u32);
+            let signal = self.now.signals[index];
+            let part = self.now.workers.len() as u32;
             let events = &self.now.workers[worker as usize];
             if signal.worker == Some(worker) && signal.events < events.len() {
                 self.now.workers.push(events[..signal.events].to_vec());
@@ -302,9 +301,9 @@ impl Interpreter<'_> {
     /// Runs a function on another thread, and waits for it.
     pub(super) fn in_parallel(&mut self, function: Value, arguments: &[Value]) -> Value {
         let (worker, result) = self.hand_over(function, arguments);
-        worker
-            .into_iter()
-            .for_each(|worker| self.record(What::Join(worker)));
+        if let Some(worker) = worker {
+            self.record(What::Join(worker));
+        }
         result
     }
 }

@@ -1,7 +1,0 @@
-package deadlocks;
-
-public enum Level {
-    LOW;
-
-    static final int RANK = SwitchMap.ofMode();
-}

@@ -1,3 +1,0 @@
-package deadlocks;
-
-public enum Mode { FAST }

@@ -1,0 +1,6 @@
+// expect reflection Anonymous Anonymous$1
+package cases;
+
+public abstract class Anonymous {
+    public static final Anonymous NONE = new Anonymous() {};
+}

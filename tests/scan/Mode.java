@@ -1,0 +1,4 @@
+// expect nothing
+package cases;
+
+public enum Mode { FAST }

@@ -1,0 +1,6 @@
+// expect nothing
+package cases;
+
+public class NotAwaited {
+    static { new Thread(() -> {}).start(); }
+}
