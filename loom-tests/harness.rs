@@ -1,15 +1,17 @@
 //! Runs a scenario's tasks and actors as loom threads.
 
 use std::collections::BTreeSet;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::pin::Pin;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Wake, Waker};
 
-use clinch::model::program::{Id, LoaderId, Program, ThreadId};
-use clinch::model::rules::{Event, Observer, Thread};
+use clinch::model::program::{CellId, Id, LoaderId, Program, ThreadId};
+use clinch::model::rules::{Action, Cells, Event, State, Thread};
 use clinch::{Options, Outcome, Scenario};
 
-use crate::actor::Jvm;
+use crate::actor::Actor;
+use crate::jvm::{Jvm, Remains};
 
 /// Loom's own `block_on` aborts the process when it finds a deadlock, so a lost wake-up would not be a test failure.
 pub fn block_on<T>(future: impl Future<Output = T>) -> T {
@@ -39,108 +41,81 @@ pub struct Execution<'a> {
     pub events: Vec<(ThreadId, Event)>,
 }
 
-/// How many operations in a row have their interleavings explored, and with how many preemptions.
-const WINDOW: usize = 2;
-const PREEMPTIONS: usize = 1;
+const PREEMPTIONS: usize = 2;
 
-/// Calls `inspect` on every execution that loom finds. Each must replay from its schedule and
-/// end in an outcome that the search lists, and together they must show every verdict.
+/// Calls `inspect` on every execution that loom finds, from just before each thread first takes a lock
+/// for which `is_contended` holds, to the end. Each must replay from its schedule, and together
+/// they must show exactly the outcomes that the search lists.
 ///
-/// A run passes dozens of messages, which is too many to interleave all at once. So loom explores a
-/// window of operations, and the window slides over the whole run.
-///
-/// The app and platform loaders have no actors here, so the scenario must leave them unused.
-pub fn explore(text: &str, inspect: impl Fn(&Execution) + Send + Sync + 'static) {
+/// There are two loom threads, as on two workers of tokio. Each has one of the scenario's two threads, and every other loader's actor.
+pub fn explore(
+    text: &str,
+    is_contended: fn(Action) -> bool,
+    inspect: impl Fn(&Execution) + Send + Sync + 'static,
+) {
     let scenario = Scenario::parse(text).unwrap();
-    let listed: BTreeSet<_> = scenario
-        .outcomes(&Options::default())
-        .runs
-        .into_iter()
-        .map(|run| run.outcome)
-        .collect();
-    let inspect = Arc::new(inspect);
-    let outcomes = Arc::new(Mutex::new(BTreeSet::new()));
-    let longest = Arc::new(AtomicUsize::new(0));
-    for start in (1..).take_while(|&start| start <= longest.load(Relaxed).max(1)) {
-        let mut builder = loom::model::Builder::new();
-        builder.preemption_bound = Some(PREEMPTIONS);
-        builder.max_branches = 10_000;
-        builder.expect_explicit_explore = true;
-        let program = scenario.program().clone();
-        let inspect = inspect.clone();
-        let outcomes = outcomes.clone();
-        let longest = longest.clone();
-        builder.check(move || {
-            let window = Window {
-                start,
-                done: Arc::default(),
-            };
-            let execution = execute(&program, window.clone());
-            inspect(&execution);
-            outcomes.lock().unwrap().insert(execution.outcome);
-            longest.fetch_max(window.done.load(Relaxed), Relaxed);
-        });
-    }
-    let outcomes = outcomes.lock().unwrap();
-    let verdicts = |outcomes: &BTreeSet<Outcome>| {
-        outcomes
-            .iter()
-            .map(|outcome| outcome.verdict)
-            .collect::<BTreeSet<_>>()
-    };
-    assert!(outcomes.is_subset(&listed));
-    assert_eq!(verdicts(&outcomes), verdicts(&listed));
-}
-
-#[derive(Clone)]
-struct Window {
-    start: usize,
-    done: Arc<AtomicUsize>,
-}
-
-impl Window {
-    fn slide_to(&self, done: usize) {
-        if done == self.start {
-            loom::explore();
-        } else if done == self.start + WINDOW {
-            loom::stop_exploring();
-        }
-    }
-}
-
-impl Observer for Window {
-    fn observe(&mut self, _: &Thread, event: Event) {
-        if let Event::Did(..) = event {
-            self.slide_to(self.done.fetch_add(1, Relaxed) + 1);
-        }
-    }
-}
-
-fn execute(program: &Arc<Program>, window: Window) -> Execution<'_> {
-    let jvm = Arc::new(Jvm::new(program.clone()));
-    let mut running = Vec::new();
+    let program = scenario.program().clone();
+    let mut start = State::new(&program);
     for id in program.thread_ids() {
-        let jvm = jvm.clone();
-        let window = window.clone();
-        running.push(spawn(move || block_on(jvm.thread(id, window, || async {}))));
+        while start
+            .enabled(&program, id)
+            .is_some_and(|op| !is_contended(op.action))
+        {
+            start.step(&program, id, &mut ());
+        }
     }
-    let actors = (0..program.loaders.len())
-        .map(LoaderId::new)
-        .filter(|&id| id == LoaderId::BOOTSTRAP || !id.is_builtin());
-    let actors = block_on(all(actors.map(|id| jvm.loader(id, window.clone()))));
-    let (state, schedule) = jvm.gather(
-        running
-            .into_iter()
-            .map(|thread| thread.join().unwrap())
-            .chain(actors),
+    let listed = scenario
+        .outcomes_from(start.clone(), &Options::default())
+        .runs;
+    let outcomes = Arc::new(Mutex::new(BTreeSet::new()));
+    let seen = outcomes.clone();
+    let mut builder = loom::model::Builder::new();
+    builder.preemption_bound = Some(PREEMPTIONS);
+    builder.max_branches = 10_000;
+    builder.check(move || {
+        let execution = execute(&program, &start);
+        inspect(&execution);
+        seen.lock().unwrap().insert(execution.outcome);
+    });
+    assert_eq!(
+        *outcomes.lock().unwrap(),
+        listed.into_iter().map(|run| run.outcome).collect()
     );
+}
+
+fn execute<'a>(program: &'a Arc<Program>, start: &State) -> Execution<'a> {
+    let jvm = Arc::new(Jvm::new(program.clone()));
+    let work = |worker: usize| {
+        let (jvm, program, start) = (jvm.clone(), program.clone(), start.clone());
+        move || {
+            let mut tasks: Vec<Pin<Box<dyn Future<Output = Remains>>>> = vec![Box::pin(
+                jvm.thread(start.threads[worker].clone(), (), || async {}),
+            )];
+            for id in LoaderId::all(program.loaders.len()).filter(|id| id.index() % 2 == worker) {
+                let mut actor = Actor::default();
+                for cell in
+                    CellId::all(program.cells.len()).filter(|&cell| program.home(cell) == id)
+                {
+                    actor.cells.set(cell, start.cells.get(cell));
+                }
+                tasks.push(Box::pin(jvm.loader(id, actor, ())));
+            }
+            block_on(all(tasks))
+        }
+    };
+    let other = spawn(work(1));
+    let remains = work(0)();
+    let (state, schedule) = jvm.gather(remains.into_iter().chain(other.join().unwrap()));
 
     let mut events = Vec::new();
-    let replayed = schedule
-        .replay(program, &mut |thread: &Thread, event| {
-            events.push((thread.id, event))
-        })
-        .unwrap();
+    let mut replayed = start.clone();
+    for &(id, count) in &schedule.runs {
+        for _ in 0..count {
+            assert!(replayed.step(program, id, &mut |_: &Thread, event| {
+                events.push((id, event))
+            }));
+        }
+    }
     assert_eq!(replayed, state);
     Execution {
         program,
@@ -158,14 +133,37 @@ fn spawn<T: Send + 'static>(
         .unwrap()
 }
 
-/// The actors share one loom thread, as they may share a worker on tokio.
-async fn all<T>(futures: impl Iterator<Item = impl Future<Output = T>>) -> Vec<T> {
-    let (mut pending, mut done): (Vec<_>, _) = (futures.map(Box::pin).collect(), Vec::new());
-    std::future::poll_fn(|context| {
-        pending.retain_mut(|future| {
-            future
-                .as_mut()
-                .poll(context)
+/// Runs tasks on one loom thread. Only a task that has been woken is polled again, so a lost wake-up shows.
+async fn all<T>(tasks: Vec<impl Future<Output = T> + Unpin>) -> Vec<T> {
+    struct Flag {
+        is_woken: AtomicBool,
+        worker: Waker,
+    }
+
+    impl Wake for Flag {
+        fn wake(self: Arc<Self>) {
+            self.is_woken.store(true, Relaxed);
+            self.worker.wake_by_ref();
+        }
+    }
+
+    let worker = std::future::poll_fn(|context| Poll::Ready(context.waker().clone())).await;
+    let flag = || {
+        Arc::new(Flag {
+            is_woken: AtomicBool::new(true),
+            worker: worker.clone(),
+        })
+    };
+    let mut pending = Vec::from_iter(tasks.into_iter().map(|task| (task, flag())));
+    let mut done = Vec::new();
+    std::future::poll_fn(|_| {
+        pending.retain_mut(|(task, flag)| {
+            if !flag.is_woken.swap(false, Relaxed) {
+                return true;
+            }
+            let waker = Waker::from(flag.clone());
+            Pin::new(task)
+                .poll(&mut Context::from_waker(&waker))
                 .map(|value| done.push(value))
                 .is_pending()
         });

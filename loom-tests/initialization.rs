@@ -1,5 +1,6 @@
 //! JVMS 5.5 under loom.
 
+use clinch::model::rules::Action;
 use clinch::{Status, Throwable, Verdict};
 
 use crate::harness::explore;
@@ -15,6 +16,7 @@ fn racing(clinit: &str, step: &str) -> String {
 fn clinit_runs_once_and_every_waiter_sees_its_writes() {
     explore(
         &racing(r#"["print initializing", "put C.x = 7"]"#, "print {C.x}"),
+        |action| action == Action::Claim,
         |run| {
             let mut outputs: Vec<_> = run
                 .outcome
@@ -32,6 +34,7 @@ fn clinit_runs_once_and_every_waiter_sees_its_writes() {
 fn a_failure_wakes_every_waiter() {
     explore(
         &racing(r#"["get C.x", "throw exception"]"#, "new C"),
+        |action| action == Action::Claim,
         |run| {
             let mut errors: Vec<_> = run
                 .outcome
@@ -55,6 +58,7 @@ fn a_failure_wakes_every_waiter() {
 fn a_second_thread_stays_blocked_behind_a_dead_thread_initializer() {
     explore(
         &racing(r#"["print initializing", "spin"]"#, "new C"),
+        |action| action == Action::Claim,
         |run| {
             let mut threads: Vec<_> = run
                 .outcome

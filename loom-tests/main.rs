@@ -1,11 +1,14 @@
 //! Runs the product's own mailbox, actors and rules under loom, which tries their interleavings.
 //!
-//! The two files of the live runtime are compiled again here, where `sync` is loom's.
+//! The files of the live runtime are compiled again here, where `sync` is loom's.
 
 #[path = "../src/runtime/actor.rs"]
 mod actor;
+mod deliveries;
 mod harness;
 mod initialization;
+#[path = "../src/runtime/jvm.rs"]
+mod jvm;
 mod loading;
 #[path = "../src/runtime/mailbox.rs"]
 mod mailbox;
@@ -14,6 +17,7 @@ use clinch::model;
 
 mod sync {
     pub use loom::sync::Mutex;
+    pub use loom::sync::atomic::{AtomicUsize, Ordering};
 }
 
 #[test]

@@ -11,7 +11,7 @@ mod measure;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use generate::{families, mixes};
+use generate::{everyday, families, mixes};
 use measure::{Cost, measure};
 
 const FOLDER: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/peers");
@@ -49,8 +49,9 @@ fn main() {
         std::fs::write("peers.svg", chart(&matches)).unwrap();
         println!("\nThe chart is {FOLDER}/peers.svg.");
     }
-    let tables: [(&str, fn()); 3] = [
-        ("families", growth),
+    let tables: [(&str, fn()); 4] = [
+        ("families", || growth(&families::ALL, families::family)),
+        ("everyday", || growth(&everyday::ALL, everyday::family)),
         ("mixes", on_mixes),
         ("commands", other_commands),
     ];
@@ -147,10 +148,10 @@ fn on_jars() -> Vec<Match> {
     ]
 }
 
-fn growth() {
+fn growth(names: &[&str], family: fn(&str, usize) -> generate::Tables) {
     println!("\n| Family | n = 1,000 | n = 10,000 | Growth | Memory |\n|---|--:|--:|--:|--:|");
-    for name in families::ALL {
-        let [small, large] = [1_000, 10_000].map(|n| check(&families::family(name, n)));
+    for name in names {
+        let [small, large] = [1_000, 10_000].map(|n| check(&family(name, n)));
         println!(
             "| {name} | {small} | {large} | {:.1} | {} MB |",
             large.seconds / small.seconds,

@@ -1,18 +1,25 @@
-//! Finds the worst verdict: a bound from the forecast, a witness from probes, and search between the two.
+//! Finds the worst verdict: a bound from the analysis, a witness from probes, and a search between the two.
 
-use super::analysis::{CallGraph, Focus, Forecast, Goal};
+use std::cell::LazyCell;
+
+use super::analysis::{Analysis, Goal, Reduction};
 use super::budget::{Budget, Limit, Options};
-use super::driver::Driver;
-use super::explore::{Explorer, Sink, Stop};
-use super::{Check, Run, probe, shrink};
-use crate::model::program::Program;
-use crate::model::rules::{Outcome, State, Verdict};
-use crate::model::schedule::Schedule;
+use super::driver::{Driver, Prefix};
+use super::explore::{Explorer, Sink, Stop, advance};
+use super::symmetry::Symmetry;
+use super::{Check, probe, shrink};
+use crate::model::program::{CellId, Program};
+use crate::model::rules::{State, Verdict};
+use crate::model::schedule::{Run, Schedule};
 
 /// The share of the time by which the first probes end, and the search. The rest is for random schedules.
 const PROBING: f64 = 0.1;
 const SEARCHING: f64 = 0.8;
-const FIRST_PROBES: usize = 6;
+/// How often each cycle is aimed at before the search, and how many operations those probes may take in all.
+const FIRST_ATTEMPTS: usize = 6;
+const FIRST_PROBE_STEPS: usize = 10_000_000;
+/// How many cycles are aimed at before anything else is tried.
+const FIRST_CYCLES: usize = 3;
 
 pub fn check(program: &Program, start: &State, options: &Options) -> Check {
     let worst = Worst {
@@ -20,39 +27,29 @@ pub fn check(program: &Program, start: &State, options: &Options) -> Check {
         bound: Verdict::Deadlock,
         found: None,
     };
+    let random = fastrand::Rng::with_seed(options.seed);
     let mut checker = Checker {
         program,
-        start,
         budget: Budget::new(options),
         worst,
-        random: fastrand::Rng::with_seed(options.seed),
+        random,
+    };
+    let from = Prefix {
+        state: start.clone(),
+        schedule: Schedule::new(program),
     };
     let ended = if options.reduce {
-        checker.decide()
+        checker.decide(from)
     } else {
-        checker.explore(
-            None,
-            &(start.clone(), Schedule::new(program)),
-            Goal::Verdict,
-            false,
-            1.0,
-        )
+        checker.explore(&from, Goal::Verdict, 1.0)
     };
     let worst = checker.worst.found.map(|(_, schedule)| {
         let (schedule, state) = shrink::shrink(program, start, schedule);
-        Run {
-            outcome: Outcome::of(program, &state),
-            schedule,
-        }
+        Run::new(program, &state, schedule)
     });
-    let limit = if let Err(Stop::Limit(limit)) = ended {
-        Some(limit)
-    } else {
-        None
-    };
     Check {
         worst,
-        limit,
+        limit: Stop::limit(ended),
         states: checker.budget.states,
     }
 }
@@ -94,143 +91,149 @@ impl Sink for Worst<'_> {
 
 struct Checker<'a> {
     program: &'a Program,
-    start: &'a State,
     budget: Budget<'a>,
     worst: Worst<'a>,
     random: fastrand::Rng,
 }
 
-impl Checker<'_> {
-    fn decide(&mut self) -> Result<(), Stop> {
-        let graph = CallGraph::new(self.program, false);
-        let focus = Focus {
-            goal: Goal::Verdict,
-            trusting: false,
+/// Which probes to try, and when to give up.
+struct Probes<'a> {
+    cycles: &'a [Vec<CellId>],
+    attempts: std::ops::Range<usize>,
+    time_share: f64,
+    max_steps: usize,
+}
+
+impl<'a> Checker<'a> {
+    fn decide(&mut self, start: Prefix) -> Result<(), Stop> {
+        let mut driver = Driver::new(self.program, start.state);
+        driver.run_while_alone();
+        let mut from = driver.prefix();
+        let mut analysis = self.analyse(&from)?;
+        let is_probing = self.budget.options.probe;
+        let first = |cycles, attempts| Probes {
+            cycles,
+            attempts,
+            time_share: PROBING,
+            max_steps: if is_probing { FIRST_PROBE_STEPS } else { 0 },
         };
-        let forecast = Forecast::new(self.program, &graph, self.start, focus);
-        self.worst.bound = forecast.bound();
-        tracing::info!(bound = %self.worst.bound, cycles = forecast.cycles.len(), racy_fields = forecast.racy.len(), "forecast");
-        self.worst.is_decided()?;
-        let first = if self.budget.options.probe {
-            FIRST_PROBES
-        } else {
-            0
-        };
-        self.probe(&graph, &forecast, 0..first, PROBING, usize::MAX)?;
+        let cycles = analysis.cycles[..analysis.cycles.len().min(FIRST_CYCLES)].to_vec();
+        self.probe(
+            &from,
+            &analysis,
+            Probes {
+                time_share: SEARCHING,
+                ..first(&cycles, 0..1)
+            },
+        )?;
+
         // Much that looks racy from the start is settled by the time that threads can first race.
-        let opening = Explorer {
-            program: self.program,
-            graph: Some(&graph),
-            focus,
-            time_share: SEARCHING,
+        let symmetry = Symmetry::new(self.program);
+        loop {
+            let before = driver.steps;
+            let reduction = Reduction::new(&analysis, Goal::Verdict, self.worst.best());
+            advance(&mut driver, &reduction, Some(&symmetry), || {
+                self.budget.check_time(SEARCHING)
+            })?;
+            if driver.steps == before {
+                break;
+            }
+            from = driver.prefix();
+            analysis = self.analyse(&from)?;
         }
-        .opening(self.start)?;
-        let remaining = Forecast::new(self.program, &graph, &opening.0, focus);
-        let searched = match self.search(&graph, &opening, &remaining, true) {
-            Err(Stop::Betrayed) => self.search(&graph, &opening, &remaining, false),
-            searched => searched,
-        };
+        self.probe(&from, &analysis, first(&analysis.cycles, 0..FIRST_ATTEMPTS))?;
+
+        let searched = self.search(&from, &analysis.cycles);
         if let Err(Stop::Limit(limit)) = searched
             && limit != Limit::Interrupted
         {
-            let steps = usize::try_from(self.budget.options.max_states.saturating_mul(100))
+            let max_steps = usize::try_from(self.budget.options.max_states.saturating_mul(100))
                 .unwrap_or(usize::MAX);
-            self.probe(&graph, &forecast, first..usize::MAX, 1.0, steps)?;
+            let attempts = FIRST_ATTEMPTS..usize::MAX;
+            self.probe(
+                &from,
+                &analysis,
+                Probes {
+                    cycles: &analysis.cycles,
+                    attempts,
+                    time_share: 1.0,
+                    max_steps,
+                },
+            )?;
         }
         searched
     }
 
-    /// Searches for one fault at a time, so that the cost is the sum of their costs.
-    ///
-    /// Take a shortest run to any deadlock. No other cycle has closed on the way, so the activities
-    /// of the others can run one after another, as a search that is not aimed at them runs them.
-    /// Likewise no assertion fails before the first that does, so a search for that one can trust the rest.
-    fn search(
-        &mut self,
-        graph: &CallGraph,
-        from: &(State, Schedule),
-        forecast: &Forecast,
-        may_trust: bool,
-    ) -> Result<(), Stop> {
-        let trusting = may_trust && forecast.racy.len() > 1;
-        for &field in forecast.racy.iter().filter(|_| trusting) {
-            self.explore(
-                Some(graph),
-                from,
-                Goal::Assertion(field),
-                trusting,
-                SEARCHING,
-            )?;
-        }
-        for cycle in &forecast.cycles {
-            self.explore(Some(graph), from, Goal::Cycle(cycle), trusting, SEARCHING)?;
-        }
-        self.explore(Some(graph), from, Goal::Failure, trusting, SEARCHING)
+    /// Lowers the bound. The worst verdict must be within reach from this state.
+    fn analyse(&mut self, from: &Prefix) -> Result<Analysis<'a>, Stop> {
+        let analysis = Analysis::new(self.program, &from.state);
+        self.worst.bound = self.worst.bound.min(analysis.bound(Goal::Verdict));
+        tracing::info!(bound = %self.worst.bound, cycles = analysis.cycles.len(), "analysed");
+        self.worst.is_decided()?;
+        Ok(analysis)
     }
 
-    fn explore(
-        &mut self,
-        graph: Option<&CallGraph>,
-        from: &(State, Schedule),
-        goal: Goal,
-        trusting: bool,
-        time_share: f64,
-    ) -> Result<(), Stop> {
+    /// Searches for one cycle at a time, so that the cost is the sum of their costs.
+    ///
+    /// Take a shortest run to any deadlock. No other cycle has closed on the way, so the calls that
+    /// are part of the others can run one after another, as a search that is not aimed at them runs them.
+    fn search(&mut self, from: &Prefix, cycles: &[Vec<CellId>]) -> Result<(), Stop> {
+        for cycle in cycles {
+            self.explore(from, Goal::Cycle(cycle), SEARCHING)?;
+        }
+        self.explore(from, Goal::Failure, SEARCHING)
+    }
+
+    fn explore(&mut self, from: &Prefix, goal: Goal, time_share: f64) -> Result<(), Stop> {
         tracing::info!(states = self.budget.states, ?goal, "searching");
         let explorer = Explorer {
             program: self.program,
-            graph,
-            focus: Focus { goal, trusting },
+            goal,
             time_share,
         };
         explorer.explore(from, &mut self.budget, &mut self.worst)
     }
 
     /// Each attempt aims at every cycle in turn, and then tries a random schedule.
-    fn probe(
-        &mut self,
-        graph: &CallGraph,
-        forecast: &Forecast,
-        attempts: std::ops::Range<usize>,
-        time_share: f64,
-        mut steps: usize,
-    ) -> Result<(), Stop> {
-        let program = self.program;
+    fn probe(&mut self, from: &Prefix, analysis: &Analysis, probes: Probes) -> Result<(), Stop> {
+        let Probes {
+            cycles,
+            attempts,
+            time_share,
+            mut max_steps,
+        } = probes;
+        let best = self.worst.best();
+        let reduction = LazyCell::new(|| Reduction::new(analysis, Goal::Verdict, best));
         let mut length = 0;
-        let reduction = std::cell::LazyCell::new(|| forecast.reduction());
-        for (attempt, cycle) in attempts.flat_map(|attempt| {
-            forecast
-                .cycles
-                .iter()
-                .map(Some)
-                .chain([None])
-                .map(move |cycle| (attempt, cycle))
-        }) {
-            if steps == 0 || self.budget.check_time(time_share).is_err() {
-                break;
+        for attempt in attempts {
+            for cycle in cycles.iter().map(Some).chain([None]) {
+                if max_steps == 0 || self.budget.check_time(time_share).is_err() {
+                    return Ok(());
+                }
+                let mut driver = Driver::new(self.program, from.state.clone());
+                if let Some(cycle) = cycle {
+                    probe::at_cycle(
+                        &mut driver,
+                        cycle,
+                        &analysis.activities_around(cycle),
+                        attempt,
+                        &mut self.random,
+                    );
+                } else {
+                    let counts =
+                        |state: &State, thread, op| !reduction.needs_no_choice(state, thread, op);
+                    length = probe::at_random(
+                        &mut driver,
+                        counts,
+                        (attempt % 4 != 0).then_some(length),
+                        &mut self.random,
+                    );
+                }
+                max_steps = max_steps.saturating_sub(driver.steps + 1);
+                self.worst.accept(&driver.state, || {
+                    from.schedule.clone().then(&driver.schedule)
+                })?;
             }
-            let mut driver = Driver::new(program, self.start.clone());
-            if let Some(cycle) = cycle {
-                probe::at_cycle(
-                    &mut driver,
-                    cycle,
-                    forecast.approaches(cycle),
-                    attempt,
-                    &mut self.random,
-                );
-            } else {
-                let counts = |state: &State, thread, op| {
-                    !reduction.is_eager(program, graph, state, thread, op)
-                };
-                length = probe::at_random(
-                    &mut driver,
-                    counts,
-                    (attempt % 4 != 0).then_some(length),
-                    &mut self.random,
-                );
-            }
-            steps = steps.saturating_sub(driver.steps);
-            self.worst.accept(&driver.state, || driver.schedule)?;
         }
         Ok(())
     }

@@ -1,13 +1,19 @@
 //! Steps a state and records its schedule, waking threads instead of polling them.
 
-use crate::support::id::Id;
 use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
 use crate::model::program::{CellId, Program, ThreadId};
-use crate::model::rules::{Action, Observer, Op, State, word};
+use crate::model::rules::{Cells, FREE, Observer, Op, State, holder};
 use crate::model::schedule::Schedule;
+
+/// A state, and the schedule that leads to it.
+#[derive(Clone)]
+pub struct Prefix {
+    pub state: State,
+    pub schedule: Schedule,
+}
 
 pub struct Driver<'a> {
     pub program: &'a Program,
@@ -47,7 +53,7 @@ impl<'a> Driver<'a> {
             self.blocked.entry(op.cell).or_default().push_back(thread);
             return false;
         }
-        let before = self.state.cells[op.cell.index()];
+        let before = self.state.cells.get(op.cell);
         let goes = go(&self.state, op);
         if goes {
             self.state.step(self.program, thread, observer);
@@ -56,25 +62,25 @@ impl<'a> Driver<'a> {
         } else {
             self.paused.entry(op.cell).or_default().push(thread);
         }
-        let after = self.state.cells[op.cell.index()];
+        let after = self.state.cells.get(op.cell);
+        let is_lock = self.program[op.cell].is_lock();
         // A lock that has been taken lets nobody go on.
-        if after != before && op.action != Action::Acquire && !self.paused.is_empty() {
+        if after != before && !self.paused.is_empty() && !(is_lock && holder(after).is_some()) {
             self.woken
                 .extend(self.paused.remove(&op.cell).into_iter().flatten());
         }
-        // A free lock wakes one waiter, so that a crowd costs no more than its size. If that one pauses, it wakes the next.
+        // A free lock wakes one waiter, so that a crowd costs no more than its size. If that one pauses or only reads, it wakes the next.
         if let Some(waiters) = self.blocked.get_mut(&op.cell)
             && waiters
                 .front()
                 .is_some_and(|&first| self.state.enabled(self.program, first).is_some())
         {
-            self.woken.extend(waiters.drain(
-                ..if after == word::FREE {
-                    1
-                } else {
-                    waiters.len()
-                },
-            ));
+            let count = if is_lock && after == FREE {
+                1
+            } else {
+                waiters.len()
+            };
+            self.woken.extend(waiters.drain(..count));
         }
         goes
     }
@@ -93,6 +99,31 @@ impl<'a> Driver<'a> {
         while let Some(thread) = self.woken.pop_front() {
             while self.step(thread, observer, |state, op| go(state, thread, op)) {}
         }
+    }
+
+    pub fn enabled(&self) -> Vec<ThreadId> {
+        self.program
+            .thread_ids()
+            .filter(|&id| self.state.enabled(self.program, id).is_some())
+            .collect()
+    }
+
+    pub fn prefix(&self) -> Prefix {
+        Prefix {
+            state: self.state.clone(),
+            schedule: self.schedule.clone(),
+        }
+    }
+
+    /// Runs the only thread that can move, if there is just one, until that no longer holds.
+    pub fn run_while_alone(&mut self) {
+        let [only] = self.enabled()[..] else { return };
+        self.run(
+            self.program.thread_ids().filter(|&id| id != only),
+            &mut (),
+            |_, _, _| false,
+        );
+        while self.woken.is_empty() && self.step(only, &mut (), |_, _| true) {}
     }
 
     /// Runs until no thread can move.

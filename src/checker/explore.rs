@@ -1,23 +1,27 @@
-//! Depth-first search over schedules. Programs have no loops, so no state can follow itself.
+//! Depth-first search over schedules. No state can follow itself: the only loop is that of a `wait`, and each turn of it takes a `notify`.
 
-use crate::support::id::Id;
-use rustc_hash::{FxHashMap, FxHashSet};
-
-use super::analysis::{CallGraph, Focus, Forecast, Goal, Reduction, is_settled, until_barrier};
+use super::analysis::{Analysis, Goal, Reduction};
 use super::budget::{Budget, Limit};
-use super::driver::Driver;
-use super::visited::Visited;
-use crate::java::Throwable;
+use super::driver::{Driver, Prefix};
+use super::symmetry::Symmetry;
+use super::visited::{Detail, Visited};
 use crate::model::program::{Program, ThreadId};
-use crate::model::rules::{Action, Event, Frame, Line, Observer, Op, State, Thread, Verdict};
+use crate::model::rules::{Frame, Line, State, Thread, Verdict};
 use crate::model::schedule::Schedule;
 
 pub enum Stop {
     Limit(Limit),
     /// The sink has what it wanted.
     Enough,
-    /// An assertion failed in a trusting search.
-    Betrayed,
+}
+
+impl Stop {
+    pub fn limit(ended: Result<(), Self>) -> Option<Limit> {
+        match ended {
+            Err(Self::Limit(limit)) => Some(limit),
+            _ => None,
+        }
+    }
 }
 
 /// Receives the states in which no thread can move.
@@ -30,9 +34,7 @@ pub trait Sink {
 
 pub struct Explorer<'a> {
     pub program: &'a Program,
-    /// None for the unreduced search.
-    pub graph: Option<&'a CallGraph>,
-    pub focus: Focus<'a>,
+    pub goal: Goal<'a>,
     /// How much of the time it may use.
     pub time_share: f64,
 }
@@ -45,35 +47,68 @@ struct Branch {
     bytes: usize,
 }
 
+/// What a reduced search keeps beside its stack.
+struct Memory {
+    /// The states that it has analysed, those that it has branched at, and the first without their dead cells.
+    analysed: Visited,
+    branched: Visited,
+    futures: Visited,
+    symmetry: Option<Symmetry>,
+}
+
 impl Explorer<'_> {
-    /// Explores from a state, to which the schedule leads.
     pub fn explore(
         &self,
-        (start, opening): &(State, Schedule),
+        start: &Prefix,
         budget: &mut Budget,
         sink: &mut impl Sink,
     ) -> Result<(), Stop> {
         let program = self.program;
-        let mut visited = Visited::new(start.clone(), self.focus.goal == Goal::Outcomes);
+        let visited = || Visited::new(start.state.clone());
+        // Swapping threads permutes the outcomes, which only a verdict does not mind.
+        let symmetry = (self.goal != Goal::Outcomes).then(|| Symmetry::new(program));
+        let mut memory = Memory {
+            analysed: visited(),
+            branched: visited(),
+            futures: visited(),
+            symmetry,
+        };
         let mut stack: Vec<Branch> = Vec::new();
-        let mut driver = Driver::new(program, start.clone());
+        let mut driver = Driver::new(program, start.state.clone());
         loop {
             budget.check_time(self.time_share).map_err(Stop::Limit)?;
-            let choices = self.advance(&mut driver, &mut visited, sink.best())?;
+            let choices = if budget.options.reduce {
+                self.reduced_choices(
+                    &mut driver,
+                    &mut memory,
+                    budget,
+                    sink.best(),
+                    stack.is_empty(),
+                )?
+            } else {
+                let is_new = memory
+                    .branched
+                    .insert(&driver.state, self.detail(Verdict::Ok));
+                is_new.then(|| driver.enabled())
+            };
             let Driver {
                 state,
                 schedule: steps,
                 ..
             } = driver;
-            if choices.as_ref().is_some_and(Vec::is_empty) {
-                let parts = || stack.iter().map(|branch| &branch.steps).chain([&steps]);
-                sink.accept(&state, || parts().fold(opening.clone(), Schedule::then))?;
-            }
-            if let Some(choices) = choices {
+            if let Some(mut choices) = choices {
+                if choices.is_empty() {
+                    let parts = || stack.iter().map(|branch| &branch.steps).chain([&steps]);
+                    sink.accept(&state, || {
+                        parts().fold(start.schedule.clone(), Schedule::then)
+                    })?;
+                }
                 let bytes = stack.last().map_or(0, |below| below.bytes) + size_of_state(&state);
+                let stored = memory.analysed.bytes + memory.branched.bytes + memory.futures.bytes;
                 budget
-                    .add_state(visited.bytes + bytes + sink.bytes())
+                    .add_state(stored + bytes + sink.bytes())
                     .map_err(Stop::Limit)?;
+                choices.reverse();
                 stack.push(Branch {
                     state,
                     steps,
@@ -81,158 +116,116 @@ impl Explorer<'_> {
                     bytes,
                 });
             }
-            let (branch, thread) = loop {
-                let Some(branch) = stack.last_mut() else {
-                    return Ok(());
-                };
-                match branch.choices.pop() {
-                    Some(thread) => break (&*branch, thread),
-                    None => drop(stack.pop()),
-                }
+            while stack.pop_if(|branch| branch.choices.is_empty()).is_some() {}
+            let Some(branch) = stack.last_mut() else {
+                return Ok(());
             };
+            let thread = branch
+                .choices
+                .pop()
+                .expect("a branch on the stack has a choice left");
             driver = Driver::new(program, branch.state.clone());
-            self.watching(|observer| driver.step(thread, observer, |_, _| true))?;
+            driver.step(thread, &mut (), |_, _| true);
         }
     }
 
-    /// Takes the steps that come before the first choice.
-    pub fn opening(&self, start: &State) -> Result<(State, Schedule), Stop> {
-        let mut driver = Driver::new(self.program, start.clone());
-        self.advance(
-            &mut driver,
-            &mut Visited::new(start.clone(), false),
-            Verdict::Ok,
-        )?;
-        Ok((driver.state, driver.schedule))
+    fn detail(&self, best: Verdict) -> Detail {
+        match self.goal {
+            Goal::Outcomes => Detail::Output,
+            _ if best < Verdict::Error => Detail::Errors,
+            _ => Detail::Positions,
+        }
     }
 
-    /// Takes every step that needs no choice. Returns the threads to choose among, last first, or
-    /// nothing if the state is known or the goal is out of reach.
-    fn advance(
+    /// Takes every step that needs no choice. Returns the threads to choose among, or nothing if the
+    /// state is known or the goal is out of reach.
+    fn reduced_choices(
         &self,
         driver: &mut Driver,
-        visited: &mut Visited,
+        memory: &mut Memory,
+        budget: &Budget,
         best: Verdict,
+        is_first: bool,
     ) -> Result<Option<Vec<ThreadId>>, Stop> {
-        let program = self.program;
-        let enabled = |state: &State| {
-            Vec::from_iter(
-                program
-                    .thread_ids()
-                    .rev()
-                    .filter(|&id| state.enabled(program, id).is_some()),
-            )
-        };
-        let Some(graph) = self.graph else {
-            return Ok(visited
-                .insert(&driver.state)
-                .then(|| enabled(&driver.state)));
-        };
-        let run = |driver: &mut Driver, reduction: Option<&Reduction>| {
-            let is_eager = |state: &State, thread, op| match reduction {
-                Some(reduction) => reduction.is_eager(program, graph, state, thread, op),
-                None => is_settled(program, graph, state, thread, op),
-            };
-            self.watching(|observer| driver.run(program.thread_ids(), observer, is_eager))
-        };
-        run(driver, None)?;
-        if driver.state.is_final(program) {
-            return Ok(Some(Vec::new()));
-        } else if !visited.insert(&driver.state) {
-            return Ok(None);
-        }
-        let forecast = Forecast::new(program, graph, &driver.state, self.focus);
-        if !forecast.is_open(best) {
-            return Ok(None);
-        }
-        let lasting = forecast.reduction();
-        let mut near = None;
-        let before = driver.steps;
+        let detail = self.detail(best);
         loop {
-            let reduction = near.as_ref().unwrap_or(&lasting);
-            run(driver, Some(reduction))?;
-            if reduction.has_expired(&driver.state) {
-                near = None;
-                continue;
+            if driver.state.is_final(self.program) {
+                return Ok(Some(Vec::new()));
             }
-            let choices = self.choices(graph, &driver.state, reduction, enabled(&driver.state));
-            // A forecast costs as much as the program is large, so one serves until there is a real choice.
-            if let [only] = choices[..] {
-                self.watching(|observer| driver.step(only, observer, |_, _| true))?;
-            } else if near.is_none()
-                && let Some(found) = until_barrier(program, graph, &driver.state, self.focus)
+            if !memory.analysed.insert(&driver.state, detail) {
+                return Ok(None);
+            }
+            let analysis = Analysis::new(self.program, &driver.state);
+            if !analysis.is_open(self.goal, best) {
+                return Ok(None);
+            }
+            if let Some(live) = analysis.live_cells()
+                && !memory.futures.insert_live(&driver.state, detail, &live)
             {
-                near = Some(found);
-            } else {
-                return Ok(
-                    (driver.steps == before || visited.insert(&driver.state)).then_some(choices)
-                );
+                return Ok(None);
+            }
+            let before = driver.steps;
+            let reduction = Reduction::new(&analysis, self.goal, best);
+            let choices = advance(driver, &reduction, memory.symmetry.as_ref(), || {
+                budget.check_time(self.time_share)
+            })?;
+            // An analysis costs as much as the program is large, so one serves until the next choice.
+            // Before the first, a fresh one may show that there is none to make.
+            if choices.is_empty() {
+                return Ok(Some(choices));
+            } else if !is_first || driver.steps == before {
+                return Ok(memory
+                    .branched
+                    .insert(&driver.state, detail)
+                    .then_some(choices));
             }
         }
     }
+}
 
-    /// The enabled threads of the smallest independent group, less those that another stands for.
-    fn choices(
-        &self,
-        graph: &CallGraph,
-        state: &State,
-        reduction: &Reduction,
-        mut enabled: Vec<ThreadId>,
-    ) -> Vec<ThreadId> {
-        // Swapping two twins that are at one place, and so hold nothing, permutes the outcomes.
-        if self.focus.goal != Goal::Outcomes {
-            let mut seen = FxHashSet::default();
-            enabled.reverse();
-            enabled.retain(|&id| {
-                let thread = state.thread(id);
-                !graph.threads[id.index()].is_interchangeable
-                    || seen.insert((&thread.stack, thread.pending, &thread.failed_entries))
-            });
-            enabled.reverse();
-        }
-        let mut sizes: FxHashMap<u32, usize> = FxHashMap::default();
-        for id in enabled.iter() {
-            *sizes.entry(reduction.groups[id.index()]).or_default() += 1;
-        }
-        let smallest = sizes
-            .into_iter()
-            .map(|(group, size)| (size, group))
-            .min()
-            .map(|(_, group)| group);
-        enabled.retain(|id| Some(reduction.groups[id.index()]) == smallest);
-        enabled
-    }
-
-    fn watching<T>(&self, steps: impl FnOnce(&mut Watch) -> T) -> Result<(), Stop> {
-        let mut watch = Watch {
-            assertion_failed: false,
+/// Takes every step that needs no choice, and returns the fewest threads to choose among.
+pub fn advance(
+    driver: &mut Driver,
+    reduction: &Reduction,
+    symmetry: Option<&Symmetry>,
+    check_time: impl Fn() -> Result<(), Limit>,
+) -> Result<Vec<ThreadId>, Stop> {
+    loop {
+        check_time().map_err(Stop::Limit)?;
+        driver.run(driver.program.thread_ids(), &mut (), |state, thread, op| {
+            reduction.needs_no_choice(state, thread, op)
+        });
+        let enabled = driver.enabled();
+        let mut sets = match enabled.len() {
+            0 => return Ok(enabled),
+            1 => vec![enabled],
+            _ => reduction.persistent_sets(&driver.state),
         };
-        steps(&mut watch);
-        if watch.assertion_failed && self.focus.trusting {
-            Err(Stop::Betrayed)
-        } else {
-            Ok(())
+        // No such set depends on another, so all that have one thread can move.
+        let alone: Vec<_> = sets
+            .iter()
+            .filter(|set| set.len() == 1)
+            .map(|set| set[0])
+            .collect();
+        for &thread in &alone {
+            driver.step(thread, &mut (), |_, _| true);
         }
-    }
-}
-
-struct Watch {
-    assertion_failed: bool,
-}
-
-impl Observer for Watch {
-    fn observe(&mut self, _: &Thread, event: Event) {
-        self.assertion_failed |= matches!(
-            event,
-            Event::Threw(Throwable::AssertionError)
-                | Event::Did(
-                    Op {
-                        action: Action::Pin,
-                        ..
-                    },
-                    Err(_)
-                )
-        );
+        if !alone.is_empty() {
+            continue;
+        }
+        if let Some(symmetry) = symmetry {
+            for set in &mut sets {
+                symmetry.reduce(&driver.state, set);
+            }
+        }
+        let smallest = sets
+            .into_iter()
+            .min_by_key(|set| (set.len(), set[0]))
+            .expect("some set has an enabled thread");
+        if smallest.len() > 1 {
+            return Ok(smallest);
+        }
+        driver.step(smallest[0], &mut (), |_, _| true);
     }
 }
 

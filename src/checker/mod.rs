@@ -7,21 +7,23 @@ pub mod compare;
 pub(crate) mod driver;
 mod explore;
 mod probe;
+mod replay;
 mod shrink;
+mod symmetry;
 pub(crate) mod visited;
 
 use std::collections::BTreeMap;
 
-use analysis::{CallGraph, Focus, Goal};
+use analysis::Goal;
 pub use budget::{Limit, Options};
 use explore::{Explorer, Sink, Stop};
+pub(crate) use replay::Replayed;
 
 use crate::model::program::Program;
 use crate::model::rules::{Outcome, State, Verdict};
 pub use crate::model::schedule::Run;
 use crate::model::schedule::Schedule;
 use crate::scenario::Scenario;
-use crate::support::error::Result;
 
 /// What [`Scenario::check`] found.
 #[derive(Clone, Debug)]
@@ -81,7 +83,7 @@ impl Scenario {
         self.check_from(&State::new(self.program()), options)
     }
 
-    /// For tests: a forecast must hold in any state, and a search from the start meets only a few.
+    /// For tests: the analysis must hold in any state, and a search from the start meets only a few.
     #[doc(hidden)]
     pub fn check_from(&self, start: &State, options: &Options) -> Check {
         check::check(self.program(), start, options)
@@ -95,37 +97,31 @@ impl Scenario {
     #[doc(hidden)]
     pub fn outcomes_from(&self, start: State, options: &Options) -> Outcomes {
         let program = &**self.program();
-        let graph = options.reduce.then(|| CallGraph::new(program, true));
-        let focus = Focus {
-            goal: Goal::Outcomes,
-            trusting: false,
-        };
         let mut budget = budget::Budget::new(options);
         let mut all = Distinct {
             program,
             found: BTreeMap::new(),
             bytes: 0,
         };
-        let ended = Explorer {
+        let explorer = Explorer {
             program,
-            graph: graph.as_ref(),
-            focus,
+            goal: Goal::Outcomes,
             time_share: 1.0,
-        }
-        .explore(&(start, Schedule::new(program)), &mut budget, &mut all);
+        };
+        let start = driver::Prefix {
+            state: start,
+            schedule: Schedule::new(program),
+        };
+        let ended = explorer.explore(&start, &mut budget, &mut all);
         let mut runs: Vec<_> = all
             .found
             .into_iter()
-            .map(|(outcome, schedule)| Run { outcome, schedule })
+            .map(|(outcome, schedule)| Run::sealed(program, outcome, schedule))
             .collect();
         runs.sort_by_key(|run| std::cmp::Reverse(run.outcome.verdict));
         Outcomes {
             runs,
-            limit: if let Err(Stop::Limit(limit)) = ended {
-                Some(limit)
-            } else {
-                None
-            },
+            limit: Stop::limit(ended),
             states: budget.states,
         }
     }
@@ -134,18 +130,7 @@ impl Scenario {
     pub(crate) fn run_in_turn(&self) -> Run {
         let mut driver = driver::Driver::new(self.program(), State::new(self.program()));
         driver.finish();
-        Run {
-            outcome: Outcome::of(self.program(), &driver.state),
-            schedule: driver.schedule,
-        }
-    }
-
-    /// Repeats one schedule exactly. A schedule of another scenario is an error.
-    pub fn replay(&self, schedule: &Schedule) -> Result<Outcome> {
-        Ok(Outcome::of(
-            self.program(),
-            &schedule.replay(self.program(), &mut ())?,
-        ))
+        Run::new(self.program(), &driver.state, driver.schedule)
     }
 }
 

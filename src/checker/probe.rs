@@ -4,21 +4,23 @@ use crate::support::id::Id;
 use std::collections::BinaryHeap;
 
 use fastrand::Rng;
+use rustc_hash::FxHashSet;
 
 use super::driver::Driver;
 use crate::model::program::{CellId, ThreadId};
-use crate::model::rules::{Action, Activity, Op, State, word};
+use crate::model::rules::{Activity, Cells, FREE, Op, Role, State};
 
 /// Aims at a cycle of `locks`: brings each thread to the step that approaches them, lets each take
 /// some and stop, and then lets all go on. The first attempt is in the scenario's order, one lock each.
 pub fn at_cycle(
     driver: &mut Driver,
     locks: &[CellId],
-    approaches: impl Fn(Activity) -> bool,
+    around: &FxHashSet<Activity>,
     attempt: usize,
     random: &mut Rng,
 ) {
-    let mut threads: Vec<_> = driver.program.thread_ids().collect();
+    let program = driver.program;
+    let mut threads: Vec<_> = program.thread_ids().collect();
     let mut wanted = vec![1; threads.len()];
     if attempt > 0 {
         random.shuffle(&mut threads);
@@ -32,15 +34,15 @@ pub fn at_cycle(
             .thread(thread)
             .stack
             .get(2)
-            .is_none_or(|step| !approaches(step.activity))
+            .is_none_or(|step| !around.contains(&step.activity))
     };
     driver.run(threads.iter().copied(), &mut (), |state, thread, _| {
         is_away(state, thread)
     });
     driver.run(threads, &mut (), |state, thread, op| {
-        let takes = op.action == Action::Acquire
-            && state.cells[op.cell.index()] == word::FREE
-            && locks.binary_search(&op.cell).is_ok();
+        let is_lock = matches!(op.footprint(program).role, Role::Enter | Role::Claim);
+        let takes =
+            is_lock && state.cells.get(op.cell) == FREE && locks.binary_search(&op.cell).is_ok();
         let wanted = &mut wanted[thread.index()];
         let goes = *wanted > 0 || is_away(state, thread);
         *wanted = wanted.saturating_sub(takes.into());

@@ -6,7 +6,7 @@
 
 use super::driver::Driver;
 use crate::model::program::{Program, ThreadId};
-use crate::model::rules::{Action, Op, State, Verdict};
+use crate::model::rules::{Action, Op, State, Verdict, WaitFor};
 use crate::model::schedule::Schedule;
 use crate::support::id::Id;
 
@@ -27,7 +27,7 @@ struct Turn {
 pub fn shrink(program: &Program, start: &State, schedule: Schedule) -> (Schedule, State) {
     let (mut plan, end) = plan(program, start, &schedule);
     let verdict = Verdict::of(program, &end);
-    let cycle = end.wait_cycle(program);
+    let cycle = WaitFor::new(program, &end).cycle();
     let length = 1 + schedule
         .runs
         .iter()

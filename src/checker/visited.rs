@@ -9,20 +9,27 @@ use crate::model::rules::State;
 pub struct Visited {
     /// Only what differs from this state is stored.
     base: State,
-    with_output: bool,
     seen: FxHashSet<Box<[u8]>>,
     scratch: Encoder,
     pub bytes: usize,
+}
+
+/// How much of a thread tells two states apart.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Detail {
+    /// Only what bears on how it goes on.
+    Positions,
+    Errors,
+    Output,
 }
 
 /// What the allocator and the table add to each state.
 const OVERHEAD: usize = 64;
 
 impl Visited {
-    pub fn new(base: State, with_output: bool) -> Self {
+    pub fn new(base: State) -> Self {
         Self {
             base,
-            with_output,
             seen: FxHashSet::default(),
             scratch: Encoder(Vec::new()),
             bytes: 0,
@@ -30,38 +37,49 @@ impl Visited {
     }
 
     /// Returns whether the state is new.
-    pub fn insert(&mut self, state: &State) -> bool {
-        self.insert_with(state, std::iter::empty())
+    pub fn insert(&mut self, state: &State, detail: Detail) -> bool {
+        self.scratch.0.clear();
+        self.finish(state, detail, |_| true)
+    }
+
+    /// The same, but for the cells that are not `live`.
+    pub fn insert_live(&mut self, state: &State, detail: Detail, live: &[bool]) -> bool {
+        self.scratch.0.clear();
+        self.finish(state, detail, |cell| live[cell])
     }
 
     /// The same for a state with flags beside it, of which there are always as many.
     pub fn insert_with(&mut self, state: &State, flags: impl Iterator<Item = bool>) -> bool {
+        self.scratch.0.clear();
+        self.scratch.0.extend(flags.map(u8::from));
+        self.finish(state, Detail::Output, |_| true)
+    }
+
+    fn finish(&mut self, state: &State, detail: Detail, counts: impl Fn(usize) -> bool) -> bool {
         let out = &mut self.scratch;
-        out.0.clear();
-        out.0.extend(flags.map(u8::from));
         let mut last = 0;
-        for (number, (value, _)) in (1..)
-            .zip(state.cells.iter().zip(&self.base.cells))
-            .filter(|(_, (value, base))| value != base)
-        {
-            (number - std::mem::replace(&mut last, number), value).hash(out);
+        for (cell, (value, base)) in state.cells.iter().zip(&self.base.cells).enumerate() {
+            if value != base && counts(cell) {
+                (cell + 1 - last, value).hash(out);
+                last = cell + 1;
+            }
         }
         out.write_u32(0);
-        for (thread, _) in state
-            .threads
-            .iter()
-            .zip(&self.base.threads)
-            .filter(|(thread, base)| thread != base)
-        {
-            (
-                thread.id,
-                &thread.stack,
-                thread.pending,
-                thread.error,
-                &thread.failed_entries,
-            )
-                .hash(out);
-            if self.with_output {
+        for (thread, base) in state.threads.iter().zip(&self.base.threads) {
+            if thread == base {
+                continue;
+            }
+            (thread.id, &thread.stack, thread.pending).hash(out);
+            if !thread.stack.is_empty() {
+                thread.private.hash(out);
+            }
+            let error = if detail >= Detail::Errors {
+                thread.error
+            } else {
+                None
+            };
+            error.hash(out);
+            if detail == Detail::Output {
                 (&thread.output, &thread.arguments).hash(out);
             }
         }
@@ -111,9 +129,9 @@ mod tests {
             states in prop::collection::vec(prop::array::uniform3(prop::sample::select(&[0, 1, 127, 128, 129, 256, 1 << 14, u32::MAX][..])), 0..300),
         ) {
             let state = |cells: [u32; 3]| State { cells: cells.into(), threads: Vec::new() };
-            let (mut visited, mut seen) = (Visited::new(state([0, 1, 128]), false), FxHashSet::default());
+            let (mut visited, mut seen) = (Visited::new(state([0, 1, 128])), FxHashSet::default());
             for cells in states {
-                prop_assert_eq!(visited.insert(&state(cells)), seen.insert(cells));
+                prop_assert_eq!(visited.insert(&state(cells), Detail::Output), seen.insert(cells));
             }
         }
     }

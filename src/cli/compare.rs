@@ -13,7 +13,7 @@ use super::search::SearchArgs;
 use crate::model::program::LoaderId;
 use crate::report::summary::Agreement;
 use crate::report::{html, policies};
-use crate::scenario::MAX_THREADS;
+use crate::scenario::{MAX_THREADS, Policy};
 use crate::support::terminal::Terminal;
 
 /// Decide and time a scenario under each locking policy
@@ -27,6 +27,9 @@ pub struct Compare {
     /// Sweep the number of threads: the `count` of each thread that has one, or else the first N threads
     #[arg(long, value_name = "N,N,...", value_delimiter = ',', value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_THREADS)))]
     threads: Vec<u32>,
+    /// Also try the policies that this TOML file has, each a `[[policy]]` with a `load_class`
+    #[arg(long, value_name = "FILE")]
+    policies: Option<std::path::PathBuf>,
     /// How many seeded schedules to time
     #[arg(long, value_name = "N", default_value_t = 25, value_parser = clap::value_parser!(u32).range(1..=100_000))]
     repeat: u32,
@@ -40,6 +43,10 @@ pub struct Compare {
 impl Compare {
     pub fn run(self, out: &mut Out) -> Result<Exit, Failure> {
         let written = self.scenario.open()?;
+        let own = match &self.policies {
+            Some(path) => Policy::open(path)?,
+            None => Vec::new(),
+        };
         let options = self.search.options();
         if written.program().loaders.len() == LoaderId::APP.index() + 1 {
             note(
@@ -58,7 +65,7 @@ impl Compare {
             .unwrap_or_else(|| vec![written.clone()])
         {
             let found = with_spinner(&scenario, &options, || {
-                scenario.compare(&options, self.repeat)
+                scenario.compare_with(&own, &options, self.repeat)
             })?;
             // Other policies are expected to fail. What the scenario expects is of itself, as it is written.
             // With another number of threads, it may do better.

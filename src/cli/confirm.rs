@@ -14,7 +14,9 @@ use super::search::SearchArgs;
 use crate::checker::{Limit, Options};
 use crate::confirm::Workspace;
 use crate::confirm::scenario::{Experiment, JvmResult};
+use crate::confirm::scenario::{Miss, NoPlan};
 use crate::java::classpath::Jdk;
+use crate::model::program::Profile;
 use crate::model::rules::{Threads, Verdict};
 use crate::report::summary::Agreement;
 use crate::report::{confirmation, text};
@@ -119,13 +121,7 @@ impl Confirm {
             for (((_, experiment), jvm_result), limit) in
                 experiments.iter().zip(&jvm_results).zip(limits)
             {
-                exit = exit.max(self.report(
-                    out,
-                    experiment,
-                    jvm_result,
-                    limit,
-                    jdk.jre_lib().is_some(),
-                )?);
+                exit = exit.max(self.report(out, experiment, jvm_result, limit, jdk.feature())?);
                 progress.advance();
             }
             out.flush()?;
@@ -145,7 +141,7 @@ impl Confirm {
         let mut runs = Vec::from_iter(
             self.schedule
                 .as_ref()
-                .map(|schedule| replayed(&scenario, schedule))
+                .map(|schedule| replayed(&scenario, schedule).map(|(_, run)| run))
                 .transpose()?,
         );
         let mut limit = None;
@@ -187,7 +183,7 @@ impl Confirm {
             return Ok(None);
         }
         let forced = if self.every_outcome { runs.len() } else { 1 };
-        let experiment = Experiment::new(scenario, runs, forced, self.repeat)?;
+        let experiment = Experiment::new(scenario, runs, forced, self.repeat, options.max_memory)?;
         Ok(Some(Prepared {
             source: experiment.source(class)?,
             experiment,
@@ -201,7 +197,7 @@ impl Confirm {
         experiment: &Experiment,
         jvm_result: &JvmResult,
         limit: Option<Limit>,
-        is_8: bool,
+        jdk: Option<u32>,
     ) -> io::Result<Exit> {
         let scenario = &experiment.scenario;
         let worst = experiment.forced().next();
@@ -212,7 +208,7 @@ impl Confirm {
         if self.format == Format::Json {
             let missed = misses.iter().map(|miss| json::Miss {
                 model: &miss.wanted,
-                jvm: miss.observed.as_ref(),
+                jvm: miss.observed.as_ref().ok(),
             });
             let result = json::Confirmation {
                 scenario: scenario.path().to_string_lossy(),
@@ -260,15 +256,23 @@ impl Confirm {
                 text::threads(out, worst)?;
             }
             confirmation::differences(out, jvm_result)?;
-            if !confirmed && is_8 != (scenario.program().jdk == 8) {
+            let profile = scenario.program().profile;
+            if let Some(jdk) = jdk
+                && !confirmed
+                && !profile.has_rules_of(Profile::of(jdk))
+            {
                 writeln!(
                     out,
-                    "  JDK 8 has rules of its own, and the scenario has `jdk = {}`",
-                    scenario.program().jdk
+                    "  this JVM is JDK {jdk}, whose rules differ from those of the scenario's `jdk = {}`",
+                    profile.version
                 )?;
             }
         }
         let agreement = Agreement::of(scenario, Some(verdict), limit.is_none());
+        let gave_up = |miss: &Miss| matches!(miss.observed, Err(NoPlan::LimitReached));
+        if !confirmed && surprises.is_empty() && misses.iter().all(gave_up) {
+            return Ok(Exit::Inconclusive.max(agreement.into()));
+        }
         Ok(Exit::found_if(!confirmed).max(agreement.into()))
     }
 }

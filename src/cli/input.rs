@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::console::note;
-use crate::checker::Run;
+use crate::checker::{Replayed, Run};
 use crate::model::schedule::Schedule;
 use crate::scenario::Scenario;
 use crate::support::error::{Error, ErrorKind, Result};
@@ -77,16 +77,24 @@ fn files_at(path: &Path) -> Result<Vec<PathBuf>> {
     }
 }
 
-/// Replays the value of a `--schedule` option.
-pub fn replayed(scenario: &Scenario, argument: &str) -> Result<Run> {
+/// Replays the value of a `--schedule` option. Returns the run, and the scenario under the rules that it follows.
+pub fn replayed(scenario: &Scenario, argument: &str) -> Result<(Scenario, Run)> {
     let schedule = match argument.strip_prefix('@') {
         Some(path) => read_schedule(path).map_err(|error| error.at(path, None))?,
         None => argument.parse()?,
     };
-    let outcome = scenario
-        .replay(&schedule)
-        .map_err(|error| error.at(scenario.path(), None))?;
-    Ok(Run { outcome, schedule })
+    match scenario
+        .replay_stored(&schedule)
+        .map_err(|error| error.at(scenario.path(), None))?
+    {
+        Replayed::Run(run) => Ok((scenario.clone(), run)),
+        Replayed::UnderOldRules(old, run) => {
+            super::console::note(
+                "note: this v1 schedule is replayed under the rules that it was stored with; no run under today's was found to have its outcome",
+            );
+            Ok((old, run))
+        }
+    }
 }
 
 fn read_schedule(path: &str) -> Result<Schedule> {

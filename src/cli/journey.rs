@@ -41,15 +41,17 @@ pub struct Journey {
 impl Journey {
     pub fn run(self, out: &mut Out) -> Result<Exit, Failure> {
         let scenario = self.scenario()?;
-        let program = scenario.program();
-        let schedule = match &self.schedule {
-            Some(schedule) => replayed(&scenario, schedule)?.schedule,
-            None => scenario.run_in_turn().schedule,
+        let (scenario, run) = match &self.schedule {
+            Some(schedule) => replayed(&scenario, schedule)?,
+            None => (scenario.clone(), scenario.run_in_turn()),
         };
+        let program = scenario.program();
         let mut stops = Vec::new();
-        let state = schedule.replay(program, &mut |thread: &Thread, event| {
-            stops.extend(journey::stop(program, &self.class, thread, &event))
-        })?;
+        let state = run
+            .schedule
+            .replay(program, &mut |thread: &Thread, event| {
+                stops.extend(journey::stop(program, &self.class, thread, &event))
+            })?;
         stops.extend(
             state
                 .threads

@@ -111,7 +111,7 @@ fn tell(out: &mut Terminal, scenario: &Scenario, run: &checker::Run) -> io::Resu
 /// Repeat one schedule exactly
 #[derive(Args)]
 #[command(
-    after_help = "Examples:\n  clinch replay plugin.toml --schedule v1-0a1b2c3d-1x12.2x30\n  clinch replay plugin.toml --schedule @run.json --format html > run.html"
+    after_help = "Examples:\n  clinch replay plugin.toml --schedule v2-0a1b2c3d-1x12.2x30\n  clinch replay plugin.toml --schedule @run.json --format html > run.html"
 )]
 pub struct Replay {
     #[command(flatten)]
@@ -127,7 +127,7 @@ pub struct Replay {
 impl Replay {
     pub fn run(self, out: &mut Out) -> Result<Exit, Failure> {
         let scenario = self.scenario.open()?;
-        let run = replayed(&scenario, &self.schedule)?;
+        let (scenario, run) = replayed(&scenario, &self.schedule)?;
         let verdict = run.outcome.verdict;
         let is_expected = run.outcome.verdict == scenario.expected();
         match self.format {

@@ -52,11 +52,6 @@ impl Workspace {
         self.folder.path()
     }
 
-    /// Whether the JDK is 12 or later, whose `java.security.manager` property can say `disallow`.
-    pub fn can_disallow_security(&self) -> bool {
-        self.jdk.feature().is_some_and(|feature| feature >= 12)
-    }
-
     /// Compiles into the folder `classes`.
     pub fn compile(&self, sources: &[JavaSource]) -> Result<()> {
         let files: Vec<_> = sources

@@ -2,8 +2,10 @@
 
 use crate::java::Throwable;
 use crate::java::hierarchy::Hierarchy;
-use crate::model::program::{BindingId, Cell, CellId, ClassId, LoaderId, Owner, Program, SiteId};
-use crate::model::rules::{Action, Activity, Event, Frame, Stage, Thread, word};
+use crate::model::program::{
+    BindingId, BodyId, Cell, CellId, ClassId, LoaderId, Owner, Program, SiteId,
+};
+use crate::model::rules::{Action, Activity, DONE, Event, FREE, Frame, Stage, Thread};
 use crate::support::diagnostic::nearest;
 use crate::support::id::Id;
 
@@ -27,6 +29,22 @@ pub fn lock(program: &Program, cell: CellId) -> String {
             program[program[id].loader].name, program[id].name
         ),
         &Cell::Stripe(loader, stripe) => format!("{}'s lock stripe {stripe}", program[loader].name),
+        Cell::PackageLock(loader, package) if package.is_empty() => {
+            format!("{}'s lock for the unnamed package", program[*loader].name)
+        }
+        Cell::PackageLock(loader, package) => {
+            format!("{}'s lock for package {package}", program[*loader].name)
+        }
+        Cell::Writer(name) => format!("write lock {name}"),
+        Cell::Counter if let Cell::Writer(name) = &program[cell.counted()] => {
+            format!("read lock {name}")
+        }
+        Cell::Latch(name) => format!("latch {name}"),
+        &Cell::Notifications(monitor) => format!("a notification on {}", lock(program, monitor)),
+        &Cell::Loading(id) => format!(
+            "the VM's request to {} for {}",
+            program[program[id].loader].name, program[id].name
+        ),
         Cell::GlobalLock => "the global loading lock".to_owned(),
         &Cell::LinkLock(id) => format!("the link lock of {}", class(program, id)),
         &Cell::Initialization(id) => format!("the initialization of {}", class(program, id)),
@@ -35,14 +53,17 @@ pub fn lock(program: &Program, cell: CellId) -> String {
     }
 }
 
-/// The step that a frame is at, if it is code of the scenario.
-pub fn site(program: &Program, frame: &Frame) -> Option<SiteId> {
-    let Activity::Body(body) = frame.activity else {
-        return None;
-    };
-    if frame.stage == Stage::Leave {
-        return None;
+/// The code that a frame runs, if the scenario has it as steps.
+pub fn written_body(program: &Program, frame: &Frame) -> Option<BodyId> {
+    match frame.activity {
+        Activity::LoadClass(id) if program[program[id].loader].locking.is_some() => None,
+        _ => frame.body(program),
     }
+}
+
+/// The step that a frame is at.
+pub fn site(program: &Program, frame: &Frame) -> Option<SiteId> {
+    let body = written_body(program, frame).filter(|_| frame.stage != Stage::Leave)?;
     program[body]
         .code
         .get(frame.index as usize)
@@ -58,12 +79,20 @@ pub fn frame(program: &Program, frame: &Frame) -> Option<String> {
             Owner::Thread(_) => "run".to_owned(),
             &Owner::Clinit(id) => format!("{}.<clinit>", program[id].name),
             Owner::Method(id, name) => format!("{}.{name}", program[*id].name),
+            &Owner::LoadClass(id) => call(program[id].loader, "loadClass", &program[id].name)?,
             &Owner::Verifier(id) => format!("(verifying {})", program[id].name),
         }),
         Activity::Resolve(id) => Some(format!(
             "(the VM asks {} for {})",
             program[program[id].loader].name, program[id].name
         )),
+        Activity::CheckDomain(cell) if frame.stage == Stage::Lock => {
+            let binding = &program[program.validated(cell)];
+            Some(format!(
+                "(the VM checks this protection domain's first use of {} in {})",
+                binding.name, program[binding.loader].name
+            ))
+        }
         Activity::LoadClass(id) => call(program[id].loader, "loadClass", &program[id].name),
         Activity::Define(id) => call(program[id].loader, "defineClass", &program[id].name),
         Activity::Initialize(id) if frame.stage == Stage::Supertype => Some(format!(
@@ -78,35 +107,48 @@ pub fn frame(program: &Program, frame: &Frame) -> Option<String> {
 pub fn event(program: &Program, thread: &Thread, event: &Event) -> Option<String> {
     Some(match event {
         &Event::Did(op, Ok(old)) => match (op.action, &program[op.cell]) {
-            (Action::Acquire, _) if old != word::FREE => return None,
-            (Action::Acquire, &Cell::Initialization(id)) => {
+            (Action::Enter | Action::Claim, _) if old != FREE => return None,
+            (_, Cell::Loading(_)) => return None,
+            (Action::Claim, &Cell::Initialization(id)) => {
                 format!("starts initializing {}", class(program, id))
             }
-            (Action::Acquire, _) => format!("locks {}", lock(program, op.cell)),
-            (Action::Release(word::DONE), &Cell::Initialization(id)) => {
+            (Action::Enter, Cell::Writer(name)) => {
+                format!("is first in line for write lock {name}")
+            }
+            (Action::AwaitReaders, _) => format!("locks {}", lock(program, op.cell.counted())),
+            (Action::EnterRead, _) => format!("locks {}", lock(program, op.cell.counter())),
+            (Action::Enter, _) => format!("locks {}", lock(program, op.cell)),
+            (Action::Notify, &Cell::Notifications(monitor)) => {
+                format!("notifies {}", lock(program, monitor))
+            }
+            (Action::AwaitNotification(_), _) => "is notified".to_owned(),
+            (Action::OpenLatch, _) => format!("signals {}", lock(program, op.cell)),
+            (Action::AwaitLatch, _) => format!("passes {}", lock(program, op.cell)),
+            (Action::Finish(DONE), &Cell::Initialization(id)) => {
                 format!("has initialized {}", class(program, id))
             }
-            (Action::Release(_), &Cell::Initialization(id)) => {
+            (Action::Finish(_), &Cell::Initialization(id)) => {
                 format!("fails to initialize {}", class(program, id))
             }
-            (Action::Release(_), Cell::Status(_)) => thread
+            (Action::End, _) => thread
                 .top()
-                .thrown
+                .saved
+                .err()
                 .map_or("ends".to_owned(), |thrown| format!("dies of {thrown:?}")),
-            (Action::Release(_), _) => format!("unlocks {}", lock(program, op.cell)),
+            (Action::Exit | Action::ExitRead, _) => format!("unlocks {}", lock(program, op.cell)),
             (Action::Publish(id), _) => format!(
                 "defines {} in {}",
                 program[id].name, program[program[id].loader].name
             ),
             (Action::Read, &Cell::Dictionary(id))
-                if old == word::FREE && is_unguarded(program, thread, id) =>
+                if old == FREE && is_unguarded(program, thread, id) =>
             {
                 format!(
                     "finds {} not loaded in {}",
                     program[id].name, program[program[id].loader].name
                 )
             }
-            (Action::Read, Cell::Static(id, field)) => {
+            (Action::Read | Action::Assert(_) | Action::Compare(_), Cell::Static(id, field)) => {
                 format!("reads {}.{field} = {}", program[*id].name, old as i32)
             }
             (Action::Write(value), Cell::Static(id, field)) => {
@@ -114,9 +156,10 @@ pub fn event(program: &Program, thread: &Thread, event: &Event) -> Option<String
             }
             (Action::Start, &Cell::Status(other)) => format!("starts {}", program[other].name),
             (Action::Join(other), _) => format!("joins {}", program[other].name),
-            (Action::Drop, &Cell::Root(loader)) => format!("drops {}", program[loader].name),
+            (Action::Refer(_), &Cell::Root(loader)) => format!("drops {}", program[loader].name),
             _ => return None,
         },
+        &Event::Refuted(op, old) => return self::event(program, thread, &Event::Did(op, Ok(old))),
         &Event::Waits(cell) if cell == program[thread.id].status => {
             "waits to be started".to_owned()
         }
@@ -129,7 +172,18 @@ pub fn event(program: &Program, thread: &Thread, event: &Event) -> Option<String
 
 /// Whether this is `findLoadedClass` under no lock, whose answer can go stale.
 fn is_unguarded(program: &Program, thread: &Thread, id: BindingId) -> bool {
-    thread.top().activity == Activity::LoadClass(id) && program[id].lock.is_none()
+    let is_part = |frame: &&Frame| {
+        frame
+            .body(program)
+            .is_some_and(|body| program[body].owner == Owner::LoadClass(id))
+    };
+    let mut parts = thread.stack.iter().rev().take_while(is_part).peekable();
+    parts.peek().is_some()
+        && parts.all(|frame| {
+            frame
+                .body(program)
+                .is_some_and(|body| program[body].lock.is_none())
+        })
 }
 
 /// Why an activity threw, when nothing that it called did.
@@ -146,12 +200,16 @@ pub fn cause(
         )
     };
     match (activity, thrown) {
-        (Activity::Entry(id, _), _) => format!(
+        (Activity::Entry(cell), _) => format!(
             "resolving {} failed here before, and that sticks",
+            program[program.entry(cell).binding].name
+        ),
+        (Activity::LoadInstance(id), Throwable::ClassCircularityError) => format!(
+            "this thread is loading {} already, and the loader is not parallel-capable",
             program[id].name
         ),
-        (Activity::Resolve(id), _) => constraint(id),
-        (Activity::LoadClass(id), _) => not_found(program, id),
+        (Activity::Resolve(id) | Activity::LoadInstance(id), _) => constraint(id),
+        (Activity::LoadClass(id), Throwable::ClassNotFoundException) => not_found(program, id),
         (Activity::ResolveSuper(id, _), _) => {
             format!("{} is its own supertype", class(program, id))
         }

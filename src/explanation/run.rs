@@ -7,7 +7,8 @@ use super::{Shape, phrase};
 use crate::java::Throwable;
 use crate::model::program::{Cell, CellId, Owner, Program, SiteId, ThreadId};
 use crate::model::rules::{
-    Action, Activity, Event, Frame, Observer, Op, Stage, State, Status, Thread, word,
+    Action, Activity, DONE, Event, FREE, Frame, HoldKind, Observer, Op, Role, Stage, State, Status,
+    Thread, WaitFor,
 };
 use crate::model::schedule::Run;
 use crate::scenario::Scenario;
@@ -82,7 +83,8 @@ impl Explanation {
             .schedule
             .replay(program, &mut recorder)
             .expect("a run's own schedule replays");
-        let cycle = state.wait_cycle(program).unwrap_or_default();
+        let graph = WaitFor::new(program, &state);
+        let cycle = graph.cycle().unwrap_or_default();
         let in_cycle: FxHashSet<_> = cycle.iter().collect();
         let mut others: Vec<_> = program
             .thread_ids()
@@ -98,7 +100,18 @@ impl Explanation {
             })
             .filter_map(|thread| thread.pending);
         let awaited: FxHashSet<_> = awaited.map(|op| op.cell).collect();
-        let end = |&id: &ThreadId| recorder.end(scenario, &state, id, &awaited);
+        let next: FxHashMap<_, _> = cycle.iter().zip(cycle.iter().cycle().skip(1)).collect();
+        // Threads that are blocked on one cell wait for the same others.
+        let mut blockers = FxHashMap::default();
+        let end = |id: &ThreadId| {
+            let blocked_on = state.thread(*id).pending.map(|op| op.cell);
+            let other = next.get(id).map(|&&next| next).or_else(|| {
+                *blockers
+                    .entry(blocked_on)
+                    .or_insert_with(|| graph.awaited(*id).first().copied())
+            });
+            recorder.end(scenario, state.thread(*id), other, &awaited)
+        };
         let ends: Vec<_> = cycle.iter().chain(&others).filter_map(end).collect();
         let is_duplicate = ends.iter().any(|end| {
             recorder
@@ -107,7 +120,8 @@ impl Explanation {
                 .is_some_and(|throw| throw.is_duplicate)
         });
         let shape = match cycle[..] {
-            [] => Shape::of_failure(&state).or(is_duplicate.then_some(Shape::DuplicateDefinition)),
+            [] => Shape::of_failure(program, &state)
+                .or(is_duplicate.then_some(Shape::DuplicateDefinition)),
             _ => Some(Shape::of_deadlock(program, &state, &cycle)),
         };
         let mut steps = recorder.into_trace(&state);
@@ -154,9 +168,9 @@ impl Observer for Recorder<'_> {
 impl Recorder<'_> {
     fn note_lock(&mut self, thread: &Thread, op: Op, old: u32) {
         let now = self.steps.len();
-        match op.action {
-            Action::Release(_) => self.holdings.entry(op.cell).or_default().1 = now + 1,
-            Action::Acquire => {
+        match op.footprint(self.program).role {
+            Role::Release => self.holdings.entry(op.cell).or_default().1 = now + 1,
+            Role::Enter | Role::Claim => {
                 if self
                     .holdings
                     .get(&op.cell)
@@ -164,7 +178,7 @@ impl Recorder<'_> {
                 {
                     self.waits.push(self.wait(thread, op.cell));
                 }
-                if old == word::FREE {
+                if old == FREE {
                     self.holdings.insert(op.cell, (now, 0));
                 }
             }
@@ -244,17 +258,13 @@ impl Recorder<'_> {
             }
             Event::Ended(activity, Err(thrown)) if !self.throws.contains_key(&thread.id) => {
                 // A parent that lacks a class is no event: the child goes on to look for itself.
-                let is_delegated = matches!(
-                    thread.stack[..],
-                    [
-                        ..,
-                        Frame {
-                            activity: Activity::LoadClass(_),
-                            ..
-                        },
-                        _
-                    ]
-                );
+                let mut callers = thread.stack.iter().rev().skip(1);
+                let is_loader = |frame: &Frame| {
+                    frame
+                        .body(program)
+                        .is_some_and(|body| program[body].owner.is_load_class())
+                };
+                let is_delegated = callers.next().is_some_and(is_loader);
                 if is_delegated && thrown == Throwable::ClassNotFoundException {
                     return;
                 }
@@ -299,9 +309,8 @@ impl Recorder<'_> {
             return Effect::Other;
         };
         match (op.action, &self.program[op.cell]) {
-            (Action::Acquire, _) => Effect::Takes(op.cell),
-            (Action::Release(_), Cell::Status(_)) => Effect::Other,
-            (Action::Release(_), _) => Effect::Releases(op.cell),
+            (Action::Enter | Action::Claim, _) => Effect::Takes(op.cell),
+            (Action::Exit | Action::Finish(_), _) => Effect::Releases(op.cell),
             (Action::Publish(binding), _) => {
                 self.published[op.cell.index()] = true;
                 if self.program[binding].loader.is_builtin() {
@@ -317,27 +326,38 @@ impl Recorder<'_> {
     fn end(
         &self,
         scenario: &Scenario,
-        state: &State,
-        id: ThreadId,
+        thread: &Thread,
+        other: Option<ThreadId>,
         awaited: &FxHashSet<CellId>,
     ) -> Option<ThreadEnd> {
         let program = self.program;
-        let thread = state.thread(id);
+        let id = thread.id;
         let class_name = |class| (self.shorten)(&phrase::class(program, class)).to_owned();
         let lock_name = |cell: CellId| match &program[cell] {
             Cell::Monitor(name) => format!("monitor {}", (self.shorten)(name)),
             _ => phrase::lock(program, cell),
         };
-        let held = thread
-            .stack
-            .iter()
-            .filter_map(|frame| frame.holds)
-            .filter(|cell| awaited.contains(cell));
-        let held = held.map(|cell| match program[cell] {
-            Cell::Initialization(class) => {
-                format!("is initializing {}", class_name(class))
-            }
-            _ => format!("holds {}", lock_name(cell)),
+        // A thread that waits on a monitor has given it up.
+        let given_up = thread.pending.and_then(|op| match program[op.cell] {
+            Cell::Notifications(monitor) => Some(monitor),
+            _ if op.action == Action::Enter => Some(op.cell),
+            _ => None,
+        });
+        let holds = thread.stack.iter().filter_map(|frame| frame.holds);
+        let held = holds.filter(|hold| {
+            awaited.contains(&hold.cell)
+                && Some(hold.cell) != given_up
+                && hold.kind != HoldKind::Write
+        });
+        let is_in_line = |cell: CellId| {
+            thread
+                .pending
+                .is_some_and(|op| op.action == Action::AwaitReaders && op.cell == cell.counter())
+        };
+        let held = held.map(|hold| match program[hold.cell] {
+            Cell::Initialization(class) => format!("is initializing {}", class_name(class)),
+            _ if is_in_line(hold.cell) => format!("is first in line for {}", lock_name(hold.cell)),
+            _ => format!("holds {}", lock_name(hold.cell)),
         });
         let held: Vec<_> = held.collect();
         let held = if held.is_empty() {
@@ -345,11 +365,7 @@ impl Recorder<'_> {
         } else {
             format!("{}, and ", words::list(&held, 3))
         };
-        let (what, frames) = match (
-            thread.status(),
-            thread.pending,
-            state.waits_for(program, id),
-        ) {
+        let (what, frames) = match (thread.status(), thread.pending, other) {
             (Status::Blocked, Some(op), Some(other)) => {
                 let other = &program[other].name;
                 let waits = match program[op.cell] {
@@ -357,10 +373,27 @@ impl Recorder<'_> {
                         format!("{other} to finish initializing {}", class_name(class))
                     }
                     Cell::Status(_) => format!("{other} to end"),
+                    Cell::Latch(_) => {
+                        format!("{}, which {other} has yet to signal", lock_name(op.cell))
+                    }
+                    Cell::Notifications(monitor) => {
+                        format!("{other} to notify {}", lock_name(monitor))
+                    }
+                    Cell::Writer(ref name) if op.action == Action::EnterRead => {
+                        format!("read lock {name}, behind the writer {other}")
+                    }
+                    Cell::Counter => format!("{other} to release {}", lock_name(op.cell)),
                     _ => format!("{}, which {other} holds", lock_name(op.cell)),
                 };
                 (format!("{held}waits for {waits}"), &thread.stack)
             }
+            (Status::Blocked, Some(op), None) => (
+                format!(
+                    "{held}waits for {}, and no thread is left to signal it",
+                    lock_name(op.cell)
+                ),
+                &thread.stack,
+            ),
             (Status::Spinning, ..) => (format!("{held}spins forever"), &thread.stack),
             (Status::Failed, ..) => {
                 let throw = self.throws.get(&id)?;
@@ -388,7 +421,7 @@ fn stack_lines(scenario: &Scenario, frames: &[Frame]) -> Vec<StackLine> {
         let Some(name) = phrase::frame(program, frame) else {
             continue;
         };
-        let Activity::Body(body) = frame.activity else {
+        let Some(body) = phrase::written_body(program, frame) else {
             lines.push(StackLine {
                 frame: name,
                 step: String::new(),
@@ -396,7 +429,7 @@ fn stack_lines(scenario: &Scenario, frames: &[Frame]) -> Vec<StackLine> {
             });
             continue;
         };
-        let has_begun = program[body].monitor.is_none() || frame.stage != Stage::Lock;
+        let has_begun = program[body].lock.is_none() || frame.stage != Stage::Lock;
         if has_begun
             && !is_shown
             && let Some(site) = phrase::site(program, frame)
@@ -429,7 +462,7 @@ fn mark_what_matters(
     let mut seen = FxHashSet::default();
     for step in steps.iter_mut().rev() {
         let is_initialization = |cell: CellId| matches!(program[cell], Cell::Initialization(_));
-        let is_over = |cell: CellId| state.cells[cell.index()] == word::DONE;
+        let is_over = |cell: CellId| state.cells[cell.index()] == DONE;
         let is_shown_whole = cycle.is_empty();
         let is_last = seen.insert(step.thread);
         step.matters = is_involved[step.thread.index()]

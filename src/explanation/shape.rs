@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::java::Throwable;
 use crate::model::program::{Cell, Program, ThreadId};
-use crate::model::rules::{Activity, Stage, State, Status};
+use crate::model::rules::{Action, Activity, Cells, DONE, Frame, Stage, State, Status, Thread};
 
 /// The kind of a fault, which decides its usual fix. [`Shape::title`] describes each.
 #[allow(missing_docs)]
@@ -26,6 +26,13 @@ pub enum Shape {
     EndlessInitializer,
     DuplicateDefinition,
     FailedInitializer,
+    WriterBetweenReaders,
+    ReadLockUpgrade,
+    WaitUnderLock,
+    NeverSignalled,
+    DomainCheck,
+    LoaderTakesLock,
+    PackageLocks,
 }
 
 impl Shape {
@@ -37,7 +44,39 @@ impl Shape {
                 .any(|op| test(&program[op.cell]))
         };
         let initializes = any(&|cell| matches!(cell, Cell::Initialization(_)));
-        if any(&|cell| matches!(cell, Cell::Status(_))) {
+        let does =
+            |action| threads().any(|thread| thread.pending.is_some_and(|op| op.action == action));
+        let in_load_class = |frame: &Frame| {
+            frame
+                .body(program)
+                .is_some_and(|body| program[body].owner.is_load_class())
+        };
+        let loader_waits_for_monitor = threads().any(|thread| {
+            let is_foreign = thread.pending.is_some_and(|op| {
+                matches!(
+                    program[op.cell],
+                    Cell::Monitor(_) | Cell::ClassMonitor(_) | Cell::Writer(_)
+                )
+            });
+            is_foreign && thread.stack.iter().any(in_load_class)
+        });
+        if any(&|cell| matches!(cell, Cell::Latch(_) | Cell::Notifications(_))) {
+            return if initializes {
+                Self::InitializerAwaitsThread
+            } else if cycle.len() == 1 {
+                Self::NeverSignalled
+            } else {
+                Self::WaitUnderLock
+            };
+        } else if does(Action::AwaitReaders) && does(Action::EnterRead) {
+            return Self::WriterBetweenReaders;
+        } else if does(Action::AwaitReaders) && cycle.len() == 1 {
+            return Self::ReadLockUpgrade;
+        } else if loader_waits_for_monitor {
+            return Self::LoaderTakesLock;
+        } else if threads().any(|thread| checks_recorded_name(program, state, thread)) {
+            return Self::DomainCheck;
+        } else if any(&|cell| matches!(cell, Cell::Status(_))) {
             return if initializes {
                 Self::InitializerAwaitsThread
             } else {
@@ -60,9 +99,16 @@ impl Shape {
             Some(supertype) if program[supertype].is_interface => Self::InterfaceUsesImplementor,
             Some(_) => Self::SuperclassUsesSubclass,
             None if initializes => Self::MutualInitializers,
-            None if any(&|cell| matches!(cell, Cell::Monitor(_) | Cell::ClassMonitor(_))) => {
+            None if any(&|cell| {
+                matches!(
+                    cell,
+                    Cell::Monitor(_) | Cell::ClassMonitor(_) | Cell::Writer(_) | Cell::Counter
+                )
+            }) =>
+            {
                 Self::LockOrder
             }
+            None if any(&|cell| matches!(cell, Cell::PackageLock(..))) => Self::PackageLocks,
             None if any(&is_unregistered) => Self::UnregisteredNameLocks,
             None if any(&|cell| !matches!(cell, Cell::NameLock(_))) => {
                 Self::LoadersAgainstEachOther
@@ -72,7 +118,7 @@ impl Shape {
     }
 
     /// For a hang or an error. A duplicate definition is known by its cause, not by the state.
-    pub(crate) fn of_failure(state: &State) -> Option<Self> {
+    pub(crate) fn of_failure(program: &Program, state: &State) -> Option<Self> {
         let spins_in_initializer = state
             .threads
             .iter()
@@ -87,8 +133,12 @@ impl Shape {
             .threads
             .iter()
             .any(|thread| thread.error == Some(Throwable::ExceptionInInitializerError));
+        let mut pending = state.threads.iter().filter_map(|thread| thread.pending);
+        let awaits_signal =
+            pending.any(|op| matches!(program[op.cell], Cell::Latch(_) | Cell::Notifications(_)));
         spins_in_initializer
             .then_some(Self::EndlessInitializer)
+            .or(awaits_signal.then_some(Self::NeverSignalled))
             .or(failed.then_some(Self::FailedInitializer))
     }
 
@@ -159,6 +209,36 @@ impl Shape {
                 "a thread is joined by one that it waits for",
                 "Release locks before joining, and let no threads join in a circle.",
             ),
+            Self::WriterBetweenReaders => (
+                "a waiting writer holds back a reader that another reader needs",
+                "A new reader queues behind a waiting writer. Do not wait for another thread, or use a class for the \
+                 first time, under a read lock.",
+            ),
+            Self::ReadLockUpgrade => (
+                "a reader waits for the write lock",
+                "A read lock cannot be upgraded. Release it first, and test the condition again under the write lock.",
+            ),
+            Self::WaitUnderLock => (
+                "a thread awaits a signal from one that it holds up",
+                "`wait` gives up only its own monitor, and `await` none. Release other locks first, or signal before waiting.",
+            ),
+            Self::NeverSignalled => (
+                "a thread awaits a signal that never comes",
+                "Signal in a `finally` block, and notify after every change to the condition.",
+            ),
+            Self::DomainCheck => (
+                "a loaded class's first use from another JAR takes the loader's lock",
+                "Up to JDK 17 the VM checks each protection domain's first use of a name under the monitor of a \
+                 serial loader. Register the loader as parallel-capable.",
+            ),
+            Self::LoaderTakesLock => (
+                "loadClass needs a lock that is held while a class is loaded",
+                "Any first use of a class can call loadClass. Log and notify listeners outside the loader's locks, or from another thread.",
+            ),
+            Self::PackageLocks => (
+                "packages that extend each other are locked in different orders",
+                "Lock getClassLoadingLock(name) instead of the package: a hierarchy has no cycle of names, but can have one of packages.",
+            ),
             Self::EndlessInitializer => (
                 "an initializer never ends",
                 "Every thread that uses the class waits for its initializer. Move the loop into a method or a thread of its own.",
@@ -173,4 +253,12 @@ impl Shape {
             ),
         }
     }
+}
+
+/// Whether the thread waits for a loader's monitor only to have its protection domain checked.
+fn checks_recorded_name(program: &Program, state: &State, thread: &Thread) -> bool {
+    let Activity::CheckDomain(cell) = thread.top().activity else {
+        return false;
+    };
+    state.cells.get(program[program.validated(cell)].dictionary) == DONE
 }

@@ -1,24 +1,36 @@
 //! Schedules: which thread carries out each operation of the rules, in order.
 //!
-//! The text form is `v1-FINGERPRINT-RUNS`. Each run is `THREADxCOUNT`, runs are joined by dots, and
+//! The text form is `v2-FINGERPRINT-RUNS`. Each run is `THREADxCOUNT`, runs are joined by dots, and
 //! threads are numbered from 1 in the scenario's order. It counts every operation of the rules,
-//! and so does not depend on what the search leaves out.
+//! and so does not depend on what the search leaves out. For a scenario with real classes,
+//! `-CODE-OUTCOME` follows: a hash of the steps that those were seen to have, and one of the outcome.
 
-use crate::support::id::Id;
 use std::fmt;
 use std::str::FromStr;
 
 use crate::model::program::{Program, ThreadId};
-use crate::model::rules::{Observer, Outcome, State, Thread};
+use crate::model::rules::{Observer, Outcome, State};
 use crate::support::error::{Error, ErrorKind, Result};
+use crate::support::id::Id;
 
-const VERSION: &str = "v1";
+/// The format that is written.
+pub const VERSION: u32 = 2;
 
 /// One exact interleaving of a scenario's threads. Store it as its `Display` text.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Schedule {
-    fingerprint: u32,
-    pub(crate) runs: Vec<(ThreadId, u32)>,
+    pub(crate) version: u32,
+    pub(crate) fingerprint: u32,
+    #[doc(hidden)]
+    pub runs: Vec<(ThreadId, u32)>,
+    pub(crate) real_classes: Option<RealClasses>,
+}
+
+/// What lets a schedule outlast a change in what its real classes are seen to do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct RealClasses {
+    pub code: u32,
+    pub outcome: u32,
 }
 
 /// An outcome, and a schedule that leads to it.
@@ -31,12 +43,45 @@ pub struct Run {
     pub schedule: Schedule,
 }
 
+impl Run {
+    /// The run that a whole schedule makes, given the state at its end.
+    #[doc(hidden)]
+    pub fn new(program: &Program, end: &State, schedule: Schedule) -> Self {
+        Self::sealed(program, Outcome::of(program, end), schedule)
+    }
+
+    pub(crate) fn sealed(program: &Program, outcome: Outcome, mut schedule: Schedule) -> Self {
+        if program.real_code != 0 {
+            schedule.real_classes = Some(RealClasses {
+                code: program.real_code as u32,
+                outcome: digest(program, &outcome),
+            });
+        }
+        Self { outcome, schedule }
+    }
+}
+
+/// A hash of the verdict, and of how the threads that the scenario declares end. Stored schedules carry it, so it must never change.
+pub(crate) fn digest(program: &Program, outcome: &Outcome) -> u32 {
+    let mut text = outcome.verdict.to_string();
+    for thread in &outcome.threads[..program.declared_threads] {
+        let error = thread
+            .error
+            .map(|error| error.to_string())
+            .unwrap_or_default();
+        text += &format!("\0{} {error} {}", thread.status, thread.output.join("\n"));
+    }
+    xxhash_rust::xxh3::xxh3_64(text.as_bytes()) as u32
+}
+
 impl Schedule {
     #[doc(hidden)]
     pub fn new(program: &Program) -> Self {
         Self {
-            fingerprint: program.fingerprint,
+            version: VERSION,
+            fingerprint: program.fingerprint as u32,
             runs: Vec::new(),
+            real_classes: None,
         }
     }
 
@@ -64,26 +109,10 @@ impl Schedule {
         self.runs.len().saturating_sub(1)
     }
 
+    /// Follows its runs, which must be of this very program.
     #[doc(hidden)]
     pub fn replay(&self, program: &Program, observer: &mut impl Observer) -> Result<State> {
-        if self.fingerprint != program.fingerprint {
-            return Err(Error::new(
-                ErrorKind::Schedule,
-                format_args!(
-                    "this schedule is of another scenario, or the scenario has changed since: \
-                 it is for {:08x}, and the scenario is {:08x}",
-                    self.fingerprint, program.fingerprint
-                ),
-            ));
-        }
-        let threads = program
-            .thread_ids()
-            .map(|id| Thread::new(program, id, observer))
-            .collect();
-        let mut state = State {
-            cells: vec![0; program.cells.len()],
-            threads,
-        };
+        let mut state = State::observed(program, observer);
         for (index, &(thread, count)) in self.runs.iter().enumerate() {
             if thread.index() >= program.threads.len()
                 || !(0..count).all(|_| state.step(program, thread, observer))
@@ -110,7 +139,7 @@ impl Schedule {
 
 impl fmt::Display for Schedule {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{VERSION}-{:08x}-", self.fingerprint)?;
+        write!(f, "v{}-{:08x}-", self.version, self.fingerprint)?;
         for (index, (thread, count)) in self.runs.iter().enumerate() {
             write!(
                 f,
@@ -118,6 +147,9 @@ impl fmt::Display for Schedule {
                 if index == 0 { "" } else { "." },
                 thread.0 + 1
             )?;
+        }
+        if let Some(RealClasses { code, outcome }) = self.real_classes {
+            write!(f, "-{code:08x}-{outcome:08x}")?;
         }
         Ok(())
     }
@@ -135,21 +167,29 @@ impl FromStr for Schedule {
         let malformed = || {
             Error::new(
                 ErrorKind::Schedule,
-                format_args!("not a schedule: one looks like `{VERSION}-0a1b2c3d-1x12.2x30`"),
+                format_args!("not a schedule: one looks like `v{VERSION}-0a1b2c3d-1x12.2x30`"),
             )
         };
-        let (version, rest) = text.split_once('-').ok_or_else(malformed)?;
-        if version != VERSION {
-            let number: u32 = version
-                .strip_prefix('v')
-                .and_then(|number| number.parse().ok())
-                .ok_or_else(malformed)?;
-            return Err(Error::new(
-                ErrorKind::Schedule,
-                format_args!("this schedule has format v{number}, and this clinch reads {VERSION}"),
-            ));
+        let parts: Vec<_> = text.split('-').collect();
+        let version: u32 = parts[0]
+            .strip_prefix('v')
+            .and_then(|number| number.parse().ok())
+            .ok_or_else(malformed)?;
+        if !(1..=VERSION).contains(&version) && parts.len() > 1 {
+            let why = format!(
+                "this schedule has format v{version}, and this clinch reads v1 to v{VERSION}"
+            );
+            return Err(Error::new(ErrorKind::Schedule, why));
         }
-        let (fingerprint, runs) = rest.split_once('-').ok_or_else(malformed)?;
+        let hash = |text: &str| u32::from_str_radix(text, 16).map_err(|_| malformed());
+        let real_classes = match parts[..] {
+            [_, _, _] => None,
+            [_, _, _, code, outcome] if version > 1 => Some(RealClasses {
+                code: hash(code)?,
+                outcome: hash(outcome)?,
+            }),
+            _ => return Err(malformed()),
+        };
         let run = |run: &str| {
             let (thread, count) = run.split_once('x')?;
             Some((
@@ -157,13 +197,16 @@ impl FromStr for Schedule {
                 count.parse().ok()?,
             ))
         };
+        let runs = parts[2]
+            .split_terminator('.')
+            .map(run)
+            .collect::<Option<_>>()
+            .ok_or_else(malformed)?;
         Ok(Self {
-            fingerprint: u32::from_str_radix(fingerprint, 16).map_err(|_| malformed())?,
-            runs: runs
-                .split_terminator('.')
-                .map(run)
-                .collect::<Option<_>>()
-                .ok_or_else(malformed)?,
+            version,
+            fingerprint: hash(parts[1])?,
+            runs,
+            real_classes,
         })
     }
 }

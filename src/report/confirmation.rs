@@ -3,7 +3,7 @@
 use std::io::Result;
 
 use super::text;
-use crate::confirm::scenario::{JvmResult, Observed};
+use crate::confirm::scenario::{JvmResult, NoPlan, Observed};
 use crate::support::terminal::Terminal;
 
 /// Where the JVM and the model differ.
@@ -12,8 +12,12 @@ pub fn differences(out: &mut Terminal, JvmResult { misses, surprises }: &JvmResu
         writeln!(out, "  the model has:")?;
         text::threads(out, &miss.wanted)?;
         match &miss.observed {
-            Some(threads) => observed(out, "the JVM gave", threads)?,
-            None => writeln!(
+            Ok(threads) => observed(out, "the JVM gave", threads)?,
+            Err(NoPlan::LimitReached) => writeln!(
+                out,
+                "  for which the search for turns that force it reached --max-memory or its limit on states"
+            )?,
+            Err(NoPlan::NeedsSwitchInVm) => writeln!(
                 out,
                 "  which needs a switch between threads inside the VM, where no Java code can force one"
             )?,

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::explanation::phrase;
 use crate::model::program::{BindingId, Cell, ClassId, Owner, Program};
-use crate::model::rules::{Action, Activity, Event, Frame, Thread, describe_keeper, word};
+use crate::model::rules::{Action, Activity, DONE, Event, FREE, Frame, Thread, describe_keeper};
 
 #[derive(Serialize)]
 pub struct Stop {
@@ -18,12 +18,21 @@ pub fn stop(program: &Program, name: &str, thread: &Thread, event: &Event) -> Op
     let class = |id: ClassId| (&*program[id].name == name).then_some(&program[id]);
     let loader =
         |id: BindingId| (&*program[id].name == name).then_some(&program[program[id].loader].name);
-    let caller = thread.stack.iter().rev().nth(1).map(|frame| frame.activity);
+    let mut callers = thread
+        .stack
+        .iter()
+        .rev()
+        .skip(1)
+        .map(|frame| frame.activity);
+    let caller = callers.find(|activity| !matches!(activity, Activity::CheckDomain(_)));
     let (phase, text) = match *event {
         Event::Began(Activity::LoadClass(id)) => {
             let asker = match caller? {
                 Activity::LoadClass(child) => &program[program[child].loader].name,
-                Activity::Resolve(_) => "the VM",
+                Activity::Body(body) if let Owner::LoadClass(child) = program[body].owner => {
+                    &program[program[child].loader].name
+                }
+                Activity::Resolve(_) | Activity::LoadInstance(_) => "the VM",
                 _ => "the program",
             };
             ("load", format!("{asker} asks {}", loader(id)?))
@@ -60,7 +69,7 @@ pub fn stop(program: &Program, name: &str, thread: &Thread, event: &Event) -> Op
         }
         Event::Did(op, Ok(old)) => match (op.action, &program[op.cell]) {
             (Action::Read, &Cell::Dictionary(id))
-                if old == word::DONE && thread.top().activity == Activity::LoadClass(id) =>
+                if old == DONE && thread.top().body(program).is_some() =>
             {
                 ("load", format!("{} has it already", loader(id)?))
             }
@@ -68,14 +77,14 @@ pub fn stop(program: &Program, name: &str, thread: &Thread, event: &Event) -> Op
                 "prepare",
                 format!("{} defines it, with its statics at zero", loader(id)?),
             ),
-            (Action::Record(id), _) if old == word::FREE => (
+            (Action::Record(id), _) if old == FREE => (
                 "load",
                 format!("{} is recorded as an initiating loader", loader(id)?),
             ),
             (Action::Write(_), &Cell::Linked(id)) if class(id).is_some() => {
                 ("link", "it is verified and linked".to_owned())
             }
-            (Action::Acquire | Action::Release(_), &Cell::Initialization(id))
+            (Action::Claim | Action::Finish(_), &Cell::Initialization(id))
                 if class(id).is_some() =>
             {
                 ("initialize", phrase::event(program, thread, event)?)

@@ -6,7 +6,7 @@ use super::style::{pad, widest};
 use crate::checker::compare::{Assessment, Spread};
 use crate::checker::verdict_name;
 use crate::support::terminal::{Terminal, Tone, paint};
-use crate::support::words::duration;
+use crate::support::words::{count, duration, list};
 
 pub const HEADINGS: [&str; 10] = [
     "policy",
@@ -46,6 +46,31 @@ pub fn row(it: &Assessment) -> [String; 10] {
     ]
 }
 
+/// A sentence for each group of policies that fare alike.
+pub fn ties(assessments: &[Assessment]) -> Vec<String> {
+    let mut sentences = Vec::new();
+    for first in assessments {
+        let ties = |other: &&Assessment| {
+            other.threads == first.threads && other.ties_with.as_ref() == Some(&first.name)
+        };
+        let mut names = vec![first.name.clone()];
+        names.extend(
+            assessments
+                .iter()
+                .filter(ties)
+                .map(|other| other.name.clone()),
+        );
+        if names.len() > 1 {
+            sentences.push(format!(
+                "With {}, {} tie.",
+                count(first.threads, "thread"),
+                list(&names, names.len())
+            ));
+        }
+    }
+    sentences
+}
+
 pub fn table(out: &mut Terminal, assessments: &[Assessment], runs: u32) -> Result<()> {
     let rows: Vec<_> = std::iter::once(HEADINGS.map(str::to_owned))
         .chain(assessments.iter().map(row))
@@ -76,6 +101,9 @@ pub fn table(out: &mut Terminal, assessments: &[Assessment], runs: u32) -> Resul
         ", except where a search reached --max-time or another limit"
     };
     writeln!(out)?;
+    for tie in ties(assessments) {
+        writeln!(out, "{tie}")?;
+    }
     writeln!(
         out,
         "Verdicts are over all schedules{cut}. Times are simulated: the median and the worst of {runs} seeded schedules."
@@ -107,7 +135,7 @@ pub fn csv(out: &mut impl Write, assessments: &[Assessment]) -> Result<()> {
                 [as_text(&worst.lock), worst.waiting_us.to_string()]
             });
         let head = [
-            it.name.to_owned(),
+            as_text(&it.name),
             it.threads.to_string(),
             verdict_name(it.verdict),
             it.complete.to_string(),

@@ -1,6 +1,7 @@
 //! The live runtime: the rules on multi-threaded tokio, under whatever schedule comes about.
 
 mod actor;
+mod jvm;
 mod mailbox;
 mod sync;
 
@@ -12,7 +13,7 @@ use tracing::{Instrument, Level, info_span};
 use crate::checker::Run;
 use crate::explanation::phrase;
 use crate::model::program::{LoaderId, Program};
-use crate::model::rules::{Event, Outcome, Thread};
+use crate::model::rules::{Event, Thread};
 use crate::scenario::Scenario;
 use crate::support::error::{Error, ErrorKind, Result};
 use crate::support::terminal::harmless;
@@ -63,14 +64,14 @@ impl Scenario {
 }
 
 async fn run(program: Arc<Program>, mut random: fastrand::Rng) -> Run {
-    let jvm = Arc::new(actor::Jvm::new(program.clone()));
+    let jvm = Arc::new(jvm::Jvm::new(program.clone()));
     let mut tasks = Vec::new();
     for id in (0..program.loaders.len()).map(LoaderId::new) {
         let jvm = jvm.clone();
         let log = logger(program.clone());
         let span = info_span!("loader", name = %harmless(&program[id].name));
         tasks.push(tokio::spawn(
-            async move { jvm.loader(id, log).await }.instrument(span),
+            async move { jvm.loader(id, actor::Actor::default(), log).await }.instrument(span),
         ));
     }
     let mut threads: Vec<_> = program.thread_ids().collect();
@@ -79,9 +80,10 @@ async fn run(program: Arc<Program>, mut random: fastrand::Rng) -> Run {
         let jvm = jvm.clone();
         let log = logger(program.clone());
         let mut random = random.fork();
+        let thread = Thread::new(&program, id, &mut ());
         let span = info_span!("thread", name = %harmless(&program[id].name));
         tasks.push(tokio::spawn(
-            async move { jvm.thread(id, log, || delay(random.u32(..))).await }.instrument(span),
+            async move { jvm.thread(thread, log, || delay(random.u32(..))).await }.instrument(span),
         ));
     }
     let mut remains = Vec::new();
@@ -89,10 +91,7 @@ async fn run(program: Arc<Program>, mut random: fastrand::Rng) -> Run {
         remains.push(task.await.expect("the runtime's tasks do not panic"));
     }
     let (state, schedule) = jvm.gather(remains);
-    Run {
-        outcome: Outcome::of(&program, &state),
-        schedule,
-    }
+    Run::new(&program, &state, schedule)
 }
 
 /// Mostly short, and now and then long enough for another thread to get far ahead.

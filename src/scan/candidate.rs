@@ -81,6 +81,7 @@ impl<'s> Candidate<'s, '_> {
     fn keeps(&self, what: What, numbers: &[Option<usize>]) -> bool {
         match what {
             What::Initialize(class) => self.has(class),
+            What::Resolve(..) => false,
             What::Lock(monitor) => self.monitor == Some(monitor),
             What::Start(worker) | What::Join(worker) => {
                 numbers.get(worker as usize).is_some_and(Option::is_some)

@@ -29,7 +29,7 @@ use crate::java::classfile::{CLINIT, binary_name, text};
 use crate::java::classpath::{ClassFilter, ClassPath, ClassRef};
 use crate::java::interpreter::{Interpreter, Monitor, What, with_deep_stack};
 use crate::model::program::Cell;
-use crate::model::rules::{Stage, Verdict};
+use crate::model::rules::{Stage, Verdict, WaitFor};
 use crate::support::error::{Error, ErrorKind, Result};
 use crate::support::graph::NodeId;
 use crate::support::id::IdVec;
@@ -298,7 +298,7 @@ impl<'a> Scanner<'a> {
     fn held(&self, decided: &Decided) -> Vec<String> {
         let program = decided.scenario.program();
         let state = &decided.state;
-        let mut cycle = state.wait_cycle(program).unwrap_or_default();
+        let mut cycle = WaitFor::new(program, state).cycle().unwrap_or_default();
         // A superclass comes before its subclass.
         let awaits_supertype = |thread| {
             state
@@ -320,9 +320,7 @@ impl<'a> Scanner<'a> {
         let held = cycle.iter().flat_map(|&thread| {
             state
                 .thread(thread)
-                .stack
-                .iter()
-                .filter_map(|frame| frame.holds)
+                .held()
                 .skip_while(|cell| !awaited.contains(cell))
         });
         held.filter_map(|cell| {

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::document::{ClassDecl, Document, LoaderDecl, ThreadDecl};
-use super::step::{self, Step};
+use super::step::{self, List, Step};
 use super::toml::keys::{DEFAULT_JDK, JDKS, MAX_THREADS};
 use super::toml::{fingerprint, write};
 use super::word::Word;
@@ -99,15 +99,9 @@ impl ScenarioBuilder {
 
     /// Adds a loader.
     pub fn loader(mut self, loader: LoaderBuilder) -> Self {
-        if let Some((allowed, what)) = loader.decl.restriction()
-            && write::loader(&loader.decl)
-                .0
-                .iter()
-                .any(|(key, _)| !["name", allowed].contains(key))
-        {
-            self.mistakes.push(Diagnostic::unplaced(format!(
-                "{what} may set only `{allowed}`"
-            )));
+        for (key, _) in write::loader(&loader.decl).0 {
+            self.mistakes
+                .extend(loader.decl.refusal(key).map(Diagnostic::unplaced));
         }
         self.mistakes.extend(loader.mistakes);
         self.document.loaders.push(loader.decl);
@@ -204,6 +198,12 @@ impl LoaderBuilder {
         self
     }
 
+    /// The steps of `loadClass`, instead of a lock, an order of delegation and imports.
+    pub fn load_class(mut self, steps: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        self.decl.load_class = Some(parse(steps, List::LoadClass, &mut self.mistakes));
+        self
+    }
+
     /// JARs and folders of real classes, relative to the working directory.
     pub fn classpath(mut self, entries: impl IntoIterator<Item: AsRef<str>>) -> Self {
         self.decl.classpath = words(entries);
@@ -272,6 +272,12 @@ impl ClassBuilder {
         self
     }
 
+    /// Its protection domain.
+    pub fn domain(mut self, name: &str) -> Self {
+        self.decl.domain = Some(name.into());
+        self
+    }
+
     /// Its static ints.
     pub fn fields(mut self, names: impl IntoIterator<Item: AsRef<str>>) -> Self {
         self.decl.fields = words(names);
@@ -286,13 +292,13 @@ impl ClassBuilder {
 
     /// The steps of its static initializer.
     pub fn clinit(mut self, steps: impl IntoIterator<Item: AsRef<str>>) -> Self {
-        self.decl.clinit = parse(steps, &mut self.mistakes);
+        self.decl.clinit = parse(steps, List::Ordinary, &mut self.mistakes);
         self
     }
 
     /// Adds a static method.
     pub fn method(mut self, name: &str, steps: impl IntoIterator<Item: AsRef<str>>) -> Self {
-        let steps = parse(steps, &mut self.mistakes);
+        let steps = parse(steps, List::Ordinary, &mut self.mistakes);
         self.decl.methods.push((name.into(), steps));
         self
     }
@@ -356,9 +362,15 @@ impl ThreadBuilder {
         self
     }
 
+    /// Its context class loader.
+    pub fn context(mut self, loader: &str) -> Self {
+        self.decl.context = Some(loader.into());
+        self
+    }
+
     /// What it does.
     pub fn steps(mut self, steps: impl IntoIterator<Item: AsRef<str>>) -> Self {
-        self.decl.steps = parse(steps, &mut self.mistakes);
+        self.decl.steps = parse(steps, List::Ordinary, &mut self.mistakes);
         self
     }
 }
@@ -367,11 +379,15 @@ fn words(texts: impl IntoIterator<Item: AsRef<str>>) -> Vec<Word> {
     texts.into_iter().map(|text| text.as_ref().into()).collect()
 }
 
-fn parse(texts: impl IntoIterator<Item: AsRef<str>>, mistakes: &mut Vec<Diagnostic>) -> Vec<Step> {
+fn parse(
+    texts: impl IntoIterator<Item: AsRef<str>>,
+    list: List,
+    mistakes: &mut Vec<Diagnostic>,
+) -> Vec<Step> {
     let mut diagnostics = Diagnostics::new(Arc::new(Source::new("".into(), "")));
     let mut steps = Vec::new();
     for text in texts {
-        steps.extend(step::parse(text.as_ref(), "", 0..0, &mut diagnostics));
+        steps.extend(step::parse(text.as_ref(), "", 0..0, list, &mut diagnostics));
     }
     mistakes.extend(diagnostics.into_list());
     steps

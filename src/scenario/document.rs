@@ -1,6 +1,6 @@
 //! What a scenario file says, before any name is looked up.
 
-use super::step::Step;
+use super::step::{Kind, Step, Timing, check_nesting};
 use super::word::Word;
 use crate::java::Throwable;
 use crate::model::program::{Locking, Name};
@@ -28,6 +28,8 @@ pub struct LoaderDecl {
     pub forgets_find_loaded: bool,
     /// Patterns and the peers that they go to.
     pub imports: Vec<(Word, Word)>,
+    /// Its `loadClass`, if that is written as steps.
+    pub load_class: Option<Vec<Step>>,
     pub classpath: Vec<Word>,
     pub copy_of: Option<Word>,
 }
@@ -42,6 +44,7 @@ pub struct ClassDecl {
     pub has_default_methods: bool,
     pub is_final: bool,
     pub module: Option<Word>,
+    pub domain: Option<Word>,
     pub fields: Vec<Word>,
     pub constants: Vec<(Word, i32)>,
     pub clinit: Vec<Step>,
@@ -71,18 +74,26 @@ pub struct ThreadDecl {
     pub name: Word,
     pub count: Option<u32>,
     pub loader: Option<Word>,
+    pub context: Option<Word>,
     pub steps: Vec<Step>,
 }
 
-impl ClassDecl {
-    pub fn steps(&self) -> impl Iterator<Item = &Step> {
-        self.clinit
-            .iter()
-            .chain(self.methods.iter().flat_map(|(_, steps)| steps))
-    }
-}
-
 impl Document {
+    /// Every list of steps.
+    pub fn lists(&self) -> impl Iterator<Item = &Vec<Step>> {
+        let loaders = self.loaders.iter().flat_map(|loader| &loader.load_class);
+        let initializers = self.classes.iter().map(|class| &class.clinit);
+        let methods = self
+            .classes
+            .iter()
+            .flat_map(|class| &class.methods)
+            .map(|(_, steps)| steps);
+        loaders
+            .chain(initializers)
+            .chain(methods)
+            .chain(self.threads.iter().map(|thread| &thread.steps))
+    }
+
     /// Reports what is wrong before any name is looked up.
     pub fn check(&self, diagnostics: &mut Diagnostics) {
         let loaders = self.loaders.iter().map(|loader| &loader.name);
@@ -93,6 +104,21 @@ impl Document {
                 diagnostics.add(
                     &name.span,
                     "a name cannot be empty, or hold a control character",
+                );
+            }
+        }
+        for steps in self.lists() {
+            check_nesting(steps, diagnostics);
+        }
+        for steps in self.loaders.iter().flat_map(|loader| &loader.load_class) {
+            let mut before_define = steps
+                .iter()
+                .take_while(|step| !matches!(step.kind, Kind::Define { .. }));
+            if let Some(step) = before_define.find(|step| step.timing == Timing::Then) {
+                diagnostics.advise(
+                    &step.span(),
+                    "no `define` comes before this step",
+                    "a `then` step runs once the class is defined",
                 );
             }
         }
@@ -107,14 +133,18 @@ impl Document {
 }
 
 impl LoaderDecl {
-    /// The only key beside `name` that it may set, if it is restricted, and what it is.
-    pub fn restriction(&self) -> Option<(&'static str, &'static str)> {
-        if &*self.name.text == "app" {
-            Some(("classpath", "the built-in `app` loader"))
-        } else if self.copy_of.is_some() {
-            Some(("copy_of", "a copy of another loader"))
-        } else {
-            None
+    /// Why it may not have that key, given its others.
+    pub fn refusal(&self, key: &str) -> Option<String> {
+        match key {
+            "name" => None,
+            _ if &*self.name.text == "app" => (key != "classpath")
+                .then(|| "the built-in `app` loader may set only `classpath`".to_owned()),
+            _ if self.copy_of.is_some() => (key != "copy_of")
+                .then(|| "a copy of another loader may set only `copy_of`".to_owned()),
+            "lock" | "delegation" | "find_loaded" | "imports" if self.load_class.is_some() => Some(
+                format!("`load_class` takes the place of `{key}`: write that as steps"),
+            ),
+            _ => None,
         }
     }
 }

@@ -4,6 +4,7 @@ mod builder;
 mod document;
 mod imports;
 mod lower;
+mod policy;
 pub(crate) mod real;
 mod step;
 mod toml;
@@ -15,6 +16,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use builder::{ClassBuilder, LoaderBuilder, ScenarioBuilder, ThreadBuilder};
+pub use policy::Policy;
 pub(crate) use step::Step;
 pub(crate) use toml::keys::{MAX_THREADS, schema};
 pub(crate) use variation::Variation;
@@ -59,19 +61,7 @@ impl Scenario {
                 "this is not a scenario; `clinch scan` and `clinch link` read real classes",
             ));
         }
-        let mut text = String::new();
-        let read = std::fs::File::open(path)
-            .and_then(|file| file.take(MAX_FILE_SIZE + 1).read_to_string(&mut text));
-        if read.map_err(|error| Error::in_file(ErrorKind::Scenario, path, error))? as u64
-            > MAX_FILE_SIZE
-        {
-            return Err(Error::in_file(
-                ErrorKind::Scenario,
-                path,
-                format_args!("a scenario can have at most {} MiB", MAX_FILE_SIZE >> 20),
-            ));
-        }
-        Self::read(Source::new(path.to_owned(), &text), jdk_home)
+        Self::read(Source::new(path.to_owned(), &read_text(path)?), jdk_home)
     }
 
     /// Reads a scenario from its text. A `classpath` in it is relative to the working directory.
@@ -117,8 +107,13 @@ impl Scenario {
             jdk_home.as_deref(),
             &mut diagnostics,
         )?;
+        let has_custom_loader = document
+            .loaders
+            .iter()
+            .any(|loader| &*loader.name.text != "app");
+        let records_resolution = has_custom_loader && !variation.real_classes_as_in_v1;
         let mut lower = || {
-            let real = real::RealClasses::new(&paths, document.jdk);
+            let real = real::RealClasses::new(&paths, document.jdk, records_resolution);
             let program = lower::lower(document, &real, &mut diagnostics);
             if let Some(name) = real.lacking()
                 && let Some(entry) = document
@@ -147,6 +142,13 @@ impl Scenario {
             variation,
             program: Arc::new(program),
         })
+    }
+
+    pub(crate) fn with_program(&self, program: Program) -> Self {
+        Self {
+            program: Arc::new(program),
+            ..self.clone()
+        }
     }
 
     /// The file that it was read from.
@@ -191,4 +193,19 @@ impl Scenario {
     pub fn program(&self) -> &Arc<Program> {
         &self.program
     }
+}
+
+fn read_text(path: &Path) -> Result<String> {
+    let mut text = String::new();
+    let read = std::fs::File::open(path)
+        .and_then(|file| file.take(MAX_FILE_SIZE + 1).read_to_string(&mut text));
+    let length = read.map_err(|error| Error::in_file(ErrorKind::Scenario, path, error))?;
+    if length as u64 > MAX_FILE_SIZE {
+        return Err(Error::in_file(
+            ErrorKind::Scenario,
+            path,
+            format_args!("a scenario can have at most {} MiB", MAX_FILE_SIZE >> 20),
+        ));
+    }
+    Ok(text)
 }

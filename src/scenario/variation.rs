@@ -2,25 +2,43 @@
 
 use std::borrow::Cow;
 
+use super::Policy;
 use super::document::{Document, ThreadDecl};
+use super::step::{Kind, Monitor};
 use crate::model::program::Locking;
 
 #[derive(Clone, Debug, Default)]
 pub struct Variation {
     /// The policy of every custom loader.
     pub locking: Option<Locking>,
+    /// The same, as a user wrote it.
+    pub policy: Option<Policy>,
     /// The `count` of every thread that has one, or else the number of threads.
     pub count: Option<u32>,
+    /// Real classes have only the steps that a schedule of format v1 counts.
+    pub real_classes_as_in_v1: bool,
 }
 
 impl Variation {
     pub(super) fn apply<'a>(&self, written: &'a Document) -> Cow<'a, Document> {
-        if self.locking.is_none() && self.count.is_none() {
+        if self.locking.is_none() && self.policy.is_none() && self.count.is_none() {
             return Cow::Borrowed(written);
         }
         let mut document = written.clone();
-        if let Some(locking) = self.locking {
-            for loader in document.loaders.iter_mut() {
+        for loader in &mut document.loaders {
+            // A loader that waits on a lock of its own cannot do without it.
+            let mut steps = loader.load_class.iter().flatten();
+            let waits = steps.any(|step| {
+                matches!(
+                    step.kind,
+                    Kind::Wait(Monitor::Own(_), ..) | Kind::Notify(Monitor::Own(_))
+                )
+            });
+            if let Some(policy) = &self.policy {
+                policy.apply(loader);
+            } else if let Some(locking) = self.locking
+                && !waits
+            {
                 loader.lock = Some(locking);
                 loader.parallel_capable = locking.registers();
             }
@@ -49,7 +67,9 @@ impl Variation {
         // A schedule of one variation is not a schedule of another.
         let name = format!(
             "{} {}",
-            self.locking.map_or("", Locking::name),
+            self.policy
+                .as_ref()
+                .map_or(self.locking.map_or("", Locking::name), Policy::name),
             self.count.unwrap_or(0)
         );
         document.fingerprint ^= xxhash_rust::xxh3::xxh3_64(name.as_bytes());

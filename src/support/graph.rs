@@ -2,7 +2,7 @@
 
 use super::id::{Id, IdVec, id_type};
 
-pub const NONE: u32 = u32::MAX;
+const NONE: u32 = u32::MAX;
 
 id_type! {
     /// A node of a graph whose nodes have no id of their own.
@@ -198,29 +198,6 @@ impl Forest {
             top = below;
         }
         self.best[node]
-    }
-}
-
-/// Disjoint sets over `0..n`.
-pub struct Partition(Vec<u32>);
-
-impl Partition {
-    pub fn new(size: usize) -> Self {
-        Self((0..size as u32).collect())
-    }
-
-    pub fn find(&mut self, mut item: u32) -> u32 {
-        while self.0[item as usize] != item {
-            self.0[item as usize] = self.0[self.0[item as usize] as usize];
-            item = self.0[item as usize];
-        }
-        item
-    }
-
-    pub fn join(&mut self, a: u32, b: u32) {
-        let a = self.find(a);
-        let b = self.find(b);
-        self.0[a.max(b) as usize] = a.min(b);
     }
 }
 

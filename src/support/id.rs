@@ -43,6 +43,10 @@ pub(crate) use id_type;
 pub struct IdVec<I, T>(Vec<T>, PhantomData<I>);
 
 impl<I: Id, T> IdVec<I, T> {
+    pub fn with_capacity(capacity: usize) -> Self {
+        Self(Vec::with_capacity(capacity), PhantomData)
+    }
+
     pub fn filled(value: T, count: usize) -> Self
     where
         T: Clone,

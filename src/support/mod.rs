@@ -7,5 +7,6 @@ pub mod files;
 pub mod graph;
 pub mod id;
 pub mod progress;
+pub mod sets;
 pub mod terminal;
 pub mod words;

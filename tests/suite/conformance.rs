@@ -23,7 +23,7 @@ fn stored(scenario: &Path) -> Value {
 fn every_case_has_exactly_its_stored_outcomes() {
     let cases = files("tests/conformance", "toml");
     let mut runtime = Runtime::new().unwrap();
-    assert_eq!(cases.len(), 151);
+    assert_eq!(cases.len(), 160);
     for path in cases.into_iter().chain(files("tests/rules", "toml")) {
         let stored = stored(&path);
         let possible: BTreeSet<_> = stored["outcomes"]
@@ -62,7 +62,7 @@ fn every_case_has_exactly_its_stored_outcomes() {
     }
 }
 
-/// Users store schedules, so no operation of the rules may come or go.
+/// These schedules are in format v1, which users have stored.
 #[test]
 fn stored_schedules_still_lead_to_their_outcomes() {
     let cases = files("tests/rules", "toml");
@@ -78,5 +78,41 @@ fn stored_schedules_still_lead_to_their_outcomes() {
                 "{path:?}"
             );
         }
+    }
+}
+
+const REAL: &str = r#"
+jdk = 17
+loader = [{ name = "web", classpath = ["scenarios/linking/classes"] }]
+thread = [{ name = "t1", loader = "web", steps = ["print one", "get Shape.UNIT"] }, { name = "t2", loader = "web", steps = ["new Shape$Circle"] }]
+"#;
+
+#[test]
+fn a_v1_schedule_replays_where_today_has_more_operations() {
+    let outcome = Scenario::parse(REAL)
+        .unwrap()
+        .replay(&"v1-1125583d-2x46.1x8".parse().unwrap())
+        .unwrap();
+    assert_eq!(
+        (outcome.verdict, &outcome.threads[0].output[..]),
+        (clinch::Verdict::Deadlock, &["one".to_owned()][..])
+    );
+}
+
+#[test]
+fn a_schedule_outlives_a_change_to_the_steps_of_real_classes() {
+    let scenario = Scenario::parse(REAL).unwrap();
+    for run in scenario.outcomes(&Options::default()).runs {
+        let text = run.schedule.to_string();
+        let [version, fingerprint, _, _, outcome] = text.split('-').collect::<Vec<_>>()[..] else {
+            panic!("{text}")
+        };
+        let stored = |outcome| {
+            format!("{version}-{fingerprint}-1x3.2x5-00000000-{outcome}")
+                .parse()
+                .unwrap()
+        };
+        assert_eq!(scenario.replay(&stored(outcome)).unwrap(), run.outcome);
+        assert!(scenario.replay(&stored("00000000")).is_err());
     }
 }

@@ -72,6 +72,14 @@ fn the_readme_opens_with_a_real_deadlock() {
 #[test]
 fn scenarios_are_valid_and_as_they_expect() {
     for text in blocks("toml") {
+        if text.contains("[[policy]]") {
+            assert!(
+                std::fs::read_to_string("docs/policies.toml")
+                    .unwrap()
+                    .contains(&text)
+            );
+            continue;
+        }
         let scenario = clinch::Scenario::parse(&text).unwrap();
         assert!(
             !text.contains("[expect]")

@@ -1,7 +1,10 @@
 //! The model against HotSpot, in both directions: each outcome can be forced, and free runs show no other.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
+use crate::generate::Tables;
 use crate::generate::random::{self, PROFILES};
 use crate::java::{self, text};
 use crate::support::{clinch, files, folder};
@@ -25,44 +28,70 @@ fn unconfirmed(results: &[Value]) -> Vec<&Value> {
         .collect()
 }
 
-fn is_8() -> bool {
-    java::home().join("jre").exists()
+fn version() -> u32 {
+    let release = std::fs::read_to_string(java::home().join("release")).unwrap();
+    let version = release.split("JAVA_VERSION=\"").nth(1).unwrap();
+    version
+        .split(['.', '"'])
+        .next()
+        .unwrap()
+        .parse::<u32>()
+        .unwrap()
+        .max(8)
 }
 
-#[test]
-#[ignore = "needs a JDK"]
-fn the_worst_outcome_of_every_conformance_case_comes_about() {
-    let (results, errors) = confirm(&["tests/conformance"]);
-    assert_eq!(
-        (results.len(), unconfirmed(&results)),
-        (151, vec![]),
-        "{errors}"
-    );
+/// The scenarios of a folder that mean on this JDK what they mean on their own.
+fn cases_for_this_jdk(folder: &str) -> Vec<String> {
+    let outcomes = |tables: &Tables| {
+        let runs = clinch::Scenario::parse(&tables.toml())
+            .ok()?
+            .outcomes(&Default::default())
+            .runs;
+        Some(BTreeSet::from_iter(runs.into_iter().map(|run| run.outcome)))
+    };
+    let mut cases = Vec::new();
+    for path in files(folder, "toml") {
+        let tables = Tables::parse(&std::fs::read_to_string(&path).unwrap());
+        let here = Tables {
+            jdk: Some(version()),
+            ..tables.clone()
+        };
+        if outcomes(&tables).is_some() && outcomes(&tables) == outcomes(&here) {
+            cases.push(text(&path).to_owned());
+        }
+    }
+    cases
 }
 
-#[test]
-#[ignore = "needs a JDK"]
-fn every_teaching_scenario_is_true() {
-    let (results, errors) = confirm(&["scenarios", "--every-outcome", "--repeat", "3"]);
-    assert_eq!(unconfirmed(&results), Vec::<&Value>::new());
-    assert!(
-        errors.lines().count() == 1 && errors.contains("real-classes.toml: `confirm` runs only"),
-        "{errors}"
-    );
-}
-
-#[test]
-#[ignore = "needs a JDK"]
-fn the_case_of_each_rare_rule_is_true() {
-    let mut cases = files("tests/rules", "toml");
-    cases.retain(|path| std::fs::read_to_string(path).unwrap().contains("\njdk = 8") == is_8());
-    let paths: Vec<_> = cases.iter().map(|path| text(path)).collect();
-    let (results, errors) = confirm(&[&["--every-outcome", "--repeat", "10"], &paths[..]].concat());
+fn assert_all_confirmed(folder: &str, least: usize, options: &[&str]) {
+    let cases = cases_for_this_jdk(folder);
+    let (results, errors) =
+        confirm(&[options, &Vec::from_iter(cases.iter().map(String::as_str))].concat());
+    assert!(cases.len() >= least, "{}", cases.len());
     assert_eq!(
         (results.len(), unconfirmed(&results)),
         (cases.len(), vec![]),
         "{errors}"
     );
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn the_worst_outcome_of_every_conformance_case_comes_about() {
+    assert_all_confirmed("tests/conformance", 140, &[]);
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn every_teaching_scenario_is_true() {
+    assert_all_confirmed("scenarios", 45, &["--every-outcome", "--repeat", "3"]);
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn the_case_of_each_rare_rule_and_of_each_kind_of_step_is_true() {
+    assert_all_confirmed("tests/rules", 6, &["--every-outcome", "--repeat", "10"]);
+    assert_all_confirmed("tests/steps", 10, &["--every-outcome", "--repeat", "10"]);
 }
 
 /// `SCENARIOS` sets how many, and `SEED` the first.
@@ -81,11 +110,11 @@ fn random_scenarios_agree_with_hotspot() {
     let for_this_jdk = |(name, text): (String, String)| {
         (
             name,
-            format!(
-                "{}{}",
-                if is_8() { "jdk = 8\n" } else { "" },
-                text.trim_start_matches("jdk = 8")
-            ),
+            Tables {
+                jdk: Some(version()),
+                ..Tables::parse(&text)
+            }
+            .toml(),
         )
     };
     let scenarios: Vec<_> = texts
@@ -220,6 +249,29 @@ fn a_search_cut_short_confirms_nothing_about_the_worst() {
                 &output.json()["complete"]
             ),
             (3, &verdict.into(), &false.into())
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn real_code_asks_its_own_loader_for_a_class_of_the_jdk() {
+    let scenario = "loader = [{ name = 'web', classpath = ['classes'] }]
+        thread = [{ name = 'user', steps = ['forname Plugin via web'] },
+                  { name = 'host', steps = ['lock loader web', 'forname Plugin via web', 'unlock loader web'] }]";
+    for (initializer, verdict) in [("java.util.List.class", "deadlock"), ("null", "ok")] {
+        let source = format!("public class Plugin {{ static Object type = {initializer}; }}");
+        let folder = folder(&[("s.toml", scenario), ("src/Plugin.java", &source)]);
+        java::compile(folder.path().join("src"), &folder.path().join("classes"));
+        assert_eq!(
+            clinch(&[
+                "check",
+                text(&folder.path().join("s.toml")),
+                "--format",
+                "json"
+            ])
+            .json()["verdict"],
+            verdict
         );
     }
 }

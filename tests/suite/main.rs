@@ -14,6 +14,7 @@ mod layers;
 mod library;
 mod linking;
 mod mistakes;
+mod mutation;
 mod pages;
 mod properties;
 mod reductions;

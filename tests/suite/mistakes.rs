@@ -71,6 +71,14 @@ fn each_kind_of_bad_input_is_named() {
         ("print {A.x", "malformed `print`"),
         ("drop app", "never unloaded"),
         ("", "unknown step"),
+        ("define", "only in `load_class`"),
+        ("then new A", "only in `load_class`"),
+        ("notify m", "without the lock of its monitor"),
+        ("wait m until A.x == 1", "without the lock of its monitor"),
+        ("wait m", "malformed `wait`"),
+        ("notify read m", "needs a monitor"),
+        ("lock read m\", \"unlock write m", "not locked here"),
+        ("finally lock m", "cannot cover"),
     ];
     for (step, why) in steps {
         let shown = error(&CYCLE.replace("[\"new A\"]", &format!("[\"{step}\"]")));
@@ -193,8 +201,50 @@ fn other_schedules_are_refused() {
             .to_string()
     };
     assert!(replay(&CYCLE.replace("t2", "other"), STORED).contains("another scenario"));
-    assert!(replay(CYCLE, &STORED.replace("v1", "v2")).contains("format v2"));
+    assert!(replay(CYCLE, &STORED.replace("v1", "v3")).contains("format v3"));
     assert!(replay(CYCLE, STORED.rsplit_once('.').unwrap().0).contains("cut short"));
     assert!(replay(CYCLE, &format!("{STORED}.9x1")).contains("thread 9 cannot move"));
     assert!(replay(CYCLE, "1,2,1").contains("not a schedule"));
+}
+
+#[test]
+fn each_misuse_in_a_loader_or_a_policy_is_named() {
+    let bodies = [
+        ("['then new A', 'define']", "no `define` comes before"),
+        ("['try define']", "cannot follow"),
+        ("['delegate']", "is for a policy"),
+        ("['wait this until A.x == 1']", "without the lock"),
+        ("['lock name for A', 'unlock name']", "must run together"),
+        ("['define for a*']", "malformed pattern"),
+        ("['ask nobody']", "unknown loader"),
+        ("['ask web']", "delegation loop"),
+        ("['new Nowhere for Unused']", "unknown class"),
+        ("['load B via web', 'ask parent']", "never ends"),
+        ("['load Missing', 'ask parent']", "always throws"),
+        ("['ask parent']\nlock = 'name'", "takes the place of `lock`"),
+    ];
+    for (body, why) in bodies {
+        let shown = error(&format!(
+            "[[loader]]\nname = 'web'\nload_class = {body}\n{CYCLE}loader = 'web'"
+        ));
+        assert!(
+            shown.contains(why)
+                && shown.contains(&format!("scenario.toml:{}:", 2 + body.lines().count())),
+            "{why}: {shown}"
+        );
+    }
+    for (body, why) in [
+        ("['new A', 'delegate']", "cannot have"),
+        ("['lock name', 'delegate']", "never released"),
+        ("[]", "defines no class"),
+    ] {
+        let shown =
+            clinch::Policy::parse(&format!("[[policy]]\nname = 'mine'\nload_class = {body}"))
+                .unwrap_err()
+                .to_string();
+        assert!(
+            shown.contains(why) && shown.contains("policies.toml:"),
+            "{why}: {shown}"
+        );
+    }
 }

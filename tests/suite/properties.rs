@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use clinch::model::program::{Cell, CellId, Id, Locking, Owner, Program, ThreadId};
-use clinch::model::rules::{Action, Activity, Event, Observer, State, Thread, word};
+use clinch::model::rules::{Action, Activity, DONE, Event, FREE, Observer, Role, State, Thread};
 use clinch::{Options, Outcome, Runtime, Scenario, Verdict};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -42,7 +42,7 @@ fn step_at_random(
 }
 
 /// Compares from the start, and from states along one random run. Returns false if the unreduced search is too large.
-fn reduced_agrees_with_unreduced(text: &str, max_states: u64, seed: u64) -> bool {
+pub fn reduced_agrees_with_unreduced(text: &str, max_states: u64, seed: u64) -> bool {
     let scenario = Scenario::parse(text).unwrap();
     let program = &**scenario.program();
     let mut random = fastrand::Rng::with_seed(seed);
@@ -127,7 +127,7 @@ impl Observer for Invariants<'_> {
         }
         match event {
             Event::Did(op, Ok(old)) => match (op.action, &program[op.cell]) {
-                (Action::Acquire, cell) if old == word::FREE => {
+                (Action::Enter | Action::Claim, cell) if old == FREE => {
                     assert_eq!(
                         self.holders.insert(op.cell, thread.id),
                         None,
@@ -138,10 +138,9 @@ impl Observer for Invariants<'_> {
                         "{cell:?} is claimed twice"
                     );
                 }
-                (Action::Release(_), Cell::Status(_)) => {}
-                (Action::Release(value), _) => {
+                (Action::Exit | Action::Finish(_), _) => {
                     assert_eq!(self.holders.remove(&op.cell), Some(thread.id));
-                    if value == word::DONE {
+                    if op.action == Action::Finish(DONE) {
                         self.initialized.insert(op.cell);
                     }
                 }
@@ -192,11 +191,15 @@ impl Observer for Invariants<'_> {
                 for &(_, other) in self.loading.iter().filter(|(other, _)| *other != thread.id) {
                     let same_loader = matches!(other, Activity::Define(other) if program[other].loader == program[class].loader);
                     assert!(
-                        !(same_loader && loader.locking == Locking::Loader),
+                        !(same_loader
+                            && loader.locking == Some(Locking::Loader)
+                            && loader.notifications.is_none()),
                         "a serial loader loads two names at once"
                     );
                     assert!(
-                        other != activity || loader.locking == Locking::None,
+                        other != activity
+                            || loader.locking.is_none_or(|it| it == Locking::None)
+                            || loader.notifications.is_some(),
                         "two threads define one name at once"
                     );
                 }
@@ -228,12 +231,59 @@ fn assert_marks_count_their_threads(program: &Program, state: &State) {
         }
     }
     for class in &program.classes {
-        let placeholder = state.cells[program[class.binding].placeholder.index()];
-        let count = counts.get(&class.binding);
+        let Some(cell) = program[class.binding].placeholder else {
+            continue;
+        };
+        let count = counts.get(&class.binding).copied().unwrap_or(0);
         assert_eq!(
-            (placeholder != word::FREE).then_some(placeholder >> word::PLACEHOLDER_BITS),
-            count.copied()
+            (
+                state.cells[cell.index()] != FREE,
+                state.cells[cell.counter().index()]
+            ),
+            (count > 0, count)
         );
+    }
+}
+
+/// The analysis trusts each operation's footprint. So changing any other cell must not change what the operation does.
+fn assert_footprints_are_whole(program: &Program, state: &State, random: &mut fastrand::Rng) {
+    for thread in &state.threads {
+        let Some(op) = thread.pending else { continue };
+        let footprint = op.footprint(program);
+        let mut after = state.cells.clone();
+        let applied = op.apply(program, thread.id, &mut after);
+        assert!(
+            applied.is_some() || footprint.role.can_block(),
+            "{op:?} blocks"
+        );
+        for cell in
+            CellId::all(after.len()).filter(|cell| after[cell.index()] != state.cells[cell.index()])
+        {
+            let is_of_heap = program[cell] == Cell::Counter
+                && matches!(program[cell.counted()], Cell::Root(_))
+                && footprint.also_writes == program.heap;
+            assert!(
+                is_of_heap
+                    || (cell == op.cell && footprint.writes())
+                    || footprint.also_writes == Some(cell),
+                "{op:?} writes {:?}",
+                program[cell]
+            );
+        }
+        let other = CellId::new(random.usize(..after.len()));
+        let reads_a_group = footprint
+            .also_reads
+            .is_some_and(|cell| matches!(program[cell], Cell::Ties | Cell::Heap));
+        if other != op.cell && footprint.also_reads != Some(other) && !reads_a_group {
+            let mut changed = state.cells.clone();
+            changed[other.index()] ^= 1;
+            assert_eq!(
+                op.apply(program, thread.id, &mut changed),
+                applied,
+                "{op:?} reads {:?}",
+                program[other]
+            );
+        }
     }
 }
 
@@ -257,11 +307,13 @@ proptest! {
         while !state.is_final(program) {
             step_at_random(program, &mut state, &mut random, &mut invariants);
             assert_marks_count_their_threads(program, &state);
+            assert_footprints_are_whole(program, &state, &mut random);
         }
-        // Only a cycle or an endless loop leaves a thread blocked: a failure wakes its waiters.
+        // Only a cycle, an endless loop or a missing signal leaves a thread blocked: a failure wakes its waiters.
         let outcome = Outcome::of(program, &state);
         let spins = outcome.threads.iter().any(|thread| thread.status == clinch::Status::Spinning);
-        prop_assert!(outcome.verdict != Verdict::Hang || spins);
+        let awaits_signal = state.threads.iter().filter_map(|thread| thread.pending).any(|op| op.footprint(program).role == Role::AwaitSignal);
+        prop_assert!(outcome.verdict != Verdict::Hang || spins || awaits_signal);
     }
 }
 
@@ -322,7 +374,13 @@ fn long_run_of_reduced_against_unreduced() {
 /// Rare shapes, in which a forecast made midway could take too much for settled.
 #[test]
 fn reduced_search_equals_unreduced_in_corners() {
-    for file in [files("tests/corners", "toml"), files("tests/rules", "toml")].concat() {
+    for file in [
+        files("tests/corners", "toml"),
+        files("tests/rules", "toml"),
+        files("tests/steps", "toml"),
+    ]
+    .concat()
+    {
         let text = std::fs::read_to_string(file).unwrap();
         assert!((0..10).all(|seed| reduced_agrees_with_unreduced(&text, 100_000, seed)));
     }

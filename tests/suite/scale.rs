@@ -4,7 +4,7 @@ use clinch::{Limit, Options, Runtime, Scenario, Verdict};
 use serde_json::json;
 
 use crate::generate::mixes::{FAULTS, mix};
-use crate::generate::{Tables, families};
+use crate::generate::{Tables, everyday, families};
 
 fn decide(tables: &Tables, what: impl std::fmt::Debug) {
     let scenario = Scenario::parse(&tables.toml()).unwrap();
@@ -22,6 +22,9 @@ fn decide(tables: &Tables, what: impl std::fmt::Debug) {
 fn every_family_is_decided() {
     for name in families::ALL {
         decide(&families::family(name, 300), name);
+    }
+    for name in everyday::ALL {
+        decide(&everyday::family(name, 300), name);
     }
 }
 

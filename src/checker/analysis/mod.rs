@@ -1,132 +1,114 @@
-//! What can still happen from a state, found from the call graph in about linear time.
+//! The static analysis: what can still happen from a state, in about linear time.
 //!
-//! A [`Forecast`] errs only towards the worse, and holds for every later state too. It gives the
-//! search a bound on the verdict, and tells which operations need no choice.
+//! It knows nothing of classes or loaders. It has the rules' own step function, and each operation's
+//! transition and footprint, so a new rule needs no second edit here. It errs only towards the worse,
+//! and what it says holds in every later state too.
+//!
+//! It reasons by assumption and guarantee. The graph is derived under some assumptions, each of which is
+//! then proved on that graph or given up. That is not circular: up to the first moment at which an
+//! assumption fails in a run, the run follows the graph, and the proof covers that moment.
 
-mod barrier;
-mod digraph;
-mod future;
+mod calls;
+mod concurrency;
+mod deadlocks;
+mod derive;
 mod graph;
-mod lives;
-mod locks;
-mod order;
-mod quiet;
-mod statics;
+mod happens_before;
+mod locksets;
+mod persistent;
+mod values;
+mod visibility;
 
-pub use barrier::until_barrier;
-pub use graph::CallGraph;
-pub use quiet::{Reduction, is_settled};
+use std::cell::{Cell, OnceCell};
 
-use crate::model::program::{CellId, Program};
-use crate::model::rules::{Activity, State, Thread, Verdict};
-use crate::support::id::Id;
+use rustc_hash::FxHashSet;
+
+pub use persistent::Reduction;
+
+use self::calls::Calls;
+use self::derive::{Assumption, Derivation};
+use self::graph::{Graph, Next, PointId, ProcedureId};
+use self::happens_before::HappensBefore;
+use self::locksets::Locksets;
+use crate::model::program::{self, CellId, Program};
+use crate::model::rules::{Activity, Query, Role, Signallers, State, Verdict};
+use crate::support::id::IdVec;
+
+/// After this many rounds of giving up assumptions, all are given up.
+const MAX_ROUNDS: usize = 4;
+/// How many steps the searches of one analysis may take, and how many more for each point. After that, each answers "it can happen".
+const FUEL: usize = 40_000_000;
+const FUEL_PER_POINT: usize = 50;
 
 /// What a search is looking for. Whatever cannot bear on it needs no choices.
-#[derive(Clone, Copy)]
-pub struct Focus<'a> {
-    pub goal: Goal<'a>,
-    /// Take it that racy assertions hold, the goal's aside. A search that sees one fail must start over.
-    pub trusting: bool,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Goal<'a> {
     /// Every outcome, output included.
     Outcomes,
     /// The worst verdict.
     Verdict,
-    /// A deadlock on these locks.
+    /// A deadlock on some of these cells, which are sorted.
     Cycle(&'a [CellId]),
-    /// A failing assertion on this field.
-    Assertion(CellId),
     /// The worst verdict, given that nothing deadlocks.
     Failure,
 }
 
-pub struct Forecast<'a> {
-    future: future::Future<'a>,
-    goal: Goal<'a>,
-    failing: Vec<bool>,
-    /// The definitions that can be made twice.
-    duplicates: Vec<u32>,
-    assertions: Vec<statics::Assertion>,
-    contended: Vec<bool>,
-    /// The lock cycles that bear on the goal.
+pub struct Analysis<'a> {
+    facts: Facts<'a>,
+    /// Sets of cells, each sorted. The threads of any deadlock wait for cells of one set.
     pub cycles: Vec<Vec<CellId>>,
-    /// The fields whose order of reads and writes bears on the goal, sorted.
-    pub racy: Vec<CellId>,
+    can_hang: bool,
+    can_fail: bool,
 }
 
-impl<'a> Forecast<'a> {
-    pub fn new(
-        program: &'a Program,
-        graph: &'a CallGraph,
-        state: &'a State,
-        focus: Focus<'a>,
-    ) -> Self {
-        Self::over(future::Future::new(program, graph, state, None), focus)
+/// The graph, and what is known of it.
+struct Facts<'a> {
+    graph: Graph<'a>,
+    calls: Calls,
+    locksets: Locksets,
+    /// Most programs are decided without it.
+    happens_before: OnceCell<HappensBefore>,
+    /// The cells that an assumption is about.
+    doubtful: Vec<CellId>,
+    fuel: Cell<usize>,
+}
+
+impl<'a> Analysis<'a> {
+    pub fn new(program: &'a Program, state: &State) -> Self {
+        let (graph, derivation) = derive::derive(program, state);
+        let facts = Facts::discharge(graph, derivation);
+        let awaits_signal = facts
+            .blocking_points()
+            .any(|(_, role)| role == Role::AwaitSignal);
+        let signallers = awaits_signal.then(|| Signallers::new(program, state));
+        let cycles = facts.cycles(signallers.as_ref());
+        let can_hang = facts.can_hang(state);
+        let has_failed = state.threads.iter().any(|thread| thread.error.is_some());
+        let can_fail = has_failed || facts.threads().any(|thread| facts.can_throw(thread));
+        Self {
+            facts,
+            cycles,
+            can_hang,
+            can_fail,
+        }
     }
 
-    fn over(future: future::Future<'a>, focus: Focus<'a>) -> Self {
-        let Focus { goal, trusting } = focus;
-        let statics::Statics {
-            mut racy,
-            assertions,
-        } = statics::statics(&future, goal == Goal::Outcomes);
-        let matters = |field: CellId| !trusting || goal == Goal::Assertion(field);
-        racy.retain(|&field| matters(field));
-        let mut locks = locks::locks(&future, |_| true);
-        let duplicates: Vec<_> = future
-            .nodes()
-            .filter(|&node| locks.can_define_twice(&future, node))
-            .collect();
-        let failed_assertions = assertions
-            .iter()
-            .filter(|it| !it.varies || matters(it.field))
-            .map(|it| it.node);
-        let failing = future.failing(failed_assertions.chain(duplicates.iter().copied()));
-
-        let bearing = |cycles: &mut Vec<Vec<CellId>>| match goal {
-            Goal::Outcomes | Goal::Verdict => {}
-            Goal::Cycle(wanted) => {
-                cycles.retain(|cycle| cycle.iter().any(|lock| wanted.binary_search(lock).is_ok()))
-            }
-            Goal::Assertion(_) | Goal::Failure => cycles.clear(),
-        };
-        bearing(&mut locks.cycles);
-        if !locks.cycles.is_empty()
-            && let Some(early) = order::early_locks(&future, &failing)
-        {
-            locks = early;
-            bearing(&mut locks.cycles);
-        }
-        Self {
-            future,
-            goal,
-            failing,
-            duplicates,
-            assertions,
-            contended: locks.contended,
-            cycles: locks.cycles,
-            racy,
-        }
+    /// The cycles that bear on a goal.
+    fn cycles_of(&self, goal: Goal) -> impl Iterator<Item = &Vec<CellId>> {
+        self.cycles.iter().filter(move |cycle| match goal {
+            Goal::Outcomes | Goal::Verdict => true,
+            Goal::Cycle(wanted) => cycle.iter().any(|cell| wanted.binary_search(cell).is_ok()),
+            Goal::Failure => false,
+        })
     }
 
     /// No outcome from here is worse than this, deadlocks outside the goal aside.
-    pub fn bound(&self) -> Verdict {
-        let future = &self.future;
-        let fails = |thread: &Thread| {
-            thread.error.is_some()
-                || (future.live[thread.id.index()] && self.failing[thread.id.index()])
-        };
-        if !self.cycles.is_empty() {
+    pub fn bound(&self, goal: Goal) -> Verdict {
+        if self.cycles_of(goal).next().is_some() {
             Verdict::Deadlock
-        } else if future
-            .nodes()
-            .any(|node| future.graph.nodes[node as usize].spins)
-        {
+        } else if self.can_hang {
             Verdict::Hang
-        } else if future.state.threads.iter().any(fails) {
+        } else if self.can_fail {
             Verdict::Error
         } else {
             Verdict::Ok
@@ -134,30 +116,154 @@ impl<'a> Forecast<'a> {
     }
 
     /// Whether the goal can still be met, when `best` is the worst verdict seen.
-    pub fn is_open(&self, best: Verdict) -> bool {
-        match self.goal {
+    pub fn is_open(&self, goal: Goal, best: Verdict) -> bool {
+        match goal {
             Goal::Outcomes => true,
-            Goal::Verdict | Goal::Failure => self.bound() > best,
-            Goal::Cycle(_) => !self.cycles.is_empty(),
-            Goal::Assertion(field) => self
-                .assertions
-                .iter()
-                .any(|assertion| assertion.field == field),
+            Goal::Verdict | Goal::Failure => self.bound(goal) > best,
+            Goal::Cycle(_) => self.bound(goal) == Verdict::Deadlock,
         }
     }
 
-    /// Tells the activities within which a thread may take one of `locks`.
-    pub fn approaches(&self, locks: &[CellId]) -> impl Fn(Activity) -> bool + use<'a> {
-        let graph = self.future.graph;
-        let holders = locks
+    /// The activities within which a thread may use one of `cells`.
+    pub fn activities_around(&self, cells: &[CellId]) -> FxHashSet<Activity> {
+        let Facts { graph, calls, .. } = &self.facts;
+        let users = cells
             .iter()
-            .flat_map(|lock| graph.sharers.successors(lock.0))
-            .copied();
-        let leads = self.future.callers(graph::Edge::is_call).reach(holders);
-        move |activity| {
-            graph
-                .node(activity)
-                .is_some_and(|node| leads[node as usize])
+            .flat_map(|&cell| calls.accesses.successors(cell));
+        let above = self
+            .facts
+            .with_callers(users.map(|&point| graph.points[point].procedure));
+        above
+            .ids()
+            .filter(|&id| above[id])
+            .map(|id| graph.procedures[id].activity)
+            .collect()
+    }
+
+    /// The cells that anything will still read. Two states that differ only in others have the same future.
+    /// None if an operation, or the wait-for graph, can look at cells that no footprint names one by one.
+    pub fn live_cells(&self) -> Option<IdVec<CellId, bool>> {
+        let program = self.facts.graph.program;
+        let mut live = IdVec::filled(false, program.cells.len());
+        for op in self
+            .facts
+            .graph
+            .points
+            .iter()
+            .filter_map(|point| point.op())
+        {
+            let footprint = op.footprint(program);
+            let reads_widely = footprint
+                .also_reads
+                .is_some_and(|cell| program[cell] != program::Cell::Counter);
+            if reads_widely || footprint.role == Role::AwaitSignal {
+                return None;
+            }
+            live[op.cell] |= footprint.reads();
+            if let Some(counter) = footprint.also_reads {
+                live[counter] = true;
+            }
         }
+        Some(live)
+    }
+}
+
+impl<'a> Facts<'a> {
+    /// Extends the graph until every assumption that is left can be proved on it.
+    fn discharge(mut graph: Graph<'a>, mut derivation: Derivation) -> Self {
+        for _ in 0..MAX_ROUNDS {
+            let facts = Self::new(graph, &derivation.assumptions);
+            let (unproved, proved): (Vec<_>, _) = std::mem::take(&mut derivation.assumptions)
+                .into_iter()
+                .partition(|&it| facts.can_be_false(it));
+            if unproved.is_empty() {
+                return facts;
+            }
+            graph = facts.graph;
+            derivation.assumptions = proved;
+            derivation.admit(&mut graph, unproved);
+        }
+        derivation.admit_all(&mut graph);
+        Self::new(graph, &[])
+    }
+
+    fn new(graph: Graph<'a>, assumptions: &[Assumption]) -> Self {
+        let calls = Calls::new(&graph);
+        let locksets = Locksets::new(&graph, &calls);
+        let is_about_initial = |it: &Assumption| {
+            graph.points[it.point]
+                .op()
+                .map(|op| op.cell)
+                .filter(|&cell| graph.initial(cell) == it.value)
+        };
+        let doubtful = assumptions.iter().filter_map(is_about_initial).collect();
+        let fuel = Cell::new(FUEL + FUEL_PER_POINT * graph.points.len());
+        Self {
+            graph,
+            calls,
+            locksets,
+            happens_before: OnceCell::new(),
+            doubtful,
+            fuel,
+        }
+    }
+
+    fn can_be_false(&self, Assumption { point, value }: Assumption) -> bool {
+        match self.graph.points[point].next {
+            Next::Op(op) => self.can_find(point, op.cell, value),
+            Next::Ask(Query::Holds(cell)) => self
+                .graph
+                .procedure_of(point)
+                .callers
+                .iter()
+                .any(|&site| self.may_hold(site, cell)),
+            _ => true,
+        }
+    }
+
+    /// Takes one step of a search. False once there is no fuel left.
+    fn burn(&self) -> bool {
+        self.fuel.set(self.fuel.get().saturating_sub(1));
+        self.fuel.get() > 0
+    }
+
+    /// The procedure at the bottom of each thread that has not ended.
+    fn threads(&self) -> impl Iterator<Item = ProcedureId> {
+        self.graph
+            .procedures
+            .ids()
+            .filter(|&id| self.graph.procedures[id].thread().is_some())
+    }
+
+    fn can_throw(&self, procedure: ProcedureId) -> bool {
+        let mut exits = self.graph.procedures[procedure].exits.iter();
+        exits.any(|&exit| matches!(self.graph.points[exit].next, Next::Return(Err(_))))
+    }
+
+    fn blocking_points(&self) -> impl Iterator<Item = (PointId, Role)> {
+        self.graph.points.ids().filter_map(|point| {
+            let role = self.graph.points[point]
+                .op()?
+                .footprint(self.graph.program)
+                .role;
+            role.can_block().then_some((point, role))
+        })
+    }
+
+    /// These procedures, and all that can call them.
+    fn with_callers(
+        &self,
+        procedures: impl Iterator<Item = ProcedureId>,
+    ) -> IdVec<ProcedureId, bool> {
+        let mut reached = IdVec::filled(false, self.graph.procedures.len());
+        let mut stack = Vec::from_iter(procedures);
+        while let Some(procedure) = stack.pop() {
+            if !reached[procedure] {
+                reached[procedure] = true;
+                let sites = &self.graph.procedures[procedure].callers;
+                stack.extend(sites.iter().map(|&site| self.graph.points[site].procedure));
+            }
+        }
+        reached
     }
 }

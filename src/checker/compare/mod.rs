@@ -11,7 +11,7 @@ use crate::checker::Options;
 use crate::explanation::phrase;
 use crate::model::program::Locking;
 use crate::model::rules::{State, Verdict};
-use crate::scenario::{Scenario, Variation};
+use crate::scenario::{Policy, Scenario, Variation};
 use crate::support::error::Result;
 
 const MAX_CONTENDED: usize = 3;
@@ -21,7 +21,7 @@ const MAX_CONTENDED: usize = 3;
 #[non_exhaustive]
 pub struct Assessment {
     /// The policy's name, or `as-written`.
-    pub name: &'static str,
+    pub name: String,
     /// How many threads the scenario had.
     pub threads: usize,
     /// The worst verdict seen. None if the search was cut short before it saw anything wrong.
@@ -39,10 +39,13 @@ pub struct Assessment {
     pub lock_objects: usize,
     /// The locks that are waited for longest, the worst first.
     pub contended: Vec<Contention>,
+    /// The first policy before it that has the same verdict, times and stuck runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ties_with: Option<String>,
 }
 
 /// A time over several runs.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Spread {
     /// That of the middle run.
     pub median: u64,
@@ -84,27 +87,67 @@ impl Scenario {
     pub fn with_locking(&self, locking: Locking) -> Result<Self> {
         self.vary(Variation {
             locking: Some(locking),
+            policy: None,
             ..self.variation.clone()
         })
     }
 
-    /// Decides and times the scenario as it is written, and under each policy. `runs` is how many seeded schedules are timed.
-    pub fn compare(&self, options: &Options, runs: u32) -> Result<Vec<Assessment>> {
-        let varied = Locking::ALL
-            .iter()
-            .map(|&(name, locking)| Ok(self.with_locking(locking)?.assess(name, options, runs)));
-        std::iter::once(Ok(self.assess("as-written", options, runs)))
-            .chain(varied)
-            .collect()
+    /// The scenario with every custom loader under a policy that a user wrote.
+    pub fn with_policy(&self, policy: &Policy) -> Result<Self> {
+        self.vary(Variation {
+            policy: Some(policy.clone()),
+            locking: None,
+            ..self.variation.clone()
+        })
     }
 
-    fn assess(&self, name: &'static str, options: &Options, runs: u32) -> Assessment {
+    /// Decides and times the scenario as it is written, and under each built-in policy. `runs` is how many seeded schedules are timed.
+    pub fn compare(&self, options: &Options, runs: u32) -> Result<Vec<Assessment>> {
+        self.compare_with(&[], options, runs)
+    }
+
+    /// The same, and then under each of `policies`.
+    pub fn compare_with(
+        &self,
+        policies: &[Policy],
+        options: &Options,
+        runs: u32,
+    ) -> Result<Vec<Assessment>> {
+        let mut all = vec![self.assess("as-written", options, runs)];
+        for &(name, locking) in Locking::ALL {
+            all.push(self.with_locking(locking)?.assess(name, options, runs));
+        }
+        for policy in policies {
+            all.push(
+                self.with_policy(policy)?
+                    .assess(policy.name(), options, runs),
+            );
+        }
+        let result = |it: &Assessment| {
+            (
+                it.verdict,
+                it.complete,
+                it.startup_us,
+                it.waiting_us,
+                it.stuck_runs,
+            )
+        };
+        for index in 1..all.len() {
+            let first = all[..index]
+                .iter()
+                .find(|other| result(other) == result(&all[index]));
+            all[index].ties_with = first.map(|first| first.name.clone());
+        }
+        Ok(all)
+    }
+
+    fn assess(&self, name: &str, options: &Options, runs: u32) -> Assessment {
         let program = &**self.program();
         let check = self.check(options);
         let start = State::new(program);
         let seeds = (0..runs)
             .into_par_iter()
-            .filter(|_| !options.progress.is_interrupted());
+            .take_any_while(|_| !options.progress.is_interrupted());
         let timings: Vec<_> = seeds
             .map(|run| timing::simulate(program, &start, options.seed.wrapping_add(run.into())))
             .collect();
@@ -121,7 +164,8 @@ impl Scenario {
             .collect();
         waits.sort_by_key(|&(_, mean)| std::cmp::Reverse(mean));
         Assessment {
-            name,
+            name: name.to_owned(),
+            ties_with: None,
             threads: program.threads.len(),
             verdict: check.verdict(),
             complete: check.limit.is_none(),

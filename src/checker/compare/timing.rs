@@ -47,7 +47,7 @@ pub fn simulate(program: &Program, start: &State, seed: u64) -> Timing {
                 Event::Began(Activity::Define(class)) => program[class].cost,
                 Event::Worked(cost) => cost,
                 Event::Did(op, _)
-                    if op.action == Action::Acquire && is_lock_object(program, op.cell) =>
+                    if op.action == Action::Enter && is_lock_object(program, op.cell) =>
                 {
                     locks.insert(op.cell);
                     return;
@@ -67,7 +67,7 @@ pub fn simulate(program: &Program, start: &State, seed: u64) -> Timing {
                 .state
                 .thread(woken)
                 .pending
-                .filter(|op| op.action == Action::Acquire)
+                .filter(|op| !matches!(op.action, Action::AwaitStart | Action::Join(_)))
             {
                 *waits.entry(op.cell).or_default() += now.saturating_sub(*clock);
             }
@@ -87,7 +87,7 @@ pub fn simulate(program: &Program, start: &State, seed: u64) -> Timing {
 fn is_lock_object(program: &Program, cell: CellId) -> bool {
     match program[cell] {
         Cell::NameLock(binding) => !program[binding].loader.is_builtin(),
-        Cell::Stripe(..) | Cell::GlobalLock => true,
+        Cell::Stripe(..) | Cell::PackageLock(..) | Cell::GlobalLock => true,
         _ => false,
     }
 }

@@ -9,8 +9,8 @@ final class ClassFiles {
     private static final Map<String, byte[]> FILES = new ConcurrentHashMap<>();
 
     /** The compiled class, with every class of the scenario under its run-time name, and no longer nested. */
-    static byte[] renamed(Runner runner, Route route) throws IOException {
-        DataInputStream in = new DataInputStream(new ByteArrayInputStream(read(runner.getClass().getName() + "$" + route.source + ".class")));
+    static byte[] renamed(Runner runner, Source source) throws IOException {
+        DataInputStream in = new DataInputStream(new ByteArrayInputStream(read(runner.getClass().getName() + "$" + source.compiled + ".class")));
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         DataOutputStream out = new DataOutputStream(bytes);
         out.writeLong(in.readLong());
@@ -35,7 +35,7 @@ final class ClassFiles {
             out.write(UTF8);
             out.writeUTF(texts[literal]);
         }
-        String[] supertypes = route.supertypes == null ? new String[0] : route.supertypes;
+        String[] supertypes = source.supertypes == null ? new String[0] : source.supertypes;
         int first = texts.length + literals.size();
         for (int i = 0; i < supertypes.length; i++) {
             out.write(UTF8);

@@ -7,6 +7,7 @@ import java.util.concurrent.locks.LockSupport;
 /** A scenario's thread. It passes a gate only with a permit, until the runner is open. */
 final class ScenarioThread extends Watched {
     final Runner runner;
+    final String context;
     final boolean needsStart;
     final List<String> output = new CopyOnWriteArrayList<>();
     final AtomicInteger permits = new AtomicInteger();
@@ -15,9 +16,11 @@ final class ScenarioThread extends Watched {
     volatile String error;
     boolean isSuspended;
 
-    ScenarioThread(Runner runner, String name, Runnable code, boolean needsStart) {
+    ScenarioThread(Runner runner, String name, String context, Runnable code, boolean needsStart) {
         super(name);
         this.runner = runner;
+        this.context = context;
+        setContextClassLoader(runner.roots.get(context));
         this.code = code;
         this.needsStart = needsStart;
     }
@@ -32,6 +35,7 @@ final class ScenarioThread extends Watched {
         }
         pass();
         code = null;
+        setContextClassLoader(null);
     }
 
     void pass() {

@@ -1,5 +1,7 @@
 //! `clinch confirm`: a scenario as real classes, loaders and threads, with its outcomes forced on a JVM.
 
+mod blocks;
+mod gates;
 mod names;
 mod plan;
 mod source;
@@ -10,6 +12,8 @@ use std::time::Duration;
 use indexmap::IndexMap;
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde::Serialize;
+
+pub use plan::NoPlan;
 
 use super::{JavaSource, WATCHED, Workspace};
 use crate::checker::Run;
@@ -26,7 +30,7 @@ const MAX_OUTCOMES: usize = 300;
 pub struct Experiment {
     pub scenario: Scenario,
     /// The outcomes that the model allows, each with the plans that force it.
-    outcomes: Vec<(Outcome, Vec<plan::Plan>)>,
+    outcomes: Vec<(Outcome, Result<Vec<plan::Plan>, NoPlan>)>,
     /// How many of them, from the first, are to be forced.
     forced: usize,
     free_runs: u32,
@@ -54,13 +58,19 @@ pub struct ObservedThread {
 /// An outcome that the JVM could not be brought to.
 pub struct Miss {
     pub wanted: Outcome,
-    /// The threads as they ended instead. None if the outcome needs a switch between threads inside the VM.
-    pub observed: Option<Observed>,
+    /// The threads as they ended instead, or why it was not tried.
+    pub observed: Result<Observed, NoPlan>,
 }
 
 impl Experiment {
     /// Forces the first `forced` of the runs, and then runs freely, when any of them may come about.
-    pub fn new(scenario: Scenario, runs: Vec<Run>, forced: usize, free_runs: u32) -> Result<Self> {
+    pub fn new(
+        scenario: Scenario,
+        runs: Vec<Run>,
+        forced: usize,
+        free_runs: u32,
+        max_memory: usize,
+    ) -> Result<Self> {
         let program = scenario.program();
         if let Some(real) = program
             .classes
@@ -91,9 +101,9 @@ impl Experiment {
             (
                 run.outcome.clone(),
                 if index < forced {
-                    plan::plans(program, &run)
+                    plan::plans(program, &run, max_memory)
                 } else {
-                    Vec::new()
+                    Ok(Vec::new())
                 },
             )
         };
@@ -187,7 +197,7 @@ pub fn runner_sources() -> Vec<JavaSource> {
         ("ClassFiles", include_str!("../java/ClassFiles.java")),
         ("Loader", include_str!("../java/Loader.java")),
         ("Experiment", include_str!("../java/Experiment.java")),
-        ("Route", include_str!("../java/Route.java")),
+        ("Source", include_str!("../java/Source.java")),
         ("Watched", WATCHED),
     ];
     sources
@@ -201,10 +211,6 @@ pub fn perform(
     experiments: &[(String, Experiment)],
     limit: Duration,
 ) -> Result<Vec<JvmResult>> {
-    // JDK 12 to 17 check protection domains under a serial loader's lock, unless no security manager can be set.
-    let no_security = workspace
-        .can_disallow_security()
-        .then_some("-Djava.security.manager=disallow");
     let options = [
         "-XX:TieredStopAtLevel=1",
         "-XX:+UseSerialGC",
@@ -216,9 +222,8 @@ pub fn perform(
     ];
     let ended = workspace.run(
         "java",
-        no_security
+        options
             .into_iter()
-            .chain(options)
             .chain(experiments.iter().map(|(class, _)| &**class)),
         limit,
     )?;
@@ -256,7 +261,10 @@ pub fn perform(
                         .and_then(|number: usize| experiment.outcomes.get(number))
                         .map(|(wanted, plans)| Miss {
                             wanted: wanted.clone(),
-                            observed: (!plans.is_empty()).then(|| experiment.decode(observed)),
+                            observed: plans
+                                .as_ref()
+                                .map(|_| experiment.decode(observed))
+                                .map_err(|why| *why),
                         }),
                 ),
                 ["unexpected", "outcome", observed] => {

@@ -5,9 +5,9 @@ use super::plan::Plan;
 use super::statements::{Unsupported, Writer};
 use super::{Experiment, encode};
 use crate::confirm::{comment, literal, literals};
-use crate::explanation::phrase;
+
 use crate::java::hierarchy::Hierarchy;
-use crate::model::program::{BindingId, BodyId, Cell, ClassId, Instr, LoaderId, Owner, Trigger};
+use crate::model::program::{BindingId, BodyId, ClassId, Instr, LoaderId, Owner, Trigger};
 use crate::support::id::Id;
 
 /// The longest string that is written as one literal. A class file allows 65,535 bytes.
@@ -47,6 +47,23 @@ pub fn source(class: &str, experiment: &Experiment) -> Result<String, Unsupporte
             out.line(line);
         }
     }
+    for loader in LoaderId::all(program.loaders.len()) {
+        out.load_class(loader)?;
+    }
+    out.lines(["// Each protection domain gets a copy, so that its first use of these is over before the run.", "public static class Primer {", "static {"]);
+    for class in [
+        "Object",
+        "String",
+        "Class",
+        "Throwable",
+        "Runnable",
+        "ClassNotFoundException",
+        "Runner",
+        "Root",
+    ] {
+        out.line(&format!("use({class}.class);"));
+    }
+    out.lines(["}", "}", ""]);
     out.setup();
     out.line("public static void main(String[] args) throws Exception {");
     out.line(&format!(
@@ -57,7 +74,7 @@ pub fn source(class: &str, experiment: &Experiment) -> Result<String, Unsupporte
             "experiment.expect({});",
             long_literal(&encode(outcome))
         ));
-        for plan in plans.iter() {
+        for plan in plans.iter().flatten() {
             out.line(&format!(
                 "experiment.force({}, {});",
                 plan.suspends,
@@ -273,8 +290,8 @@ impl Writer<'_> {
         let program = self.program;
         let names = self.names;
         let required = |(instr, _): &(Instr, _)| {
-            if let &Instr::Require(binding) = instr {
-                names.of_binding(program, binding)
+            if let &Instr::Require(request) = instr {
+                names.of_binding(program, request.binding)
             } else {
                 None
             }
@@ -315,30 +332,68 @@ impl Writer<'_> {
         self.line("}");
     }
 
+    /// A loader's `loadClass`, with a method for each name.
+    fn load_class(&mut self, loader: LoaderId) -> Result<(), Unsupported> {
+        let program = self.program;
+        let bindings: Vec<_> = BindingId::all(program.bindings.len())
+            .filter(|&id| program[id].loader == loader)
+            .collect();
+        self.line(&format!(
+            "public static class {} implements Code {{",
+            self.loader_class(loader)
+        ));
+        self.line("public Class<?> loadClass(String name) {");
+        for &id in &bindings {
+            self.line(&format!(
+                "if (name.equals({})) return load{}();",
+                literal(self.names.runtime(&program[id].name)),
+                id.0
+            ));
+        }
+        self.lines(["return null;", "}"]);
+        for id in bindings {
+            self.lines([
+                &format!("Class<?> load{}() {{", id.0),
+                "Class<?> found = null;",
+            ]);
+            self.locked(program[id].load_class, None, "")?;
+            self.lines(["return found;", "}"]);
+        }
+        self.lines(["}", ""]);
+        Ok(())
+    }
+
+    fn loader_class(&self, loader: LoaderId) -> String {
+        format!(
+            "Loader{}__{}",
+            loader.0,
+            identifier(&self.program[loader].name)
+        )
+    }
+
     fn setup(&mut self) {
         let program = self.program;
         let names = self.names;
         let loader = |id: LoaderId| literal(&program[id].name);
         let runtime = |binding: BindingId| literal(names.runtime(&program[binding].name));
-        self.line("@Override");
-        self.line("void setUp() {");
-        for it in &program.loaders {
-            let delegates: Vec<_> = it
+        self.lines(["@Override", "void setUp() {"]);
+        for (id, it) in (0..).map(LoaderId).zip(&program.loaders) {
+            let delegates: String = it
                 .parent
                 .iter()
                 .chain(&it.peers)
                 .map(|&other| format!(", {}", loader(other)))
                 .collect();
             let kind = if it.parallel_capable {
-                "new Loader.Parallel"
+                "Parallel"
             } else {
-                "new Loader.Serial"
+                "Serial"
             };
             self.line(&format!(
-                "addLoader({}, {kind}(this, {}){});",
-                literal(&it.name),
-                it.find_loaded,
-                delegates.concat()
+                "addLoader({}, new Loader.{kind}(this), {}, {}{delegates});",
+                loader(id),
+                literal(&self.loader_class(id)),
+                literal(&it.domain)
             ));
         }
         for (id, class) in (0..).map(ClassId).zip(&program.classes) {
@@ -349,43 +404,35 @@ impl Writer<'_> {
             ));
         }
         for (id, binding) in (0..).map(BindingId).zip(&program.bindings) {
-            let mut route = format!("route({}, {})", loader(binding.loader), runtime(id));
-            route.extend(binding.lock.map(|cell| match program[cell] {
-                Cell::LoaderMonitor(_) => ".locksLoader()".to_owned(),
-                _ => format!(".locks({})", literal(&phrase::lock(program, cell))),
-            }));
-            route.extend(
-                binding
-                    .ask
-                    .map(|ask| format!(".asks({})", loader(program[ask].loader))),
-            );
+            let mut line = format!("addName({}, {})", loader(binding.loader), runtime(id));
             if let Some(own) = binding.own {
                 let class = &program[own];
-                route += &format!(".defines({})", literal(names.class(own)));
-                route.extend(class.parse_error.map(|_| ".asJavaClass()"));
-                let supertypes = class.superclass.map_or("null".to_owned(), runtime)
-                    + &class
-                        .interfaces
-                        .iter()
-                        .map(|&it| format!(", {}", runtime(it)))
-                        .collect::<String>();
+                line += &format!(
+                    ".defines({}, {})",
+                    literal(names.class(own)),
+                    literal(&class.domain)
+                );
+                if class.parse_error.is_some() {
+                    line += ".asJavaClass()";
+                }
                 if !names.is_sound[own.index()] {
-                    route += &format!(".withSupertypes({supertypes})");
+                    let mut supertypes = vec![class.superclass.map_or("null".to_owned(), runtime)];
+                    supertypes.extend(class.interfaces.iter().copied().map(runtime));
+                    line += &format!(".withSupertypes({})", supertypes.join(", "));
                 }
             }
-            self.line(&(route + ";"));
+            self.line(&(line + ";"));
         }
         for thread in &program.threads {
             self.line(&format!(
-                "addThread({}, {}, {}, {});",
+                "addThread({}, {}, {}, {}, {});",
                 literal(&thread.name),
                 loader(thread.loader),
+                loader(thread.context),
                 literal(&self.thread_class(thread.body)),
                 thread.needs_start
             ));
         }
-        for line in ["}", ""] {
-            self.line(line);
-        }
+        self.lines(["}", ""]);
     }
 }

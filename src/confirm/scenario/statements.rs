@@ -1,13 +1,13 @@
 //! A body's instructions as Java statements, each the real bytecode for its step.
 
+use super::gates::begins_statement;
 use super::names::Names;
-use super::plan::begins_statement;
 use crate::confirm::{comment, literal};
-use crate::explanation::phrase;
+
 use crate::java::Throwable;
 use crate::model::program::{
-    BindingId, BodyId, Cell, CellId, ClassId, Instr, LoaderId, Owner, Piece, Program, Reading,
-    SiteId, Trigger,
+    BindingId, BodyId, Cell, CellId, ClassId, Instr, LoaderId, Owner, Piece, Program, SiteId,
+    Trigger,
 };
 use crate::support::id::Id;
 
@@ -26,12 +26,12 @@ pub struct Writer<'a> {
 
 /// What the statements of one step share.
 #[derive(Default)]
-struct Step {
+pub struct Step {
     /// An expression for the class that the step names, and that class if the source names it.
-    class: String,
+    pub class: String,
     named: Option<ClassId>,
     earlier: String,
-    binding: Option<BindingId>,
+    pub binding: Option<BindingId>,
     is_constrained: bool,
     arguments: Vec<String>,
     /// Its class cannot be resolved, so the rest never runs.
@@ -60,12 +60,12 @@ impl<'a> Writer<'a> {
         self.depth += usize::from(line.ends_with('{') && !line.starts_with("//"));
     }
 
-    fn variable(&mut self, prefix: &str) -> String {
+    pub fn variable(&mut self, prefix: &str) -> String {
         self.variables += 1;
         format!("{prefix}{}", self.variables)
     }
 
-    fn loader(&self, loader: LoaderId) -> String {
+    pub fn loader(&self, loader: LoaderId) -> String {
         literal(&self.program[loader].name)
     }
 
@@ -92,11 +92,14 @@ impl<'a> Writer<'a> {
                 self.line(&format!("// {}", comment(&program[*site].text)));
                 step = Step::default();
             }
-            if begins_statement(&program[id], index) {
+            if begins_statement(program, &program[id], index) {
                 self.line("gate();");
             }
             let next = program[id].code.get(index + 1).map(|(instr, _)| instr);
-            self.instruction(instr, next, *site, &mut step)?;
+            let before = index
+                .checked_sub(1)
+                .map(|before| &program[id].code[before].0);
+            self.instruction([before, next], instr, *site, &mut step)?;
             // A local would keep its class's loader.
             if program[id]
                 .code
@@ -117,8 +120,8 @@ impl<'a> Writer<'a> {
 
     fn instruction(
         &mut self,
+        [before, next]: [Option<&Instr>; 2],
         instr: &Instr,
-        next: Option<&Instr>,
         site: SiteId,
         step: &mut Step,
     ) -> Result<(), Unsupported> {
@@ -130,14 +133,58 @@ impl<'a> Writer<'a> {
                 .ok_or((site, "Java cannot name a member through another loader"))
         };
         let statement = match instr {
-            _ if step.is_dead
-                && !matches!(instr, Instr::Call(_) | Instr::Try(_) | Instr::Using(..)) =>
-            {
-                return Ok(());
+            _ if instr.blocks().any(|block| program[block].nested) => {
+                return self.blocks(instr, site, step);
             }
-            &Instr::Entry(binding, _) | &Instr::ForName(binding) | &Instr::Require(binding) => {
-                self.resolve(instr, binding, step)
+            _ if step.is_dead => return Ok(()),
+            &Instr::Entry(cell) => self.resolve(instr, program.entry(cell).binding, step),
+            &Instr::ForName(request) | &Instr::Require(request) => {
+                self.resolve(instr, request.binding, step)
             }
+            &Instr::ImplicitEntry(cell) => {
+                self.resolve(instr, program.entry(cell).binding, &mut Step::default())
+            }
+            Instr::ImplicitMiss(_) => unreachable!("only real code has this"),
+            &Instr::FindLoaded(binding) => format!(
+                "if ((found = findLoaded({})) != null) return found;",
+                self.request(binding)
+            ),
+            &Instr::Ask(binding) => format!(
+                "if ((found = ask({})) != null) return found;",
+                self.request(binding)
+            ),
+            &Instr::Define(class, how) => {
+                let request = self.request(program[class].binding);
+                let mut statement = format!("found = define({request});");
+                if how.retries {
+                    statement = format!(
+                        "try {{ {statement} }} catch (LinkageError duplicate) {{ return findLoadedOrThrow({request}, duplicate); }}"
+                    );
+                }
+                if how.goes_on {
+                    statement
+                } else {
+                    statement + " if (found != null) return found;"
+                }
+            }
+            Instr::Return => "if (true) return found == null ? Object.class : found;".to_owned(),
+            Instr::Throw(Throwable::ClassNotFoundException) => "throwNotFound();".to_owned(),
+            &Instr::Wait(condition) => {
+                let monitor = self.monitor(condition.monitor, &step.earlier);
+                format!(
+                    "while (!({} {})) waitOn({monitor});",
+                    self.field(condition.field, named(step)?),
+                    condition.test
+                )
+            }
+            &Instr::Notify(cell) => {
+                let Cell::Notifications(monitor) = program[cell] else {
+                    unreachable!("only a monitor is notified")
+                };
+                format!("notifyOn({});", self.monitor(monitor, &step.class))
+            }
+            &Instr::Await(latch) => format!("await({});", latch.0),
+            &Instr::Signal(latch) => format!("signal({});", latch.0),
             &Instr::LoadClass(binding) => format!("load({});", self.request(binding)),
             &Instr::Constrain(_) if !matches!(next, Some(Instr::Constrain(_) | Instr::Link(_))) => {
                 return Err((
@@ -189,14 +236,10 @@ impl<'a> Writer<'a> {
                 ),
                 _ => unreachable!("a call follows its trigger"),
             },
-            &Instr::Get(cell, Reading::Assert { equal, value }) => {
-                format!(
-                    "check({} {} {value});",
-                    self.field(cell, named(step)?),
-                    if equal { "==" } else { "!=" }
-                )
+            &Instr::Assert(cell, test) => {
+                format!("check({} {test});", self.field(cell, named(step)?))
             }
-            &Instr::Get(cell, Reading::Argument) => {
+            &Instr::Get(cell) => {
                 step.arguments.push(self.variable("value"));
                 format!(
                     "int {} = {};",
@@ -223,17 +266,8 @@ impl<'a> Writer<'a> {
                         .join(", ")
                 )
             }
-            &Instr::Call(body) | &Instr::Try(body) | &Instr::Using(_, body)
-                if program[body].nested =>
-            {
-                return self.block(instr, body, site, step);
-            }
             &Instr::Call(method)
-                if program[site]
-                    .text
-                    .split_whitespace()
-                    .any(|word| word == "main")
-                    && step.named.is_none() =>
+                if matches!(before, Some(Instr::Initialize(_, Trigger::Reflection))) =>
             {
                 format!(
                     "invoke({}, {});",
@@ -241,7 +275,11 @@ impl<'a> Writer<'a> {
                     literal(&self.method_name(method))
                 )
             }
-            Instr::Call(_) | Instr::Try(_) | Instr::Using(..) => return Ok(()),
+            Instr::Call(_)
+            | Instr::Try(_)
+            | Instr::Using(..)
+            | Instr::Finally(..)
+            | Instr::ForContext(_) => return Ok(()),
             &Instr::Start(thread) => format!("start({});", literal(&program[thread].name)),
             &Instr::Join(thread) => format!("join({});", literal(&program[thread].name)),
             Instr::Throw(Throwable::RuntimeException) => "throwException();".to_owned(),
@@ -260,11 +298,11 @@ impl<'a> Writer<'a> {
             Instr::Work(_) => return Ok(()),
             &Instr::Drop(loader) => format!("drop({});", self.loader(loader)),
             &Instr::Collect(loader) => format!("gc({});", self.loader(loader)),
-            &Instr::Keep(cell, keeps) => {
+            &Instr::Keep(cell) | &Instr::Forget(cell) => {
                 let Cell::Reference { holder, .. } = program[cell] else {
                     unreachable!("only a reference is kept")
                 };
-                let kept = if keeps && step.binding.is_some() {
+                let kept = if matches!(instr, Instr::Keep(_)) && step.binding.is_some() {
                     &step.class
                 } else {
                     "null"
@@ -288,7 +326,7 @@ impl<'a> Writer<'a> {
         });
         step.named = names
             .of_binding(program, binding)
-            .filter(|_| matches!(instr, Instr::Entry(..)));
+            .filter(|_| matches!(instr, Instr::Entry(_) | Instr::ImplicitEntry(_)));
         step.binding = Some(binding);
         step.earlier = std::mem::take(&mut step.class);
         step.class = step.named.map_or_else(
@@ -296,7 +334,12 @@ impl<'a> Writer<'a> {
             |class| format!("{}.class", names.class(class)),
         );
         match instr {
-            Instr::Entry(..) => format!("use({});", step.class),
+            Instr::Entry(_) | Instr::ImplicitEntry(_) => format!("use({});", step.class),
+            Instr::ForName(request) if request.domain_check.is_some() => format!(
+                "Class<?> {0}; try {{ {0} = Class.forName({1}); }} catch (ClassNotFoundException missing) {{ {0} = rethrow(missing); }}",
+                step.class,
+                literal(names.runtime(&program[binding].name))
+            ),
             Instr::ForName(_) => format!(
                 "Class<?> {} = forName({});",
                 step.class,
@@ -327,57 +370,5 @@ impl<'a> Writer<'a> {
         } else {
             format!("{named}.{}", self.names.member(*class, name))
         }
-    }
-
-    fn block(
-        &mut self,
-        instr: &Instr,
-        body: BodyId,
-        site: SiteId,
-        step: &Step,
-    ) -> Result<(), Unsupported> {
-        let program = self.program;
-        let name = self.variable(if let Instr::Try(_) = instr {
-            "thrown"
-        } else {
-            "held"
-        });
-        let monitor = program[body].monitor.map(|cell| match program[cell] {
-            Cell::ClassMonitor(_) if step.binding.is_some() => step.class.clone(),
-            Cell::LoaderMonitor(loader) => format!("loader({})", self.loader(loader)),
-            _ => format!("monitor({})", literal(&phrase::lock(program, cell))),
-        });
-        let (opening, closing): (Vec<String>, Vec<String>) = match (instr, monitor) {
-            (Instr::Try(_), _) => (
-                vec![],
-                vec![
-                    format!("}} catch (Throwable {name}) {{"),
-                    format!("caught({name});"),
-                ],
-            ),
-            (&Instr::Using(loader, _), _) => (
-                vec![format!("Object {name} = pin({});", self.loader(loader))],
-                vec!["} finally {".to_owned(), format!("{name} = unpin({name});")],
-            ),
-            (_, Some(monitor)) => (
-                vec![format!("synchronized ({monitor}) {{")],
-                ["} finally {", "gate();", "}"].map(str::to_owned).to_vec(),
-            ),
-            (_, None) => return self.body(body, Some(site)),
-        };
-        for line in opening.iter() {
-            self.line(line);
-        }
-        self.line("try {");
-        self.body(body, Some(site))?;
-        for line in closing.iter() {
-            self.line(line);
-        }
-        self.line("}");
-        // What javac kept in the block's slots, a throwable or a monitor, would keep a loader. New locals overwrite it.
-        if program.loaders.iter().any(|loader| loader.root.is_some()) {
-            self.line("{ Object a = null, b = null, c = null, d = null, e = null, f = null; }");
-        }
-        Ok(())
     }
 }

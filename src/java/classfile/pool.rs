@@ -147,6 +147,15 @@ impl ClassFile {
         self.utf8(data.u16()?)
     }
 
+    /// The class entry that using this constant resolves.
+    pub fn class_entry(&self, index: u16) -> Option<u16> {
+        match self.constant(index)? {
+            Constant::Class(_) => Some(index),
+            Constant::Member { class, .. } => Some(class),
+            _ => None,
+        }
+    }
+
     /// Every class that the pool names.
     pub fn class_names(&self) -> impl Iterator<Item = &[u8]> {
         (1..self.pool_size()).filter_map(|index| self.class_name(index))

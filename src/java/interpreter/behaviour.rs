@@ -27,6 +27,8 @@ pub struct Event {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum What {
     Initialize(ClassRef),
+    /// That class resolves the class of this entry in its constant pool.
+    Resolve(ClassRef, u16),
     Lock(Monitor),
     Start(u32),
     Join(u32),

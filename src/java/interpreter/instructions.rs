@@ -3,7 +3,7 @@
 use super::flow::{Control, Path};
 use super::heap::Data;
 use super::value::Value;
-use super::{Interpreter, Returned, Thrown, arithmetic};
+use super::{Interpreter, Returned, Thrown, What, arithmetic};
 use crate::java::classfile::bytecode::{self, Instruction, op};
 use crate::java::classfile::{Code, Constant, OBJECT, descriptor};
 use crate::java::classpath::{ClassRef, Declared};
@@ -40,6 +40,23 @@ impl<'a> Interpreter<'a> {
                 *slot = value;
             }
         };
+        let resolves = matches!(
+            opcode,
+            op::LDC | op::GETSTATIC
+                ..=op::INVOKEINTERFACE
+                    | op::NEW
+                    | op::ANEWARRAY
+                    | op::MULTIANEWARRAY
+                    | op::CHECKCAST
+                    | op::INSTANCEOF
+        );
+        if self.records_resolution
+            && resolves
+            && !self.path.is_in_jdk(method.class)
+            && let Some(entry) = method.file.class_entry(instruction.index())
+        {
+            self.record(What::Resolve(method.class, entry));
+        }
         match opcode {
             op::ACONST_NULL => path.slots.push(Value::Null),
             op::SIPUSH => path.slots.push(Value::Int(operand)),

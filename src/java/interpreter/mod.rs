@@ -41,6 +41,8 @@ pub struct Interpreter<'a> {
     pub stacks: Stacks<'a>,
     /// The classes that code needs and no class path has.
     pub missing: FxHashSet<&'a [u8]>,
+    /// Whether events include [`What::Resolve`], which matters only under a loader that locks.
+    pub records_resolution: bool,
     values: Values,
     heap: Vec<Object<'a>>,
     now: Activation<'a>,
@@ -99,6 +101,7 @@ impl<'a> Interpreter<'a> {
             path,
             stacks: Stacks::default(),
             missing: FxHashSet::default(),
+            records_resolution: false,
             values: Values::default(),
             heap: Vec::new(),
             now: Activation::default(),

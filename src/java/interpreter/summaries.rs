@@ -117,11 +117,12 @@ impl<'a> Interpreter<'a> {
         self.now.is_cut_short |= behaviour.is_cut_short;
         self.now.steps += behaviour.events.len();
         let mut here = None;
-        for event in behaviour
-            .events
-            .iter()
-            .filter(|event| matches!(event.what, What::Initialize(_) | What::Lock(_)))
-        {
+        for event in behaviour.events.iter().filter(|event| {
+            matches!(
+                event.what,
+                What::Initialize(_) | What::Lock(_) | What::Resolve(..)
+            )
+        }) {
             let held = self
                 .stacks
                 .monitors(event.held)

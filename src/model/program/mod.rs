@@ -3,13 +3,19 @@
 //! Delegation does not depend on timing, so the route of each request is fixed here. All that
 //! threads share at run time is a set of [`Cell`]s, each one word that starts at zero.
 
+mod cell;
 mod code;
 mod policy;
+mod profile;
 
 use std::sync::Arc;
 
-pub use code::{Body, Instr, Owner, Piece, Position, Reading, Site, Trigger};
+pub use cell::{Cell, Referrer};
+pub use code::{
+    Body, Condition, Definition, Instr, Lock, Owner, Piece, Position, Request, Site, Test, Trigger,
+};
 pub use policy::{Guard, Locking};
+pub use profile::Profile;
 
 use crate::java::hierarchy::Hierarchy;
 use crate::java::{BuiltinLoader, Throwable};
@@ -49,21 +55,28 @@ ids! {
 
 pub type Name = Arc<str>;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Program {
-    pub jdk: u32,
+    pub profile: Profile,
     pub loaders: Vec<Loader>,
     pub classes: Vec<Class>,
     pub bindings: Vec<Binding>,
     pub bodies: Vec<Body>,
     pub threads: Vec<ThreadDef>,
+    /// How many of them the scenario declares. The rest are workers of real classes.
+    pub declared_threads: usize,
     pub cells: Vec<Cell>,
     pub constraints: Vec<Constraint>,
     pub sites: Vec<Site>,
     /// Every place where a class can be kept: a [`Cell::Reference`] each.
     pub references: Vec<CellId>,
     /// Identifies what the scenario means, whatever its comments and layout.
-    pub fingerprint: u32,
+    pub fingerprint: u64,
+    /// Identifies the steps that its real classes were seen to have. Zero if it has none.
+    pub real_code: u64,
+
+    /// The [`Cell::Heap`], if any step collects.
+    pub heap: Option<CellId>,
 }
 
 impl LoaderId {
@@ -87,41 +100,47 @@ impl From<BuiltinLoader> for LoaderId {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Loader {
     pub name: Name,
     pub parent: Option<LoaderId>,
     /// The loaders that it imports from.
     pub peers: Vec<LoaderId>,
+    /// The protection domain of its threads, and of its classes that name none.
+    pub domain: Name,
     pub parallel_capable: bool,
-    pub locking: Locking,
-    /// Whether `loadClass` calls `findLoadedClass`.
-    pub find_loaded: bool,
+    /// What its `loadClass` locks. None if that is written as steps.
+    pub locking: Option<Locking>,
     pub monitor: CellId,
     /// The program's reference to it, if any step drops that.
     pub root: Option<CellId>,
+    /// The [`Cell::Notifications`] of its monitor, if any step waits on that.
+    pub notifications: Option<CellId>,
 }
 
 /// One name as one loader sees it: the pair (L, n) of JVMS 5.3.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Binding {
     pub loader: LoaderId,
     pub name: Name,
-    /// Where `loadClass` delegates, before it tries `own`.
-    pub ask: Option<BindingId>,
+    /// What `loadClass` does for this name.
+    pub load_class: BodyId,
     /// The class that `findClass` defines.
     pub own: Option<ClassId>,
     /// The class at the end of the route.
     pub yields: Option<ClassId>,
-    /// What `loadClass` locks.
-    pub lock: Option<CellId>,
     pub dictionary: CellId,
-    pub placeholder: CellId,
-    /// The loader constraints on this name, whichever loaders they tie.
-    pub constraints: Arc<[ConstraintId]>,
+    /// The [`Cell::Placeholder`] of its own class.
+    pub placeholder: Option<CellId>,
+    /// Its [`Cell::Loading`], if the loader is serial and runs steps, which could come back to it.
+    pub loading: Option<CellId>,
+    /// The loader constraints that tie it to others, if any on its name can be violated.
+    pub constraints: Vec<ConstraintId>,
+    /// Then the [`Cell::Ties`] of its name.
+    pub ties: Option<CellId>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Class {
     pub name: Name,
     pub loader: LoaderId,
@@ -131,10 +150,15 @@ pub struct Class {
     pub has_default_methods: bool,
     pub superclass: Option<BindingId>,
     pub interfaces: Vec<BindingId>,
+    /// Its protection domain, among those of its loader.
+    pub domain: Name,
+    /// The domain check for each supertype, in the order of [`Class::supertype`].
+    pub supertype_checks: Vec<Option<CellId>>,
     /// Why it is refused before its supertypes are loaded.
     pub parse_error: Option<Throwable>,
     /// Why it is refused once that many of its supertypes are loaded.
     pub hierarchy_error: Option<(u32, Throwable)>,
+    pub extends_final: bool,
     /// What linking does under the class's lock: the verifier's loads, then loader constraints.
     pub verification: Option<BodyId>,
     /// False if no thread could tell whether it, or any supertype, has been linked.
@@ -164,10 +188,12 @@ impl Class {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct ThreadDef {
     pub name: Name,
     pub loader: LoaderId,
+    /// The loader of `via context`.
+    pub context: LoaderId,
     pub body: BodyId,
     pub status: CellId,
     /// Some step starts it, so it does not run before then.
@@ -175,53 +201,15 @@ pub struct ThreadDef {
 }
 
 /// Two loaders must mean one class by a name (JVMS 5.3.4).
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Constraint {
     pub sides: [BindingId; 2],
     pub imposed: CellId,
 }
 
-/// What a word of shared state stands for.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Cell {
-    Monitor(Name),
-    LoaderMonitor(LoaderId),
-    ClassMonitor(ClassId),
-    /// What `getClassLoadingLock` returns in a parallel-capable loader.
-    NameLock(BindingId),
-    Stripe(LoaderId, u32),
-    GlobalLock,
-    LinkLock(ClassId),
-    /// Whether the loader is recorded for the name, as definer or initiator.
-    Dictionary(BindingId),
-    /// How many threads are resolving a supertype of the name, and which supertype.
-    Placeholder(BindingId),
-    /// A class entry in the constant pool of a class.
-    Entry(ClassId, BindingId),
-    Linked(ClassId),
-    Initialization(ClassId),
-    Static(ClassId, Name),
-    Constraint,
-    Status(ThreadId),
-    /// The program's reference to a loader, and how many steps are using it.
-    Root(LoaderId),
-    /// A static of `holder` (of the program, if none) that can hold an instance of `kept`.
-    Reference {
-        holder: Option<ClassId>,
-        kept: ClassId,
-    },
-}
-
 impl Program {
     pub fn thread_ids(&self) -> impl DoubleEndedIterator<Item = ThreadId> + use<> {
         (0..self.threads.len()).map(ThreadId::new)
-    }
-
-    /// Whether the first thread to run a body is the only one.
-    pub fn is_alone(&self, thread: ThreadId) -> bool {
-        self.threads
-            .get(thread.index() + 1)
-            .is_none_or(|next| next.body != self[thread].body)
     }
 
     pub fn instructions(&self) -> impl Iterator<Item = &Instr> {
@@ -237,34 +225,19 @@ impl Program {
             .expect("a loader that is dropped or collected has a root")
     }
 
-    pub fn add_cell(&mut self, cell: Cell) -> CellId {
-        self.cells.push(cell);
-        CellId::new(self.cells.len() - 1)
+    /// What a constant-pool entry asks for.
+    pub fn entry(&self, cell: CellId) -> Request {
+        match self[cell] {
+            Cell::Entry(_, request) => request,
+            _ => unreachable!("only an entry is resolved"),
+        }
     }
 
-    /// The loader whose actor keeps a cell. What belongs to no loader, or must be read together
-    /// with the cells of another, is kept by the bootstrap loader, which is the VM.
-    pub fn home(&self, cell: CellId) -> LoaderId {
+    /// The name that a domain check is for.
+    pub fn validated(&self, cell: CellId) -> BindingId {
         match self[cell] {
-            Cell::LoaderMonitor(loader) | Cell::Stripe(loader, _) => loader,
-            Cell::Dictionary(binding) if !self[binding].constraints.is_empty() => {
-                LoaderId::BOOTSTRAP
-            }
-            Cell::NameLock(binding) | Cell::Dictionary(binding) | Cell::Placeholder(binding) => {
-                self[binding].loader
-            }
-            Cell::ClassMonitor(class)
-            | Cell::LinkLock(class)
-            | Cell::Entry(class, _)
-            | Cell::Linked(class)
-            | Cell::Initialization(class)
-            | Cell::Static(class, _) => self[class].loader,
-            Cell::Monitor(_)
-            | Cell::GlobalLock
-            | Cell::Constraint
-            | Cell::Status(_)
-            | Cell::Root(_)
-            | Cell::Reference { .. } => LoaderId::BOOTSTRAP,
+            Cell::Validated(binding, _) => binding,
+            _ => unreachable!("only a domain is checked"),
         }
     }
 

@@ -1,45 +1,75 @@
 //! Loader constraints (JVMS 5.3.4).
+//!
+//! Imposed constraints tie the bindings of a name into groups, and those of a group that are
+//! recorded must all mean one class. So any one that is recorded speaks for its whole group.
 
-use indexmap::IndexSet;
+use rustc_hash::FxHashSet;
 
-use super::op::{Cells, word::FREE};
-use crate::model::program::{BindingId, Program};
-use crate::support::graph::Partition;
+use super::word::{Cells, FREE};
+use crate::model::program::{BindingId, ClassId, ConstraintId, Program};
 
-/// Whether the loaders of `tied`, and all that imposed constraints tie them to, can agree on one
-/// class: that is, whether those that have recorded the name, or are `recording` it, all mean the same.
-pub fn allow(
-    program: &Program,
-    cells: &impl Cells,
-    tied: [BindingId; 2],
-    recording: Option<BindingId>,
-) -> bool {
-    let constraints = &program[tied[0]].constraints;
-    if constraints.is_empty() {
+pub fn allow_record(program: &Program, cells: &impl Cells, binding: BindingId) -> bool {
+    program[binding].ties.is_none()
+        || class_of_group(program, cells, binding)
+            .is_none_or(|class| Some(class) == program[binding].yields)
+}
+
+pub fn allow_tie(program: &Program, cells: &impl Cells, constraint: ConstraintId) -> bool {
+    let sides = program[constraint].sides;
+    if program[sides[0]].ties.is_none() {
         return true;
     }
-    let imposed = constraints
-        .iter()
-        .map(|&id| &program[id])
-        .filter(|constraint| cells.get(constraint.imposed) != FREE);
-    let mut bindings = IndexSet::new();
-    let ties = [tied]
-        .into_iter()
-        .chain(imposed.map(|constraint| constraint.sides));
-    let ties: Vec<_> = ties
-        .map(|sides| sides.map(|side| bindings.insert_full(side).0 as u32))
-        .collect();
-    let mut groups = Partition::new(bindings.len());
-    for [first, second] in ties {
-        groups.join(first, second);
+    match sides.map(|side| class_of_group(program, cells, side)) {
+        [Some(first), Some(second)] => first == second,
+        _ => true,
     }
-    let is_recorded = |binding: BindingId| {
-        recording == Some(binding) || cells.get(program[binding].dictionary) != FREE
-    };
-    let group = (0..)
-        .zip(bindings)
-        .filter(|&(place, binding)| groups.find(place) == groups.find(0) && is_recorded(binding));
-    let mut classes = group.map(|(_, binding)| program[binding].yields);
+}
+
+/// Whether the groups of these bindings could ever come to hold different classes.
+pub fn can_refuse(program: &Program, cells: &impl Cells, bindings: &[BindingId]) -> bool {
+    if program[bindings[0]].ties.is_none() {
+        return false;
+    }
+    let reached = reach(program, cells, bindings, |_| true);
+    let mut classes = reached
+        .iter()
+        .filter_map(|&binding| program[binding].yields);
     let first = classes.next();
-    classes.all(|class| Some(class) == first)
+    classes.any(|class| Some(class) != first)
+}
+
+fn class_of_group(program: &Program, cells: &impl Cells, binding: BindingId) -> Option<ClassId> {
+    let is_imposed = |constraint: ConstraintId| cells.get(program[constraint].imposed) != FREE;
+    let group = reach(program, cells, &[binding], is_imposed);
+    let recorded = group
+        .into_iter()
+        .find(|&it| is_recorded(program, cells, it))?;
+    program[recorded].yields
+}
+
+fn is_recorded(program: &Program, cells: &impl Cells, binding: BindingId) -> bool {
+    cells.get(program[binding].dictionary) != FREE
+}
+
+/// The bindings that the constraints which `counts` accepts lead to, going no further than a recorded one.
+fn reach(
+    program: &Program,
+    cells: &impl Cells,
+    from: &[BindingId],
+    counts: impl Fn(ConstraintId) -> bool,
+) -> FxHashSet<BindingId> {
+    let mut reached = FxHashSet::default();
+    let mut stack = from.to_vec();
+    while let Some(binding) = stack.pop() {
+        if reached.insert(binding) && !is_recorded(program, cells, binding) {
+            for &constraint in program[binding]
+                .constraints
+                .iter()
+                .filter(|&&it| counts(it))
+            {
+                stack.extend(program[constraint].sides);
+            }
+        }
+    }
+    reached
 }

@@ -1,167 +1,243 @@
-//! Running a scenario's own code.
+//! Running a scenario's own code: threads, initializers, methods and `loadClass`.
 
-use super::op::{Action, Op, Reply, word};
-use super::thread::{Activity, Event, Frame, Line, Next, Observer, Stage, Thread};
-use super::unloading;
+use super::frame::{Activity, Effect, Frame, Hold, HoldKind, Query, RETURN, Stage, Step};
+use super::op::{Action, Reply};
+use super::word::{DONE, FREE};
 use crate::java::Throwable;
-use crate::model::program::{BodyId, Instr, Piece, Program, Reading, ThreadId};
+use crate::model::program::{BodyId, Instr, Lock, Program, Test, ThreadId};
+
+/// What a block of `loadClass` returns when it has the class, which ends the blocks around it too.
+const FOUND: Result<Step, Throwable> = Ok(Step::Return(Ok(DONE)));
 
 /// A thread's life. Every thread begins with an operation, so that nothing happens before it is scheduled.
 pub(super) fn run(
     program: &Program,
-    id: ThreadId,
     frame: &mut Frame,
-    input: Reply,
-) -> Result<Next, Throwable> {
+    id: ThreadId,
+    reply: Reply,
+) -> Result<Step, Throwable> {
     let thread = &program[id];
-    let cell = thread.status;
-    Ok(match frame.stage {
-        Stage::Begin => Next::op(
-            cell,
-            if thread.needs_start {
-                Action::AwaitStart
-            } else {
-                Action::Read
-            },
-            Stage::Lock,
-        ),
-        Stage::Lock => Next::Call(Activity::Body(thread.body), Stage::Code),
-        _ => Next::Leave(
-            Op {
-                cell,
-                action: Action::Release(word::DONE),
-            },
-            input.map(drop),
-        ),
-    })
+    match (frame.stage, reply?) {
+        (Stage::Begin, _) if thread.needs_start => {
+            frame.op(thread.status, Action::AwaitStart, Stage::Lookup)
+        }
+        (Stage::Begin, _) => frame.op(thread.status, Action::Read, Stage::Lookup),
+        (Stage::Lookup, _) => frame.call(Activity::Body(thread.body), Stage::Code),
+        _ => RETURN,
+    }
 }
 
 pub(super) fn body(
     program: &Program,
-    thread: &mut Thread,
+    frame: &mut Frame,
     id: BodyId,
-    input: Reply,
-    observer: &mut impl Observer,
-) -> Result<Next, Throwable> {
+    reply: Reply,
+) -> Result<Step, Throwable> {
     let body = &program[id];
-    let frame = *thread.top();
+    let instr = |frame: &Frame| &body.code[frame.index as usize].0;
     match frame.stage {
-        Stage::Begin => return Ok(Next::lock(body.monitor)),
-        Stage::Lock => {}
-        _ => {
-            if let Some(next) = complete(
-                program,
-                thread,
-                &body.code[frame.index as usize].0,
-                input,
-                observer,
-            )? {
-                return Ok(next);
+        Stage::Begin | Stage::Reentry | Stage::Lock => {
+            if let Some(lock) = body.lock
+                && let Some(step) = take(frame, lock, reply?)
+            {
+                return step;
             }
-            thread.top_mut().index += 1;
+        }
+        Stage::Execute => return begin(program, frame, id, instr(frame)),
+        Stage::Advance => frame.index += 1,
+        _ => return resume(program, frame, instr(frame), reply),
+    }
+    if frame.index as usize == body.code.len() {
+        RETURN
+    } else {
+        frame.then(Step::Effect(Effect::Instruction), Stage::Execute)
+    }
+}
+
+/// The next step towards a body's lock. None once the thread has it.
+fn take(frame: &mut Frame, lock: Lock, reply: u32) -> Option<Result<Step, Throwable>> {
+    match (lock, frame.stage) {
+        (Lock::Monitor(cell), Stage::Begin) => return Some(frame.enter(Some(cell))),
+        (Lock::Monitor(cell), _) => frame.entered(Some(cell), reply),
+        // A thread that reads or writes already may read, whoever is in line.
+        (Lock::Read(cell), Stage::Begin) => {
+            return Some(frame.then(Step::Ask(Query::Holds(cell.counter())), Stage::Reentry));
+        }
+        (Lock::Read(_), Stage::Reentry) if reply == 1 => {}
+        (Lock::Read(cell), Stage::Reentry) => {
+            return Some(frame.op(cell, Action::EnterRead, Stage::Lock));
+        }
+        (Lock::Read(cell), _) => {
+            frame.holds = Some(Hold {
+                cell: cell.counter(),
+                kind: HoldKind::Read,
+            })
+        }
+        (Lock::Write(cell), Stage::Begin) => {
+            return Some(frame.op(cell.counter(), Action::AwaitReaders, Stage::Lock));
+        }
+        (Lock::Write(cell), _) => {
+            frame.holds = Some(Hold {
+                cell: cell.counter(),
+                kind: HoldKind::Write,
+            })
         }
     }
-    let Some((instr, _)) = body.code.get(thread.top().index as usize) else {
-        return Ok(Next::DONE);
-    };
-    observer.observe(thread, Event::Instruction);
-    Ok(begin(program, thread, instr, observer))
+    None
 }
 
 fn begin(
     program: &Program,
-    thread: &mut Thread,
+    frame: &mut Frame,
+    body: BodyId,
     instr: &Instr,
-    observer: &mut impl Observer,
-) -> Next {
-    let call = |activity| Next::Call(activity, Stage::Code);
-    let op = |cell, action| Next::op(cell, action, Stage::Code);
+) -> Result<Step, Throwable> {
+    let code = Stage::Code;
     match *instr {
-        Instr::Entry(binding, cell) => call(Activity::Entry(binding, cell)),
-        Instr::ForName(binding) | Instr::Require(binding) => call(Activity::Resolve(binding)),
-        Instr::LoadClass(binding) => call(Activity::LoadClass(binding)),
-        Instr::Link(class) => call(Activity::Link(class)),
-        Instr::Initialize(class, _) => call(Activity::Initialize(class)),
-        Instr::Call(body) | Instr::Try(body) => call(Activity::Body(body)),
-        Instr::Constrain(constraint) => {
-            op(program[constraint].imposed, Action::Constrain(constraint))
+        Instr::Entry(cell) | Instr::ImplicitEntry(cell) => frame.call(Activity::Entry(cell), code),
+        Instr::ForName(request) | Instr::Require(request) => frame.call(request.into(), code),
+        Instr::ImplicitMiss(binding) => frame.call(Activity::Resolve(binding), code),
+        Instr::LoadClass(binding) | Instr::Ask(binding) => {
+            frame.call(Activity::LoadClass(binding), code)
         }
-        Instr::Get(cell, _) => op(cell, Action::Read),
-        Instr::Put(cell, value) => op(cell, Action::Write(value as u32)),
-        Instr::Keep(cell, kept) => op(cell, Action::Write(kept.into())),
-        Instr::Start(other) => op(program[other].status, Action::Start),
-        Instr::Join(other) => op(program[other].status, Action::Join(other)),
-        Instr::Using(loader, _) => Next::op(program.root(loader), Action::Pin, Stage::Lookup),
-        Instr::Drop(loader) => op(program.root(loader), Action::Drop),
-        Instr::Collect(loader) => op(program.root(loader), Action::Collect(loader)),
-        Instr::Spin => Next::Spin,
-        Instr::Work(cost) => {
-            observer.observe(thread, Event::Worked(cost));
-            Next::Skip(Stage::Code)
-        }
-        Instr::Print(_) | Instr::Throw(_) => Next::Skip(Stage::Code),
+        Instr::Link(class) if !program[class].linking_matters => frame.skip_to(Stage::Advance),
+        Instr::Link(class) => frame.call(Activity::Link(class), code),
+        Instr::Initialize(class, _) => frame.call(Activity::Initialize(class), code),
+        Instr::Call(block) | Instr::Try(block) => frame.call(Activity::Body(block), code),
+        Instr::Finally(block, _) => frame.call(Activity::Body(block), Stage::Delegate),
+        Instr::ForContext(_) => frame.then(Step::Ask(Query::Context), Stage::Lookup),
+        Instr::Constrain(constraint) => frame.op(
+            program[constraint].imposed,
+            Action::Constrain(constraint),
+            code,
+        ),
+        Instr::Get(cell) => frame.op(cell, Action::Read, code),
+        Instr::Assert(cell, test) => frame.op(cell, Action::Assert(test), code),
+        Instr::Put(cell, value) => frame.op(cell, Action::Write(value as u32), code),
+        Instr::Print(_) => frame.then(Step::Effect(Effect::Print), Stage::Advance),
+        Instr::Start(other) => frame.op(program[other].status, Action::Start, code),
+        Instr::Join(other) => frame.op(program[other].status, Action::Join(other), code),
+        Instr::Wait(_) => frame.call(Activity::Wait(body, frame.index), code),
+        Instr::Notify(cell) => frame.op(cell, Action::Notify, code),
+        Instr::Await(cell) => frame.op(cell, Action::AwaitLatch, code),
+        Instr::Signal(cell) => frame.op(cell, Action::OpenLatch, code),
+        Instr::Throw(thrown) => Err(thrown),
+        Instr::Spin => frame.then(Step::Spin, code),
+        Instr::Work(cost) => frame.then(Step::Effect(Effect::Worked(cost)), Stage::Advance),
+        Instr::Using(loader, _) => frame.op(program.root(loader), Action::Pin, Stage::Lookup),
+        Instr::Drop(loader) => frame.op(program.root(loader), Action::Refer(DONE), code),
+        Instr::Keep(cell) => frame.op(cell, Action::Refer(DONE), code),
+        Instr::Forget(cell) => frame.op(cell, Action::Refer(FREE), code),
+        Instr::Collect(loader) => frame.op(program.root(loader), Action::Collect(loader), code),
+        Instr::FindLoaded(binding) => frame.op(program[binding].dictionary, Action::Read, code),
+        Instr::Define(class, _) => frame.call(Activity::Define(class), code),
+        Instr::Return => FOUND,
     }
 }
 
-/// Takes an instruction's result. Returns what it does next, if it has more to do.
-fn complete(
+/// Takes the reply to an instruction, or to a part of one.
+fn resume(
     program: &Program,
-    thread: &mut Thread,
+    frame: &mut Frame,
     instr: &Instr,
-    input: Reply,
-    observer: &mut impl Observer,
-) -> Result<Option<Next>, Throwable> {
-    let mut throw = |thread: &Thread, thrown| {
-        observer.observe(thread, Event::Threw(thrown));
-        Err(thrown)
+    reply: Reply,
+) -> Result<Step, Throwable> {
+    match (instr, frame.stage, reply) {
+        (&Instr::Using(_, block), Stage::Lookup, Ok(_)) => {
+            frame.call(Activity::Body(block), Stage::Delegate)
+        }
+        (Instr::ForContext(blocks), Stage::Lookup, Ok(context)) => {
+            let index = blocks
+                .binary_search_by_key(&context, |(loader, _)| loader.0)
+                .expect("every context loader has a block");
+            frame.call(Activity::Body(blocks[index].1), Stage::Code)
+        }
+        (&Instr::Using(loader, _), Stage::Delegate, _) => {
+            frame.saved = reply;
+            frame.op(program.root(loader), Action::Unpin, Stage::Cleanup)
+        }
+        (&Instr::Finally(_, cleanup), Stage::Delegate, _) => {
+            frame.saved = reply;
+            frame.call(Activity::Body(cleanup), Stage::Cleanup)
+        }
+        (_, Stage::Cleanup, Ok(_)) => {
+            frame.stage = Stage::Code;
+            let saved = std::mem::replace(&mut frame.saved, Ok(FREE));
+            resume(program, frame, instr, saved)
+        }
+
+        (&Instr::Define(class, how), Stage::Code, Err(thrown))
+            if how.retries && thrown.is_linkage_error() =>
+        {
+            frame.saved = reply;
+            frame.op(
+                program[program[class].binding].dictionary,
+                Action::Assert(Test::Unequal(FREE as i32)),
+                Stage::Recheck,
+            )
+        }
+        (Instr::Define(..), Stage::Recheck, Err(_)) => Ok(Step::Return(frame.saved)),
+        (Instr::Define(_, how), Stage::Code, Ok(_)) if how.goes_on => frame.skip_to(Stage::Advance),
+        (Instr::Define(..) | Instr::Ask(_), _, Ok(_))
+        | (
+            Instr::FindLoaded(_) | Instr::Call(_) | Instr::Using(..) | Instr::Finally(..),
+            _,
+            Ok(DONE),
+        ) => FOUND,
+        (Instr::Ask(_), _, Err(Throwable::ClassNotFoundException))
+        | (Instr::ImplicitMiss(_), _, Err(_)) => frame.skip_to(Stage::Advance),
+
+        (Instr::Try(_), _, Err(thrown)) => {
+            frame.then(Step::Effect(Effect::Caught(thrown)), Stage::Advance)
+        }
+        (Instr::Require(_), _, Err(thrown)) => Err(thrown.in_resolution()),
+        (_, _, Err(thrown)) => Err(thrown),
+        (Instr::Get(_), _, Ok(value)) => {
+            frame.then(Step::Effect(Effect::Argument(value as i32)), Stage::Advance)
+        }
+        (&Instr::Collect(loader), _, Ok(keeper)) => frame.then(
+            Step::Effect(Effect::Collected(loader, keeper)),
+            Stage::Advance,
+        ),
+        _ => frame.skip_to(Stage::Advance),
+    }
+}
+
+/// `while (!condition) monitor.wait()`. The frames below go on counting the monitor as theirs.
+pub(super) fn wait(
+    program: &Program,
+    frame: &mut Frame,
+    body: BodyId,
+    index: u32,
+    reply: u32,
+) -> Result<Step, Throwable> {
+    let Instr::Wait(condition) = program[body].code[index as usize].0 else {
+        unreachable!("only a wait waits")
     };
-    let line = match (instr, input) {
-        (Instr::Try(_), Err(thrown)) => format!("caught {thrown}"),
-        (Instr::Require(_), Err(thrown)) => return Err(thrown.in_resolution()),
-        (&Instr::Using(loader, body), _) => {
-            let frame = thread.top_mut();
-            return match frame.stage {
-                Stage::Lookup => {
-                    input.map(|_| Some(Next::Call(Activity::Body(body), Stage::Delegate)))
-                }
-                Stage::Delegate => {
-                    frame.thrown = input.err();
-                    Ok(Some(Next::op(
-                        program.root(loader),
-                        Action::Unpin,
-                        Stage::Code,
-                    )))
-                }
-                _ => frame.thrown.take().map_or(Ok(None), Err),
-            };
+    match (frame.stage, reply) {
+        (Stage::Lookup, 1) => RETURN,
+        (Stage::Lookup, _) => frame.op(
+            condition.notifications,
+            Action::CountNotifications,
+            Stage::Enlist,
+        ),
+        (Stage::Enlist, _) => {
+            frame.saved = Ok(reply);
+            frame.op(condition.monitor, Action::Exit, Stage::Unlock)
         }
-        (_, Err(thrown)) => return Err(thrown),
-        (&Instr::Throw(thrown), _) => return throw(thread, thrown),
-        (&Instr::Get(_, reading), Ok(value)) if !reading.accepts(value as i32) => {
-            return throw(thread, Throwable::AssertionError);
+        (Stage::Unlock, _) => {
+            let seen = std::mem::replace(&mut frame.saved, Ok(FREE))?;
+            frame.op(
+                condition.notifications,
+                Action::AwaitNotification(seen),
+                Stage::Wake,
+            )
         }
-        (Instr::Get(_, Reading::Argument), Ok(value)) => {
-            thread.arguments.push(value as i32);
-            return Ok(None);
-        }
-        (Instr::Print(pieces), _) => {
-            let mut arguments = thread.arguments.drain(thread.top().arguments as usize..);
-            let text = |piece: &Piece| match piece {
-                Piece::Text(text) => text.clone(),
-                Piece::Argument => arguments
-                    .next()
-                    .expect("each argument was read")
-                    .to_string(),
-            };
-            pieces.iter().map(text).collect()
-        }
-        (&Instr::Collect(loader), Ok(keeper)) => {
-            unloading::describe_keeper(program, loader, keeper)
-        }
-        _ => return Ok(None),
-    };
-    let line = Line(line.into());
-    thread.output.push(line.clone());
-    observer.observe(thread, Event::Printed(line));
-    Ok(None)
+        (Stage::Wake, _) => frame.op(condition.monitor, Action::Enter, Stage::Relock),
+        _ => frame.op(
+            condition.field,
+            Action::Compare(condition.test),
+            Stage::Lookup,
+        ),
+    }
 }

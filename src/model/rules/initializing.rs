@@ -2,9 +2,9 @@
 //!
 //! Preparation needs no step: a static's cell is zero until something writes it.
 
-use super::op::word::{DONE, FAILED, FREE};
-use super::op::{Action, Op, Reply};
-use super::thread::{Activity, Frame, Next, Stage};
+use super::frame::{Activity, Frame, Hold, HoldKind, RETURN, Stage, Step};
+use super::op::{Action, Reply};
+use super::word::{DONE, FAILED, FREE};
 use crate::java::Throwable;
 use crate::model::program::{ClassId, Program};
 
@@ -13,37 +13,33 @@ pub(super) fn link(
     program: &Program,
     frame: &mut Frame,
     id: ClassId,
-    input: Reply,
-) -> Result<Next, Throwable> {
+    reply: u32,
+) -> Result<Step, Throwable> {
     let class = &program[id];
-    match (frame.stage, input?) {
+    match (frame.stage, reply) {
         (Stage::Begin, _) if class.linking_matters => {
-            return Ok(Next::op(class.linked, Action::Read, Stage::Lookup));
+            return frame.op(class.linked, Action::Read, Stage::Lookup);
         }
-        (Stage::Begin | Stage::Code, _) | (Stage::Lookup, DONE) => return Ok(Next::DONE),
+        (Stage::Begin | Stage::Code, _) | (Stage::Lookup, DONE) => return RETURN,
         (Stage::SupertypeState, FAILED) => return Err(Throwable::NoClassDefFoundError),
         (Stage::Supertype, _) => frame.index += 1,
         _ => {}
     }
-    let Some(supertype) = class
-        .supertypes()
-        .nth(frame.index as usize)
-        .and_then(|binding| program[binding].yields)
-    else {
-        return Ok(Next::Call(Activity::Verify(id), Stage::Code));
-    };
-    // JDK 8 refuses to link a class whose supertype failed to initialize.
-    Ok(
-        if program.jdk == 8 && frame.stage != Stage::SupertypeState {
-            Next::op(
+    let next = class.supertypes().nth(frame.index as usize);
+    match next.and_then(|binding| program[binding].yields) {
+        None => frame.call(Activity::Verify(id), Stage::Code),
+        Some(supertype)
+            if program.profile.links_only_sound_supertypes
+                && frame.stage != Stage::SupertypeState =>
+        {
+            frame.op(
                 program[supertype].initialization,
                 Action::Read,
                 Stage::SupertypeState,
             )
-        } else {
-            Next::Call(Activity::Link(supertype), Stage::Supertype)
-        },
-    )
+        }
+        Some(supertype) => frame.call(Activity::Link(supertype), Stage::Supertype),
+    }
 }
 
 /// Verifies under the class's hidden lock, so loader code runs under it. A failure is not remembered.
@@ -51,16 +47,19 @@ pub(super) fn verify(
     program: &Program,
     frame: &mut Frame,
     id: ClassId,
-    input: Reply,
-) -> Result<Next, Throwable> {
+    reply: u32,
+) -> Result<Step, Throwable> {
     let class = &program[id];
-    Ok(match (frame.stage, input?, class.verification) {
-        (Stage::Begin, ..) => Next::lock(Some(class.link_lock)),
-        (Stage::Lock, ..) => Next::op(class.linked, Action::Read, Stage::Recheck),
-        (Stage::Recheck, DONE, _) | (Stage::Publish, ..) => Next::DONE,
-        (Stage::Recheck, _, Some(body)) => Next::Call(Activity::Body(body), Stage::Code),
-        _ => Next::op(class.linked, Action::Write(DONE), Stage::Publish),
-    })
+    match (frame.stage, reply, class.verification) {
+        (Stage::Begin, ..) => frame.enter(Some(class.link_lock)),
+        (Stage::Lock, ..) => {
+            frame.entered(Some(class.link_lock), reply);
+            frame.op(class.linked, Action::Read, Stage::Recheck)
+        }
+        (Stage::Recheck, DONE, _) | (Stage::Publish, ..) => RETURN,
+        (Stage::Recheck, _, Some(body)) => frame.call(Activity::Body(body), Stage::Code),
+        _ => frame.op(class.linked, Action::Write(DONE), Stage::Publish),
+    }
 }
 
 /// Claims the class before any supertype is touched, and runs `<clinit>` under no monitor.
@@ -68,40 +67,33 @@ pub(super) fn initialize(
     program: &Program,
     frame: &mut Frame,
     id: ClassId,
-    input: Reply,
-) -> Result<Next, Throwable> {
+    reply: Reply,
+) -> Result<Step, Throwable> {
     let class = &program[id];
-    let finish = |result: Result<(), Throwable>| {
-        let action = Action::Release(if result.is_ok() { DONE } else { FAILED });
-        Ok(Next::Leave(
-            Op {
-                cell: class.initialization,
-                action,
-            },
-            result,
-        ))
-    };
-    match (frame.stage, input) {
-        (Stage::Begin, _) => return Ok(Next::lock(Some(class.initialization))),
-        (Stage::Lock, Ok(FREE)) => {}
+    let cell = class.initialization;
+    match (frame.stage, reply) {
+        (Stage::Begin, _) => return frame.op(cell, Action::Claim, Stage::Lock),
+        (Stage::Lock, Ok(FREE)) => {
+            frame.holds = Some(Hold {
+                cell,
+                kind: HoldKind::Claim,
+            })
+        }
         (Stage::Lock, Ok(FAILED)) => return Err(Throwable::NoClassDefFoundError),
-        // Done, or a recursive request: this thread sees the class as it is so far.
-        (Stage::Lock, _) => return Ok(Next::DONE),
         (Stage::Supertype, Ok(_)) => frame.index += 1,
         (Stage::Code, Err(thrown)) if !thrown.is_error() => {
-            return finish(Err(Throwable::ExceptionInInitializerError));
+            return Err(Throwable::ExceptionInInitializerError);
         }
-        _ => return finish(input.map(drop)),
+        (_, Err(thrown)) => return Err(thrown),
+        // Done, or a recursive request: this thread sees the class as it is so far.
+        (_, Ok(_)) => return RETURN,
     }
     match (
         class.initializes_first.get(frame.index as usize),
         class.clinit,
     ) {
-        (Some(&supertype), _) => Ok(Next::Call(
-            Activity::Initialize(supertype),
-            Stage::Supertype,
-        )),
-        (None, Some(clinit)) => Ok(Next::Call(Activity::Body(clinit), Stage::Code)),
-        (None, None) => finish(Ok(())),
+        (Some(&supertype), _) => frame.call(Activity::Initialize(supertype), Stage::Supertype),
+        (None, Some(clinit)) => frame.call(Activity::Body(clinit), Stage::Code),
+        (None, None) => RETURN,
     }
 }

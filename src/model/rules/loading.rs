@@ -1,116 +1,169 @@
-//! Resolution, delegation and definition (JVMS 5.3 and 5.4.3), with HotSpot's locks.
-//!
-//! Each function takes the reply to what its frame asked for last, and says what comes next.
-//! A throwable that it returns unwinds the frame, which releases the frame's lock.
+//! Resolution and definition (JVMS 5.3 and 5.4.3), with HotSpot's locks. What `loadClass` does between the two is a body.
 
-use super::op::word::{DONE, FAILED, FREE, PLACEHOLDER_BITS};
+use super::frame::{Activity, Frame, Hold, HoldKind, Query, RETURN, Stage, Step};
 use super::op::{Action, Op, Reply};
-use super::thread::{Activity, Frame, Next, Stage, Thread};
+use super::word::{DONE, FAILED, FREE};
 use crate::java::Throwable;
-use crate::model::program::{BindingId, CellId, ClassId, Program};
+use crate::model::program::{BindingId, Cell, CellId, ClassId, Program, Referrer, Request};
 
 /// Resolves a class entry of a constant pool. A `LinkageError` sticks to the entry (JVMS 5.4.3).
 pub(super) fn entry(
-    thread: &mut Thread,
-    binding: BindingId,
-    cell: Option<CellId>,
-    input: Reply,
-) -> Result<Next, Throwable> {
-    let resolve = Next::Call(Activity::Resolve(binding), Stage::Delegate);
-    Ok(match (thread.top().stage, cell) {
-        (Stage::Begin, Some(cell)) => Next::op(cell, Action::Read, Stage::Lookup),
-        (Stage::Begin, None) => match thread
-            .failed_entries
-            .iter()
-            .find(|(failed, _)| *failed == binding)
-        {
-            Some(&(_, thrown)) => return Err(thrown),
-            None => resolve,
-        },
-        (Stage::Delegate, _) => match (input.map_err(Throwable::in_resolution), cell) {
-            (Err(thrown), _) if !thrown.is_linkage_error() => return Err(thrown),
-            (Ok(_), Some(cell)) => Next::op(cell, Action::StoreEntry(DONE), Stage::Publish),
-            (Err(thrown), Some(cell)) => Next::op(
-                cell,
-                Action::StoreEntry(FAILED + thrown as u32),
-                Stage::Publish,
-            ),
-            (Ok(_), None) => Next::DONE,
-            (Err(thrown), None) => {
-                thread.failed_entries.push((binding, thrown));
-                return Err(thrown);
-            }
-        },
-        _ => match input? {
-            FREE => resolve,
-            DONE => Next::DONE,
-            failed => return Err(Throwable::from_index(failed - FAILED)),
-        },
-    })
+    program: &Program,
+    frame: &mut Frame,
+    cell: CellId,
+    reply: Reply,
+) -> Result<Step, Throwable> {
+    let is_private = matches!(program[cell], Cell::Entry(Referrer::Thread, _));
+    let access = |action| {
+        let op = Op::new(cell, action);
+        if is_private {
+            Step::Private(op)
+        } else {
+            Step::Op(op)
+        }
+    };
+    match (frame.stage, reply.map_err(Throwable::in_resolution)) {
+        (Stage::Begin, _) => frame.then(access(Action::Read), Stage::Lookup),
+        // A thread keeps only its failures, so that its state stays small.
+        (Stage::Delegate, Ok(_)) if is_private => RETURN,
+        (Stage::Delegate, Ok(_)) => frame.then(access(Action::StoreEntry(DONE)), Stage::Publish),
+        (Stage::Delegate, Err(thrown)) if thrown.is_linkage_error() => frame.then(
+            access(Action::StoreEntry(FAILED + thrown as u32)),
+            Stage::Publish,
+        ),
+        (_, Err(thrown)) => Err(thrown),
+        (_, Ok(FREE)) => frame.call(program.entry(cell).into(), Stage::Delegate),
+        (_, Ok(DONE)) => RETURN,
+        (_, Ok(failed)) => Err(Throwable::from_index(failed - FAILED)),
+    }
+}
+
+/// A protection domain's first use of a name takes the loader's monitor, even if the name is recorded.
+pub(super) fn check_domain(
+    program: &Program,
+    frame: &mut Frame,
+    cell: CellId,
+    reply: u32,
+) -> Result<Step, Throwable> {
+    let binding = program.validated(cell);
+    let monitor = program.vm_lock(program[binding].loader);
+    match (frame.stage, reply) {
+        (Stage::Begin, _) if !program.profile.checks_domains => {
+            frame.call(Activity::Resolve(binding), Stage::Publish)
+        }
+        (Stage::Begin, _) => frame.op(cell, Action::Read, Stage::Lookup),
+        (Stage::Lookup, FREE) => frame.enter(monitor),
+        (Stage::Lock, _) => {
+            frame.entered(monitor, reply);
+            frame.call(Activity::Resolve(binding), Stage::Delegate)
+        }
+        (Stage::Delegate, _) => frame.op(cell, Action::Write(DONE), Stage::Publish),
+        _ => RETURN,
+    }
 }
 
 /// What the VM does when it needs a name from a loader: `SystemDictionary::resolve_instance_class_or_null`.
-///
-/// HotSpot also throws `ClassCircularityError` when a thread re-enters this for a serial loader.
-/// That needs no rule here: going on takes only locks that the thread holds, and ends with the
-/// same error in [`resolve_super`].
 pub(super) fn resolve(
     program: &Program,
     frame: &mut Frame,
     id: BindingId,
-    input: Reply,
-) -> Result<Next, Throwable> {
+    reply: u32,
+) -> Result<Step, Throwable> {
     let binding = &program[id];
-    let load_class = Next::Call(Activity::LoadClass(id), Stage::Delegate);
-    Ok(match (frame.stage, input?) {
-        (Stage::Begin, _) => Next::op(binding.dictionary, Action::Read, Stage::Lookup),
-        (Stage::Lookup | Stage::Recheck | Stage::LastCheck, DONE) => Next::DONE,
-        (Stage::Lookup, _) => Next::lock(program.vm_lock(binding.loader)),
-        (Stage::Lock, _) => Next::op(binding.dictionary, Action::Read, Stage::Recheck),
-        (Stage::Recheck, _) if binding.own.is_none() => load_class,
-        (Stage::Recheck, _) => Next::op(binding.placeholder, Action::Read, Stage::Placeholder),
-        // Somebody is loading a supertype of this name. Loading it too exposes a circular hierarchy.
-        (Stage::Placeholder, placeholder) => match binding.own.filter(|_| placeholder != FREE) {
-            Some(class) => Next::Call(
-                Activity::ResolveSuper(class, placeholder % (1 << PLACEHOLDER_BITS)),
-                Stage::Supertype,
-            ),
-            None => Next::Skip(Stage::Supertype),
-        },
-        (Stage::Supertype, _) => Next::op(binding.dictionary, Action::Read, Stage::LastCheck),
-        (Stage::LastCheck, _) => load_class,
-        (Stage::Delegate, _) if binding.yields != binding.own => {
-            Next::op(binding.dictionary, Action::Record(id), Stage::Publish)
+    let monitor = program.vm_lock(binding.loader);
+    match (frame.stage, reply) {
+        (Stage::Begin, _) => frame.op(binding.dictionary, Action::Read, Stage::Lookup),
+        (Stage::Lookup | Stage::Recheck, DONE) => RETURN,
+        (Stage::Lookup, _) => frame.enter(monitor),
+        (Stage::Lock, _) => {
+            frame.entered(monitor, reply);
+            frame.op(binding.dictionary, Action::Read, Stage::Recheck)
         }
-        _ => Next::DONE,
-    })
+        (Stage::Recheck, _) if let Some(cell) = binding.placeholder => {
+            frame.op(cell, Action::Read, Stage::Placeholder)
+        }
+        // Somebody is loading a supertype of this name. Loading it too exposes a circular hierarchy.
+        (Stage::Placeholder, 1..) if let Some(class) = binding.own => {
+            frame.call(Activity::ResolveSuper(class, reply - 1), Stage::Supertype)
+        }
+        (Stage::Recheck | Stage::Placeholder | Stage::Supertype, _)
+            if binding.loading.is_some() =>
+        {
+            frame.call(Activity::LoadInstance(id), Stage::Publish)
+        }
+        (Stage::Placeholder | Stage::Supertype, _) => {
+            frame.op(binding.dictionary, Action::Read, Stage::LastCheck)
+        }
+        (Stage::Recheck, _) => frame.skip_to(Stage::LastCheck),
+        _ => call_loader(program, frame, id, reply),
+    }
 }
 
-/// `ClassLoader.loadClass`: plain Java, which records no initiating loader.
-pub(super) fn load_class(
+/// The end of resolution: unless the name is recorded by now, calls `loadClass` and records the loader.
+fn call_loader(
     program: &Program,
     frame: &mut Frame,
     id: BindingId,
-    input: Reply,
-) -> Result<Next, Throwable> {
+    reply: u32,
+) -> Result<Step, Throwable> {
     let binding = &program[id];
-    let find_class = binding
-        .own
-        .map(|class| Next::Call(Activity::Define(class), Stage::Publish));
-    let find_class = find_class.ok_or(Throwable::ClassNotFoundException);
-    Ok(match (frame.stage, input) {
-        (Stage::Begin, _) => Next::lock(binding.lock),
-        (Stage::Lock, _) if program[binding.loader].find_loaded => {
-            Next::op(binding.dictionary, Action::Read, Stage::Lookup)
+    match (frame.stage, reply) {
+        (Stage::LastCheck, FREE) => frame.call(Activity::LoadClass(id), Stage::Delegate),
+        (Stage::Delegate, _) if binding.yields != binding.own => {
+            frame.op(binding.dictionary, Action::Record(id), Stage::Publish)
         }
-        (Stage::Lookup, Ok(DONE)) => Next::DONE,
-        (Stage::Lock | Stage::Lookup, _) => match binding.ask {
-            Some(delegate) => Next::Call(Activity::LoadClass(delegate), Stage::Delegate),
-            None => find_class?,
-        },
-        (Stage::Delegate, Err(Throwable::ClassNotFoundException)) => find_class?,
-        _ => input.map(|_| Next::DONE)?,
-    })
+        _ => RETURN,
+    }
+}
+
+/// The VM notes for which thread it calls a serial loader. If that thread asks for the name again, it gets
+/// a `ClassCircularityError`. Another can ask only once a `wait` has given up the loader's monitor.
+///
+/// A loader that only delegates and defines needs none of this: a thread that comes back to a name
+/// takes only locks that it holds, and gets the same error in [`resolve_super`].
+pub(super) fn load_instance(
+    program: &Program,
+    frame: &mut Frame,
+    id: BindingId,
+    reply: u32,
+) -> Result<Step, Throwable> {
+    let binding = &program[id];
+    let loader = &program[binding.loader];
+    let cell = binding.loading.expect("only such a name is loaded so");
+    let notifications = if program.profile.awaits_loading_thread {
+        loader.notifications
+    } else {
+        None
+    };
+    match (frame.stage, reply, notifications) {
+        (Stage::Begin, ..) => frame.then(Step::Ask(Query::Holds(cell)), Stage::Reentry),
+        (Stage::Reentry, 1, _) => Err(Throwable::ClassCircularityError),
+        (Stage::Reentry, _, None) => {
+            frame.holds = Some(Hold {
+                cell,
+                kind: HoldKind::Note,
+            });
+            frame.op(binding.dictionary, Action::Read, Stage::LastCheck)
+        }
+        (Stage::Reentry, ..) | (Stage::Recheck, FREE, _) => {
+            frame.op(cell, Action::Read, Stage::Lookup)
+        }
+        (Stage::Lookup, FREE, _) => frame.enter(Some(cell)),
+        (Stage::Lock, ..) => {
+            frame.entered(Some(cell), reply);
+            frame.op(binding.dictionary, Action::Read, Stage::LastCheck)
+        }
+        // It wakes the other thread, and waits for it without the monitor: HotSpot's `double_lock_wait`.
+        (Stage::Lookup, _, Some(notifications)) => {
+            frame.op(notifications, Action::Notify, Stage::Enlist)
+        }
+        (Stage::Enlist, ..) => frame.op(loader.monitor, Action::Exit, Stage::Unlock),
+        (Stage::Unlock, ..) => frame.op(cell, Action::Enter, Stage::Wake),
+        (Stage::Wake, ..) => frame.op(cell, Action::Exit, Stage::Cleanup),
+        (Stage::Cleanup, ..) => frame.op(loader.monitor, Action::Enter, Stage::Relock),
+        (Stage::Relock, ..) => frame.op(binding.dictionary, Action::Read, Stage::Recheck),
+        _ => call_loader(program, frame, id, reply),
+    }
 }
 
 /// `ClassLoader.defineClass` (JVMS 5.3.5). The class stays invisible until it is published.
@@ -118,70 +171,78 @@ pub(super) fn define(
     program: &Program,
     frame: &mut Frame,
     id: ClassId,
-    input: Reply,
-) -> Result<Next, Throwable> {
+    reply: u32,
+) -> Result<Step, Throwable> {
     let class = &program[id];
-    input?;
+    let monitor = program.vm_lock(class.loader);
     match (frame.stage, class.parse_error) {
         // Java code refuses a prohibited name, before the VM takes its lock.
-        (Stage::Begin, Some(thrown @ Throwable::SecurityException))
-        | (Stage::Lock, Some(thrown)) => {
-            return Err(thrown);
+        (Stage::Begin, Some(thrown @ Throwable::SecurityException)) => return Err(thrown),
+        (Stage::Begin, _) => return frame.enter(monitor),
+        (Stage::Lock, refusal) => {
+            frame.entered(monitor, reply);
+            if let Some(thrown) = refusal {
+                return Err(thrown);
+            }
         }
-        (Stage::Begin, _) => return Ok(Next::lock(program.vm_lock(class.loader))),
         (Stage::Supertype, _) => frame.index += 1,
-        (Stage::Publish, _) => return Ok(Next::DONE),
-        _ => {}
+        _ => return RETURN,
     }
     match (class.hierarchy_error, class.supertype(frame.index as usize)) {
         (Some((loaded, thrown)), _) if loaded == frame.index => Err(thrown),
-        (_, Some(_)) => Ok(Next::Call(
-            Activity::ResolveSuper(id, frame.index),
-            Stage::Supertype,
-        )),
-        (_, None) => Ok(Next::op(
+        (_, Some(_)) => frame.call(Activity::ResolveSuper(id, frame.index), Stage::Supertype),
+        (_, None) => frame.op(
             program[class.binding].dictionary,
             Action::Publish(class.binding),
             Stage::Publish,
-        )),
+        ),
     }
 }
 
 /// Resolves a direct supertype, under a placeholder that tells a circular hierarchy.
 pub(super) fn resolve_super(
     program: &Program,
-    thread: &Thread,
+    frame: &mut Frame,
     id: ClassId,
     index: u32,
-    input: Reply,
-) -> Next {
+    reply: Reply,
+) -> Result<Step, Throwable> {
     let class = &program[id];
-    let cell = program[class.binding].placeholder;
-    let leave = |result| {
-        Next::Leave(
-            Op {
+    let cell = program[class.binding]
+        .placeholder
+        .expect("a class that is defined has a placeholder");
+    match (frame.stage, reply.map_err(Throwable::in_resolution)?) {
+        (Stage::Begin, _) => frame.op(cell, Action::JoinPlaceholder(index), Stage::Placeholder),
+        (Stage::Placeholder, old) => {
+            frame.holds = Some(Hold {
                 cell,
-                action: Action::LeavePlaceholder,
-            },
-            result,
-        )
-    };
-    let is_circular = || {
-        let mut callers = thread.stack.iter().rev().skip(1);
-        callers
-            .any(|frame| matches!(frame.activity, Activity::ResolveSuper(other, _) if other == id))
-    };
-    match thread.top().stage {
-        Stage::Begin => Next::op(cell, Action::JoinPlaceholder(index), Stage::Placeholder),
-        Stage::Placeholder if input != Ok(FREE) && is_circular() => {
-            leave(Err(Throwable::ClassCircularityError))
+                kind: HoldKind::Placeholder,
+            });
+            if old == FREE {
+                frame.skip_to(Stage::Reentry)
+            } else {
+                frame.then(Step::Ask(Query::Holds(cell)), Stage::Reentry)
+            }
         }
-        Stage::Placeholder => {
-            let supertype = class
+        (Stage::Reentry, 1) => Err(Throwable::ClassCircularityError),
+        (Stage::Reentry, _) => {
+            let binding = class
                 .supertype(index as usize)
                 .expect("a placeholder names a supertype of its class");
-            Next::Call(Activity::Resolve(supertype), Stage::Supertype)
+            let domain_check = class
+                .supertype_checks
+                .get(index as usize)
+                .copied()
+                .flatten();
+            frame.call(
+                Request {
+                    binding,
+                    domain_check,
+                }
+                .into(),
+                Stage::Supertype,
+            )
         }
-        _ => leave(input.map(drop).map_err(Throwable::in_resolution)),
+        _ => RETURN,
     }
 }

@@ -1,52 +1,12 @@
 //! The atomic operations on shared state. A schedule counts these.
 
+use super::word::{Cells, DONE, FAILED, FREE, HELD, RUNNING, holder};
 use super::{constraints, unloading};
 use crate::java::Throwable;
-use crate::model::program::{BindingId, CellId, ConstraintId, LoaderId, Program, ThreadId};
-use crate::support::id::Id;
-
-/// The values of cells. Every cell starts as `FREE`.
-pub mod word {
-    /// An unheld lock, an uninitialized class, an unresolved entry, an unstarted thread.
-    pub const FREE: u32 = 0;
-    /// A recorded name, a linked or initialized class, a resolved entry, an ended thread.
-    pub const DONE: u32 = 1;
-    /// A class whose initialization failed. An entry that failed adds its error's index.
-    pub const FAILED: u32 = 2;
-    /// A thread that has been started.
-    pub const RUNNING: u32 = 2;
-    /// A lock or an initialization holds this plus its thread's index.
-    pub const HELD: u32 = 3;
-    /// A placeholder keeps its supertype's index in this many low bits, and its count above them.
-    pub const PLACEHOLDER_BITS: u32 = 12;
-    /// A root keeps this flag, and above it how many steps are using the loader.
-    pub const DROPPED: u32 = 1;
-}
-
-use word::{DONE, DROPPED, FAILED, FREE, HELD, PLACEHOLDER_BITS, RUNNING};
-
-/// Who holds a lock or an initialization.
-pub fn holder(value: u32) -> Option<ThreadId> {
-    value.checked_sub(HELD).map(ThreadId)
-}
+use crate::model::program::{BindingId, CellId, ConstraintId, LoaderId, Program, Test, ThreadId};
 
 /// The cell's value before the operation, unless the action says otherwise.
 pub type Reply = Result<u32, Throwable>;
-
-pub trait Cells {
-    fn get(&self, cell: CellId) -> u32;
-    fn set(&mut self, cell: CellId, value: u32);
-}
-
-impl Cells for Vec<u32> {
-    fn get(&self, cell: CellId) -> u32 {
-        self[cell.index()]
-    }
-
-    fn set(&mut self, cell: CellId, value: u32) {
-        self[cell.index()] = value;
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Op {
@@ -58,10 +18,29 @@ pub struct Op {
 pub enum Action {
     Read,
     Write(u32),
-    /// Takes a monitor or claims an initialization, if it is free. Waits while another thread has it.
-    Acquire,
-    /// Gives it up, leaving this value.
-    Release(u32),
+    /// Reads a cell, and throws unless it passes.
+    Assert(Test),
+    /// Reads a static, and replies 1 if it passes and 0 if not.
+    Compare(Test),
+    /// Takes a monitor, if it is free. Waits while another thread has it.
+    Enter,
+    Exit,
+    /// Claims a class's initialization, if that has not begun. Waits while another thread has it.
+    Claim,
+    /// Ends an initialization, leaving this value.
+    Finish(u32),
+    /// Counts a reader, once no writer has the lock or is in line for it.
+    EnterRead,
+    ExitRead,
+    /// Waits until there is no reader.
+    AwaitReaders,
+    /// Replies with the number of notifications so far.
+    CountNotifications,
+    /// Waits until there have been more than these.
+    AwaitNotification(u32),
+    Notify,
+    AwaitLatch,
+    OpenLatch,
     /// Adds a class to its definer's dictionary.
     Publish(BindingId),
     /// Records an initiating loader.
@@ -73,78 +52,148 @@ pub enum Action {
     StoreEntry(u32),
     Start,
     AwaitStart,
+    End,
     Join(ThreadId),
     Pin,
     Unpin,
-    Drop,
+    /// Sets a root or a reference.
+    Refer(u32),
     /// Replies with what keeps the loader.
     Collect(LoaderId),
 }
 
 impl Op {
-    pub fn is_enabled(self, program: &Program, thread: ThreadId, cells: &impl Cells) -> bool {
-        let value = cells.get(self.cell);
+    pub fn new(cell: CellId, action: Action) -> Self {
+        Self { cell, action }
+    }
+
+    /// The cell's new value and the reply, or None if the thread must wait.
+    ///
+    /// `condition` is all that it needs to know of other cells. Counts are kept out of this, so
+    /// that a cell has few values, and the analysis can try them all.
+    pub fn transition(
+        self,
+        program: &Program,
+        thread: ThreadId,
+        old: u32,
+        condition: bool,
+    ) -> Option<(u32, Reply)> {
+        let becomes = |new| Some((new, Ok(old)));
+        let throws = |thrown| Some((old, Err(thrown)));
+        let passes = |is_open: bool| is_open.then_some((old, Ok(old)));
         match self.action {
-            Action::Acquire => holder(value).is_none_or(|holder| holder == thread),
-            Action::AwaitStart => value != FREE,
-            Action::Join(other) => !is_alive(program, other, value),
+            Action::Read => becomes(old),
+            Action::Write(value) | Action::Finish(value) | Action::Refer(value) => {
+                Some((value, Ok(FREE)))
+            }
+            Action::Assert(test) if test.accepts(old as i32) => Some((old, Ok(FREE))),
+            Action::Assert(_) => throws(Throwable::AssertionError),
+            Action::Compare(test) => Some((old, Ok(test.accepts(old as i32).into()))),
+            Action::Enter | Action::Claim if old == FREE => becomes(HELD + thread.0),
+            Action::Enter | Action::Claim => {
+                passes(holder(old).is_none_or(|holder| holder == thread))
+            }
+            Action::Exit => Some((FREE, Ok(FREE))),
+            Action::EnterRead => passes(old == FREE),
+            Action::AwaitReaders | Action::AwaitNotification(_) if !condition => None,
+            Action::AwaitReaders
+            | Action::AwaitNotification(_)
+            | Action::ExitRead
+            | Action::CountNotifications
+            | Action::Notify
+            | Action::Unpin
+            | Action::Collect(_) => Some((old, Ok(FREE))),
+            Action::AwaitLatch => passes(old == DONE),
+            Action::OpenLatch | Action::End => Some((DONE, Ok(FREE))),
+            Action::Publish(_) if old != FREE => throws(Throwable::LinkageError),
+            Action::Publish(_) | Action::Record(_) | Action::Constrain(_) if condition => {
+                becomes(DONE)
+            }
+            Action::Publish(_) | Action::Record(_) | Action::Constrain(_) => {
+                throws(Throwable::LinkageError)
+            }
+            Action::JoinPlaceholder(supertype) => becomes(supertype + 1),
+            Action::LeavePlaceholder => Some((if condition { FREE } else { old }, Ok(FREE))),
+            Action::StoreEntry(outcome) => {
+                let overrules =
+                    program.profile.later_success_wins && old >= FAILED && outcome == DONE;
+                let binding = if old == FREE || overrules {
+                    outcome
+                } else {
+                    old
+                };
+                Some((binding, Ok(binding)))
+            }
+            Action::Start if old == FREE => becomes(RUNNING),
+            Action::Start => throws(Throwable::IllegalThreadStateException),
+            Action::AwaitStart => passes(old == RUNNING),
+            Action::Join(other) => passes(!is_alive(program, other, old)),
+            Action::Pin if old == FREE => becomes(old),
+            Action::Pin => throws(Throwable::NullPointerException),
+        }
+    }
+
+    fn condition(self, program: &Program, cells: &impl Cells) -> bool {
+        match self.action {
+            Action::Publish(binding) | Action::Record(binding) => {
+                constraints::allow_record(program, cells, binding)
+            }
+            Action::Constrain(constraint) => constraints::allow_tie(program, cells, constraint),
+            Action::LeavePlaceholder => cells.get(self.cell.counter()) == 1,
+            Action::AwaitReaders => cells.get(self.cell) == 0,
+            Action::AwaitNotification(seen) => cells.get(self.cell) != seen,
             _ => true,
         }
     }
 
-    /// Carries the operation out, or changes nothing and returns `None` if the thread must wait.
+    /// The count that it changes, and by how much.
+    fn count(self) -> Option<(CellId, i32)> {
+        match self.action {
+            Action::JoinPlaceholder(_) | Action::Pin | Action::EnterRead => {
+                Some((self.cell.counter(), 1))
+            }
+            Action::LeavePlaceholder | Action::Unpin => Some((self.cell.counter(), -1)),
+            Action::Notify => Some((self.cell, 1)),
+            Action::ExitRead => Some((self.cell, -1)),
+            _ => None,
+        }
+    }
+
+    /// The cells whose values it can change.
+    pub fn written(self) -> impl Iterator<Item = CellId> {
+        std::iter::once(self.cell).chain(self.count().map(|(counter, _)| counter))
+    }
+
+    pub fn is_enabled(self, program: &Program, thread: ThreadId, cells: &impl Cells) -> bool {
+        let condition = self.condition(program, cells);
+        self.transition(program, thread, cells.get(self.cell), condition)
+            .is_some()
+    }
+
+    /// Carries the operation out, and returns what it found and the reply. If the thread must wait, nothing changes.
     pub fn apply(
         self,
         program: &Program,
         thread: ThreadId,
         cells: &mut impl Cells,
-    ) -> Option<Reply> {
-        if !self.is_enabled(program, thread, cells) {
-            return None;
-        }
+    ) -> Option<(u32, Reply)> {
         let old = cells.get(self.cell);
-        let new = match self.action {
-            Action::Acquire if old == FREE => HELD + thread.0,
-            Action::Read | Action::Acquire | Action::AwaitStart | Action::Join(_) => old,
-            Action::Write(value) | Action::Release(value) => value,
-            Action::Publish(_) if old != FREE => return Some(Err(Throwable::LinkageError)),
-            Action::Publish(binding) | Action::Record(binding) => {
-                if !constraints::allow(program, cells, [binding; 2], Some(binding)) {
-                    return Some(Err(Throwable::LinkageError));
-                }
-                DONE
-            }
-            Action::Constrain(constraint) => {
-                if !constraints::allow(program, cells, program[constraint].sides, None) {
-                    return Some(Err(Throwable::LinkageError));
-                }
-                DONE
-            }
-            Action::JoinPlaceholder(supertype) => {
-                ((old >> PLACEHOLDER_BITS) + 1) << PLACEHOLDER_BITS | supertype
-            }
-            Action::LeavePlaceholder if old >> PLACEHOLDER_BITS == 1 => FREE,
-            Action::LeavePlaceholder => old - (1 << PLACEHOLDER_BITS),
-            Action::StoreEntry(outcome) => {
-                // The first outcome binds every thread, except that JDK 8 lets a later success win.
-                let replaces =
-                    old == FREE || (program.jdk == 8 && old >= FAILED && outcome == DONE);
-                let binding = if replaces { outcome } else { old };
-                cells.set(self.cell, binding);
-                return Some(Ok(binding));
-            }
-            Action::Start if old != FREE => {
-                return Some(Err(Throwable::IllegalThreadStateException));
-            }
-            Action::Start => RUNNING,
-            Action::Pin if old & DROPPED != 0 => return Some(Err(Throwable::NullPointerException)),
-            Action::Pin => old + 2,
-            Action::Unpin => old - 2,
-            Action::Drop => old | DROPPED,
-            Action::Collect(loader) => return Some(Ok(unloading::keeper(program, cells, loader))),
-        };
+        let (new, reply) = self.transition(program, thread, old, self.condition(program, cells))?;
         cells.set(self.cell, new);
-        Some(Ok(old))
+        if let Some((counter, change)) = self.count()
+            && reply.is_ok()
+        {
+            cells.set(counter, cells.get(counter).wrapping_add_signed(change));
+        }
+        // No rule branches on these two replies. It only passes them on.
+        match self.action {
+            Action::CountNotifications => Some((old, Ok(old))),
+            Action::Collect(loader) => {
+                let keeper = unloading::keeper(program, cells, loader);
+                Some((keeper, Ok(keeper)))
+            }
+            _ => Some((old, reply)),
+        }
     }
 }
 

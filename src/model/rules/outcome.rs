@@ -5,6 +5,8 @@ use std::fmt;
 use serde::{Serialize, Serializer};
 
 use super::state::State;
+use super::thread::Status;
+use super::wait_for::WaitFor;
 use crate::java::Throwable;
 use crate::model::program::Program;
 
@@ -38,7 +40,7 @@ impl Verdict {
             Status::Done | Status::Unstarted => Self::Ok,
         });
         match verdicts.max().unwrap_or(Self::Ok) {
-            Self::Hang if state.wait_cycle(program).is_some() => Self::Deadlock,
+            Self::Hang if WaitFor::new(program, state).cycle().is_some() => Self::Deadlock,
             verdict => verdict,
         }
     }
@@ -47,28 +49,6 @@ impl Verdict {
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.pad(Self::ALL[*self as usize].0)
-    }
-}
-
-/// How a thread stands once nothing can move.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Status {
-    /// It ran all its steps.
-    Done,
-    /// A throwable ended it.
-    Failed,
-    /// It waits for a lock, a class or a thread.
-    Blocked,
-    /// It is in an endless loop.
-    Spinning,
-    /// Nothing started it.
-    Unstarted,
-}
-
-impl fmt::Display for Status {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.pad(&format!("{self:?}").to_lowercase())
     }
 }
 

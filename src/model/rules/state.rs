@@ -1,6 +1,6 @@
 //! The whole simulated JVM in one value, for the drivers that step it themselves.
 
-use super::op::{Action, Op, holder, is_alive};
+use super::op::{Op, is_alive};
 use super::thread::{Observer, Thread};
 use crate::model::program::{Program, ThreadId};
 use crate::support::id::Id;
@@ -13,9 +13,13 @@ pub struct State {
 
 impl State {
     pub fn new(program: &Program) -> Self {
+        Self::observed(program, &mut ())
+    }
+
+    pub fn observed(program: &Program, observer: &mut impl Observer) -> Self {
         let threads = program
             .thread_ids()
-            .map(|id| Thread::new(program, id, &mut ()))
+            .map(|id| Thread::new(program, id, observer))
             .collect();
         Self {
             cells: vec![0; program.cells.len()],
@@ -48,42 +52,13 @@ impl State {
     /// Carries out one operation of a thread. Returns false, changing nothing, if it cannot move.
     pub fn step(&mut self, program: &Program, id: ThreadId, observer: &mut impl Observer) -> bool {
         let thread = &mut self.threads[id.index()];
-        let reply = thread
+        let Some(applied) = thread
             .pending
-            .and_then(|op| op.apply(program, id, &mut self.cells));
-        reply
-            .map(|reply| thread.resume(program, reply, observer))
-            .is_some()
-    }
-
-    /// The thread that a blocked thread is waiting for.
-    pub fn waits_for(&self, program: &Program, id: ThreadId) -> Option<ThreadId> {
-        let op = self
-            .thread(id)
-            .pending
-            .filter(|op| !op.is_enabled(program, id, &self.cells))?;
-        match op.action {
-            Action::Acquire => holder(self.cells[op.cell.index()]),
-            Action::Join(other) => Some(other),
-            _ => None,
-        }
-    }
-
-    /// A cycle of threads that each wait for the next.
-    pub fn wait_cycle(&self, program: &Program) -> Option<Vec<ThreadId>> {
-        let mut reached_from = vec![None; self.threads.len()];
-        for start in program.thread_ids() {
-            let mut next = Some(start);
-            while let Some(id) = next.filter(|id| reached_from[id.index()].is_none()) {
-                reached_from[id.index()] = Some(start);
-                next = self.waits_for(program, id);
-            }
-            if let Some(first) = next.filter(|id| reached_from[id.index()] == Some(start)) {
-                let after =
-                    |&id: &ThreadId| self.waits_for(program, id).filter(|&next| next != first);
-                return Some(std::iter::successors(Some(first), after).collect());
-            }
-        }
-        None
+            .and_then(|op| op.apply(program, id, &mut self.cells))
+        else {
+            return false;
+        };
+        thread.resume(program, applied, observer);
+        true
     }
 }

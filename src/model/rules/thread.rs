@@ -1,86 +1,36 @@
-//! A thread: a stack of activities, and the loop that runs them from one operation to the next.
+//! A thread: a stack of frames, and the loop that runs them from one operation to the next.
 
 use std::sync::Arc;
 
-use super::op::{Action, Op, Reply, word};
-use super::outcome::Status;
-use super::{executing, initializing, loading};
+use serde::Serialize;
+
+use super::frame::{Activity, Effect, Frame, Query, Step};
+use super::op::{Action, Op, Reply};
+use super::procedure::step;
+use super::unloading::describe_keeper;
+use super::word::{Cells, FREE};
 use crate::java::Throwable;
-use crate::model::program::{BindingId, BodyId, CellId, ClassId, Program, ThreadId};
+use crate::model::program::{CellId, Instr, Piece, Program, ThreadId};
 
-/// A procedure of the JVM, or of the scenario.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Activity {
-    /// The bottom of every stack: waits to be started, runs the thread's steps, and ends.
-    Run,
-    Body(BodyId),
-    Entry(BindingId, Option<CellId>),
-    Resolve(BindingId),
-    LoadClass(BindingId),
-    Define(ClassId),
-    /// Resolves the class's n-th direct supertype.
-    ResolveSuper(ClassId, u32),
-    Link(ClassId),
-    /// The part of linking that holds the class's lock.
-    Verify(ClassId),
-    Initialize(ClassId),
+/// How a thread stands once nothing can move.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    /// It ran all its steps.
+    Done,
+    /// A throwable ended it.
+    Failed,
+    /// It waits for a lock, a class, a signal or a thread.
+    Blocked,
+    /// It is in an endless loop.
+    Spinning,
+    /// Nothing started it.
+    Unstarted,
 }
 
-/// What an activity is waiting for: the reply that it gets next is the answer to this.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Stage {
-    Begin,
-    Lookup,
-    Lock,
-    Recheck,
-    Placeholder,
-    Supertype,
-    SupertypeState,
-    LastCheck,
-    Delegate,
-    Code,
-    Publish,
-    /// Giving up what it holds, before it returns.
-    Leave,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Frame {
-    pub activity: Activity,
-    pub stage: Stage,
-    /// The instruction or supertype that it is at.
-    pub index: u32,
-    /// The monitor or initialization that it took. One that the thread held already is not its to release.
-    pub holds: Option<CellId>,
-    /// What it will throw once it has left.
-    pub thrown: Option<Throwable>,
-    /// How many arguments had been read when it began.
-    pub(super) arguments: u32,
-}
-
-/// What an activity does next.
-pub(super) enum Next {
-    Do(Op, Stage),
-    Call(Activity, Stage),
-    /// Go to a stage at once, as when there is no lock to take.
-    Skip(Stage),
-    Return(Result<(), Throwable>),
-    /// One last operation, and then return.
-    Leave(Op, Result<(), Throwable>),
-    Spin,
-}
-
-impl Next {
-    pub const DONE: Self = Self::Return(Ok(()));
-
-    pub fn op(cell: CellId, action: Action, then: Stage) -> Self {
-        Self::Do(Op { cell, action }, then)
-    }
-
-    pub fn lock(cell: Option<CellId>) -> Self {
-        cell.map_or(Self::Skip(Stage::Lock), |cell| {
-            Self::op(cell, Action::Acquire, Stage::Lock)
-        })
+impl std::fmt::Display for Status {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
     }
 }
 
@@ -90,7 +40,10 @@ pub struct Line(pub Arc<str>);
 /// What a thread does, for reports and tests. Reported with the thread as it is at that moment.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Event {
+    /// An operation has been carried out. It has the value that it found in its cell, or what it throws.
     Did(Op, Reply),
+    /// A failed assertion has read this value.
+    Refuted(Op, u32),
     /// The live runtime has put it in the queue of this cell.
     Waits(CellId),
     Began(Activity),
@@ -100,8 +53,6 @@ pub enum Event {
     /// About to run the instruction at the top of the stack.
     Instruction,
     Printed(Line),
-    /// An instruction threw, of its own accord.
-    Threw(Throwable),
     Worked(u32),
     Spun,
 }
@@ -120,7 +71,7 @@ impl<F: FnMut(&Thread, Event)> Observer for F {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Thread {
     pub id: ThreadId,
     pub stack: Vec<Frame>,
@@ -128,10 +79,25 @@ pub struct Thread {
     pub pending: Option<Op>,
     pub output: Vec<Line>,
     pub error: Option<Throwable>,
-    /// The values read so far for prints that are under way.
-    pub arguments: Vec<i32>,
-    /// The entries of the thread's own code whose resolution failed.
-    pub failed_entries: Vec<(BindingId, Throwable)>,
+    /// The values read so far for prints that are under way, each with the depth of its frame.
+    pub arguments: Vec<(usize, i32)>,
+    /// Its own copies of cells, where they are not free.
+    pub private: Vec<(CellId, u32)>,
+}
+
+impl Cells for Vec<(CellId, u32)> {
+    fn get(&self, cell: CellId) -> u32 {
+        self.iter()
+            .find(|entry| entry.0 == cell)
+            .map_or(FREE, |entry| entry.1)
+    }
+
+    fn set(&mut self, cell: CellId, value: u32) {
+        self.retain(|entry| entry.0 != cell);
+        if value != FREE {
+            self.push((cell, value));
+        }
+    }
 }
 
 impl Thread {
@@ -144,23 +110,28 @@ impl Thread {
             output: Vec::new(),
             error: None,
             arguments: Vec::new(),
-            failed_entries: Vec::new(),
+            private: Vec::new(),
         };
-        thread.push(Activity::Run, observer);
-        thread.advance(program, Ok(0), observer);
+        thread.push(Activity::Run(id), observer);
+        thread.advance(program, Ok(FREE), observer);
         thread
     }
 
-    /// Takes the reply to the pending operation, and runs on to the next one.
-    pub fn resume(&mut self, program: &Program, reply: Reply, observer: &mut impl Observer) {
+    /// Takes what [`Op::apply`] returned for the pending operation, and runs on to the next one.
+    pub fn resume(
+        &mut self,
+        program: &Program,
+        (old, reply): (u32, Reply),
+        observer: &mut impl Observer,
+    ) {
         let op = self
             .pending
             .take()
             .expect("only a thread with a pending operation gets a reply");
-        observer.observe(self, Event::Did(op, reply));
-        if op.action == Action::Acquire && reply == Ok(word::FREE) {
-            self.top_mut().holds = Some(op.cell);
+        if let (Action::Assert(_), Err(_)) = (op.action, reply) {
+            observer.observe(self, Event::Refuted(op, old));
         }
+        observer.observe(self, Event::Did(op, reply.map(|_| old)));
         self.advance(program, reply, observer);
     }
 
@@ -181,101 +152,107 @@ impl Thread {
             .expect("a thread that has not ended has a frame")
     }
 
-    pub(super) fn top_mut(&mut self) -> &mut Frame {
+    /// The cells that its frames hold, the outermost first.
+    pub fn held(&self) -> impl DoubleEndedIterator<Item = CellId> {
         self.stack
-            .last_mut()
-            .expect("a thread that has not ended has a frame")
+            .iter()
+            .filter_map(|frame| Some(frame.holds?.cell))
     }
 
     fn push(&mut self, activity: Activity, observer: &mut impl Observer) {
-        let arguments = self.arguments.len() as u32;
-        self.stack.push(Frame {
-            activity,
-            stage: Stage::Begin,
-            index: 0,
-            holds: None,
-            thrown: None,
-            arguments,
-        });
+        self.stack.push(Frame::new(activity));
         observer.observe(self, Event::Began(activity));
     }
 
-    fn advance(&mut self, program: &Program, mut input: Reply, observer: &mut impl Observer) {
-        while let Some(&frame) = self.stack.last() {
-            let next = match frame.stage {
-                Stage::Leave => Next::Return(frame.thrown.map_or(Ok(()), Err)),
-                _ => self
-                    .decide(program, input, observer)
-                    .unwrap_or_else(|thrown| Next::Return(Err(thrown))),
-            };
-            input = Ok(0);
-            if frame.stage != Stage::Leave && matches!(next, Next::Return(_) | Next::Leave(..)) {
-                observer.observe(self, Event::Leaving(frame.activity));
-            }
-            let top = self.top_mut();
-            let (op, result) = match next {
-                Next::Do(op, stage) => {
-                    top.stage = stage;
+    fn advance(&mut self, program: &Program, mut reply: Reply, observer: &mut impl Observer) {
+        while let Some(frame) = self.stack.last_mut() {
+            let next = step(program, frame, reply);
+            reply = Ok(FREE);
+            match next {
+                Step::Op(op) => {
                     self.pending = Some(op);
                     return;
                 }
-                Next::Call(activity, stage) => {
-                    top.stage = stage;
-                    self.push(activity, observer);
-                    continue;
+                Step::Spin => return observer.observe(self, Event::Spun),
+                Step::Private(op) => {
+                    let applied = op.apply(program, self.id, &mut self.private);
+                    reply = applied.expect("a private operation never waits").1;
                 }
-                Next::Skip(stage) => {
-                    top.stage = stage;
-                    continue;
+                Step::Call(activity) => self.push(activity, observer),
+                Step::Ask(query) => reply = Ok(self.answer(program, query)),
+                Step::Effect(effect) => self.perform(program, effect, observer),
+                Step::Return(result) => {
+                    observer.observe(self, Event::Ended(self.top().activity, result.map(drop)));
+                    self.take_arguments();
+                    self.stack.pop();
+                    reply = result;
                 }
-                Next::Spin => return observer.observe(self, Event::Spun),
-                Next::Leave(op, result) => (op, result),
-                Next::Return(result) => match top.holds.filter(|_| top.stage != Stage::Leave) {
-                    Some(cell) => (
-                        Op {
-                            cell,
-                            action: Action::Release(word::FREE),
-                        },
-                        result,
-                    ),
-                    None => {
-                        observer.observe(self, Event::Ended(frame.activity, result));
-                        self.stack.pop();
-                        self.arguments.truncate(frame.arguments as usize);
-                        input = result.map(|()| 0);
-                        continue;
-                    }
-                },
-            };
-            top.stage = Stage::Leave;
-            top.thrown = result.err();
-            self.pending = Some(op);
-            return;
+            }
         }
-        self.error = input.err();
+        self.error = reply.err();
     }
 
-    fn decide(
-        &mut self,
-        program: &Program,
-        input: Reply,
-        observer: &mut impl Observer,
-    ) -> Result<Next, Throwable> {
-        let id = self.id;
-        let frame = self.top_mut();
-        match frame.activity {
-            Activity::Run => executing::run(program, id, frame, input),
-            Activity::Body(body) => executing::body(program, self, body, input, observer),
-            Activity::Entry(binding, cell) => loading::entry(self, binding, cell, input),
-            Activity::Resolve(binding) => loading::resolve(program, frame, binding, input),
-            Activity::LoadClass(binding) => loading::load_class(program, frame, binding, input),
-            Activity::Define(class) => loading::define(program, frame, class, input),
-            Activity::ResolveSuper(class, index) => {
-                Ok(loading::resolve_super(program, self, class, index, input))
+    fn answer(&self, program: &Program, query: Query) -> u32 {
+        match query {
+            Query::Holds(cell) => {
+                let mut below = self
+                    .stack
+                    .iter()
+                    .rev()
+                    .skip(1)
+                    .filter_map(|frame| frame.holds);
+                below.any(|hold| hold.cell == cell).into()
             }
-            Activity::Link(class) => initializing::link(program, frame, class, input),
-            Activity::Verify(class) => initializing::verify(program, frame, class, input),
-            Activity::Initialize(class) => initializing::initialize(program, frame, class, input),
+            Query::Context => program[self.id].context.0,
         }
+    }
+
+    /// Takes those of the top frame.
+    fn take_arguments(&mut self) -> std::vec::Drain<'_, (usize, i32)> {
+        let start = self
+            .arguments
+            .partition_point(|&(depth, _)| depth < self.stack.len());
+        self.arguments.drain(start..)
+    }
+
+    fn perform(&mut self, program: &Program, effect: Effect, observer: &mut impl Observer) {
+        let line = match effect {
+            Effect::None => return,
+            Effect::Instruction => return observer.observe(self, Event::Instruction),
+            Effect::Worked(cost) => return observer.observe(self, Event::Worked(cost)),
+            Effect::Leaving => return observer.observe(self, Event::Leaving(self.top().activity)),
+            Effect::Argument(value) => return self.arguments.push((self.stack.len(), value)),
+            Effect::Print => self.fill_in(program),
+            Effect::Caught(thrown) => format!("caught {thrown}"),
+            Effect::Collected(loader, keeper) => describe_keeper(program, loader, keeper),
+        };
+        let line = Line(line.into());
+        self.output.push(line.clone());
+        observer.observe(self, Event::Printed(line));
+    }
+
+    fn fill_in(&mut self, program: &Program) -> String {
+        let frame = self.top();
+        let instr = frame
+            .body(program)
+            .map(|body| &program[body].code[frame.index as usize].0);
+        let Some(Instr::Print(pieces)) = instr else {
+            unreachable!("only a print prints")
+        };
+        let mut arguments = self.take_arguments();
+        let mut line = String::new();
+        for piece in pieces {
+            match piece {
+                Piece::Text(text) => line += text,
+                Piece::Argument => {
+                    line += &arguments
+                        .next()
+                        .expect("each argument was read")
+                        .1
+                        .to_string()
+                }
+            }
+        }
+        line
     }
 }

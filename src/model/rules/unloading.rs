@@ -1,6 +1,6 @@
 //! Unloading (JLS 12.7): a loader and its classes go together, when nothing reachable refers to any of them.
 
-use super::op::{Cells, word};
+use super::word::{self, Cells};
 use crate::model::program::{Cell, CellId, LoaderId, Program};
 use crate::support::id::Id;
 
@@ -19,7 +19,7 @@ pub fn keeper(program: &Program, cells: &impl Cells, loader: LoaderId) -> u32 {
     for (index, loader) in program.loaders.iter().enumerate() {
         if loader
             .root
-            .is_none_or(|root| cells.get(root) != word::DROPPED)
+            .is_none_or(|root| cells.get(root) == word::FREE || cells.get(root.counter()) > 0)
         {
             keep(
                 &mut reached,
@@ -34,6 +34,7 @@ pub fn keeper(program: &Program, cells: &impl Cells, loader: LoaderId) -> u32 {
         .filter(|thread| cells.get(thread.status) != word::DONE)
     {
         keep(&mut reached, thread.loader, thread.status);
+        keep(&mut reached, thread.context, thread.status);
     }
     let mut statics = vec![Vec::new(); program.loaders.len()];
     for &reference in program
@@ -64,6 +65,10 @@ pub fn describe_keeper(program: &Program, loader: LoaderId, keeper: u32) -> Stri
         return format!("unloaded {name}");
     };
     let by = match program[cell] {
+        Cell::Status(thread) if program[thread].loader != loader => format!(
+            "thread {}, whose context loader it is",
+            program[thread].name
+        ),
         Cell::Status(thread) => format!("thread {}, which runs its code", program[thread].name),
         Cell::LoaderMonitor(other) => {
             format!("loader {}, which delegates to it", program[other].name)

@@ -35,7 +35,7 @@ pub struct Chart {
 }
 
 struct Series {
-    name: &'static str,
+    name: String,
     colour: &'static str,
     dashes: &'static str,
     /// Its worst verdict, unless that is ok.
@@ -79,7 +79,7 @@ impl Chart {
     ) -> Self {
         let mut policies: IndexMap<_, Vec<&Assessment>> = IndexMap::new();
         for it in assessments.iter() {
-            policies.entry(it.name).or_default().push(it);
+            policies.entry(&*it.name).or_default().push(it);
         }
         for sweep in policies.values_mut() {
             sweep.sort_by_key(|it| it.threads);
@@ -110,24 +110,23 @@ impl Chart {
             };
             (LEFT + (RIGHT - LEFT) * share).round()
         };
-        let series =
-            |(index, (&name, sweep)): (usize, (&&'static str, &Vec<&Assessment>))| Series {
-                name,
-                colour: STROKES[index % STROKES.len()].0,
-                dashes: STROKES[index % STROKES.len()].1,
-                warning: sweep
-                    .iter()
-                    .filter_map(|it| it.verdict)
-                    .max()
-                    .filter(|&worst| worst > Verdict::Ok)
-                    .map_or_else(String::new, |worst| format!("({worst})")),
-                points: sweep
-                    .iter()
-                    .filter_map(|it| {
-                        measure(it).map(|value| (x(index, it.threads), y(value), label(value)))
-                    })
-                    .collect(),
-            };
+        let series = |(index, (&name, sweep)): (usize, (&&str, &Vec<&Assessment>))| Series {
+            name: name.to_string(),
+            colour: STROKES[index % STROKES.len()].0,
+            dashes: STROKES[index % STROKES.len()].1,
+            warning: sweep
+                .iter()
+                .filter_map(|it| it.verdict)
+                .max()
+                .filter(|&worst| worst > Verdict::Ok)
+                .map_or_else(String::new, |worst| format!("({worst})")),
+            points: sweep
+                .iter()
+                .filter_map(|it| {
+                    measure(it).map(|value| (x(index, it.threads), y(value), label(value)))
+                })
+                .collect(),
+        };
         let mut columns: Vec<_> = match is_sweep {
             true => counts
                 .iter()

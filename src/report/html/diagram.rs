@@ -177,7 +177,10 @@ impl Diagram {
                 if id.is_builtin() {
                     "built in".to_owned()
                 } else {
-                    format!("{kind}, lock: {}", program[id].locking.name())
+                    match program[id].locking {
+                        Some(locking) => format!("{kind}, lock: {}", locking.name()),
+                        None => format!("{kind}, load_class"),
+                    }
                 },
             )
         };

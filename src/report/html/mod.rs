@@ -145,6 +145,7 @@ pub fn comparison(
         charts: [Chart; 3],
         loaders: Diagram,
         rows: Vec<[String; 10]>,
+        ties: Vec<String>,
     }
     let charts = [
         Chart::of_startup(assessments),
@@ -156,6 +157,7 @@ pub fn comparison(
         charts,
         loaders: Diagram::of_loaders(scenario.program()),
         rows: assessments.iter().map(policies::row).collect(),
+        ties: policies::ties(assessments),
     }
     .write_into(out)
 }

@@ -12,16 +12,19 @@ use crate::java::hierarchy::Hierarchy;
 use crate::model::program::{
     BindingId, BodyId, Cell, Class, ClassId, Instr, LoaderId, Name, Owner, Position,
 };
-use crate::model::rules::word::PLACEHOLDER_BITS;
+
 use crate::scenario::document::{ClassDecl, Document, ThreadDecl};
 use crate::scenario::word::Word;
 
 pub const OBJECT: &str = "java.lang.Object";
 const DEFAULT_COST: u32 = 100;
+/// As many as a class file can list.
+const MAX_INTERFACES: usize = 65_535;
 
 pub enum Pending {
     Class(ClassId),
     Method(ClassId, Name, BodyId),
+    LoadClass(BindingId),
 }
 
 impl Lowerer<'_, '_> {
@@ -78,13 +81,10 @@ impl Lowerer<'_, '_> {
         if decl.is_final && decl.is_interface {
             refuse(&decl.name, "an interface cannot be final");
         }
-        if decl.implements.len() >= 1 << PLACEHOLDER_BITS {
+        if decl.implements.len() > MAX_INTERFACES {
             refuse(
                 &decl.name,
-                &format!(
-                    "a class can have at most {} direct interfaces",
-                    (1 << PLACEHOLDER_BITS) - 1
-                ),
+                &format!("a class can have at most {MAX_INTERFACES} direct interfaces"),
             );
         }
         let mut seen = FxHashSet::default();
@@ -100,7 +100,7 @@ impl Lowerer<'_, '_> {
         }
         let Some(module) = &decl.module else { return };
         let package = package_of(&decl.name.text);
-        if self.program.jdk == 8 || !loader.is_builtin() || package.is_empty() {
+        if !self.program.profile.has_modules || !loader.is_builtin() || package.is_empty() {
             refuse(
                 module,
                 "`module` is for a class in a package of a built-in loader, on JDK 9 or later",
@@ -116,11 +116,19 @@ impl Lowerer<'_, '_> {
     fn add_class(&mut self, loader: LoaderId, decl: Rc<ClassDecl>) -> ClassId {
         let id = ClassId::new(self.program.classes.len());
         let name = decl.name.text.clone();
-        let is_trusted =
-            loader == LoaderId::BOOTSTRAP || (loader == LoaderId::PLATFORM && self.program.jdk > 8);
+        let is_trusted = loader == LoaderId::BOOTSTRAP
+            || (loader == LoaderId::PLATFORM && self.program.profile.has_modules);
         let prohibited =
             (name.starts_with("java.") && !is_trusted).then_some(Throwable::SecurityException);
+        let domain = match (&decl.real, &decl.domain) {
+            (Some(real), _) => &real.origin,
+            (None, Some(domain)) => &domain.text,
+            (None, None) => &self.program[loader].domain,
+        };
         let class = Class {
+            domain: domain.clone(),
+            supertype_checks: Vec::new(),
+            extends_final: false,
             name: name.clone(),
             loader,
             binding: BindingId(0),
@@ -201,7 +209,18 @@ impl Lowerer<'_, '_> {
             bound.push(id);
         }
         for id in bound {
+            self.program[id].extends_final = self
+                .program
+                .superclass(id)
+                .is_some_and(|superclass| self.program[superclass].is_final);
             self.program[id].hierarchy_error = self.hierarchy_error(id);
+            let domain = self.program[id].domain.clone();
+            while let Some(supertype) =
+                self.program[id].supertype(self.program[id].supertype_checks.len())
+            {
+                let check = self.request(supertype, Some(&domain)).domain_check;
+                self.program[id].supertype_checks.push(check);
+            }
         }
     }
 
@@ -221,10 +240,8 @@ impl Lowerer<'_, '_> {
             .superclass(id)
             .map(|superclass| &self.tables.decls[superclass.index()])
         {
-            Some(superclass) if superclass.is_final && program.jdk == 8 => Throwable::VerifyError,
-            Some(superclass) if superclass.is_final || superclass.is_interface => {
-                Throwable::IncompatibleClassChangeError
-            }
+            Some(superclass) if superclass.is_final => program.profile.final_superclass,
+            Some(superclass) if superclass.is_interface => Throwable::IncompatibleClassChangeError,
             _ => {
                 self.tables.decls[id.index()]
                     .real
@@ -296,6 +313,7 @@ impl Lowerer<'_, '_> {
         while let Some(pending) = self.tables.pending.pop() {
             match pending {
                 Pending::Class(class) => self.lower_class(class),
+                Pending::LoadClass(binding) => self.lower_load_class(binding),
                 Pending::Method(class, name, body) => {
                     let decl = self.tables.decls[class.index()].clone();
                     match self
@@ -371,7 +389,9 @@ impl Lowerer<'_, '_> {
             .filter(|name| &*name.text != OBJECT)
         {
             let site = self.add_site(format!("the verifier loads {}", name.text), place(name));
-            code.push((Instr::Require(self.bind(loader, name)), site));
+            let binding = self.bind(loader, name);
+            let domain = self.program[id].domain.clone();
+            code.push((Instr::Require(self.request(binding, Some(&domain))), site));
             if decl.real.is_none() {
                 self.namesakes(name);
             }

@@ -1,22 +1,14 @@
 //! What can be settled only once the whole program is there.
 
-use crate::support::id::Id;
-use std::sync::Arc;
-
 use rustc_hash::FxHashMap;
 
 use super::Lowerer;
-use crate::model::program::{
-    BodyId, Cell, CellId, ClassId, ConstraintId, Instr, Owner, Position, Program, SiteId,
-};
+use crate::model::program::{Cell, CellId, ClassId, ConstraintId, Id, Instr, Program};
 use crate::scenario::document::Document;
-
-/// How many instructions one run may take, with every call written out.
-const MAX_RUN_LENGTH: u64 = 20_000_000;
 
 impl Lowerer<'_, '_> {
     pub(super) fn finish(mut self, document: &Document) -> Program {
-        self.refuse_endless_calls();
+        self.refuse_misuse();
         let mut program = self.program;
         mark_linking(&mut program);
         attach_constraints(&mut program);
@@ -25,77 +17,14 @@ impl Lowerer<'_, '_> {
             .map(CellId::new)
             .filter(is_reference)
             .collect();
-        program.fingerprint = (document.fingerprint ^ self.tables.real_code) as u32;
+        if program
+            .instructions()
+            .any(|instr| matches!(instr, Instr::Collect(_)))
+        {
+            program.heap = Some(program.add_cell(Cell::Heap));
+        }
+        program.fingerprint = document.fingerprint;
         program
-    }
-
-    /// Finds recursion, and calls that multiply beyond what could be run.
-    fn refuse_endless_calls(&mut self) {
-        const OPEN: Option<u64> = Some(u64::MAX);
-        let program = &self.program;
-        let mut refuse = |site: SiteId, message: String| match &program[site].place {
-            Position::Scenario(span) => self.diagnostics.add(span, message),
-            Position::Java { frame: place, .. } => self
-                .diagnostics
-                .add(&(0..0), format!("{message} ({place})")),
-        };
-        let mut lengths: Vec<Option<u64>> = vec![None; program.bodies.len()];
-        for start in (0..program.bodies.len()).map(BodyId::new) {
-            let mut stack =
-                Vec::from_iter(lengths[start.index()].is_none().then_some((start, 0, 0)));
-            while let Some((body, next, length)) = stack.pop() {
-                lengths[body.index()] = OPEN;
-                let Some((instr, site)) = program[body].code.get(next) else {
-                    lengths[body.index()] = Some(length);
-                    continue;
-                };
-                let inner = match *instr {
-                    Instr::Call(callee) | Instr::Try(callee) | Instr::Using(_, callee) => {
-                        match lengths[callee.index()] {
-                            None => {
-                                stack.extend([(body, next, length), (callee, 0, 0)]);
-                                continue;
-                            }
-                            OPEN => {
-                                refuse(
-                                    *site,
-                                    format!(
-                                        "`{}` is part of a chain of calls that never ends",
-                                        program[*site].text
-                                    ),
-                                );
-                                0
-                            }
-                            Some(inner) => inner,
-                        }
-                    }
-                    _ => 0,
-                };
-                stack.push((body, next + 1, (length + inner + 1).min(MAX_RUN_LENGTH + 1)));
-            }
-        }
-        let mut total = 0;
-        let initializers = program.classes.iter().filter_map(|class| class.clinit);
-        for body in initializers.chain(program.threads.iter().map(|thread| thread.body)) {
-            total += lengths[body.index()].unwrap_or(0);
-            if let Some((_, site)) = program[body]
-                .code
-                .first()
-                .filter(|_| total > MAX_RUN_LENGTH)
-            {
-                let what = if let Owner::Thread(_) = program[body].owner {
-                    "thread"
-                } else {
-                    "initializer"
-                };
-                return refuse(
-                    *site,
-                    format!(
-                        "with this {what}, a run takes more than {MAX_RUN_LENGTH} instructions"
-                    ),
-                );
-            }
-        }
     }
 }
 
@@ -110,7 +39,8 @@ fn mark_linking(program: &mut Program) {
         {
             subtypes[supertype.index()].push(ClassId::new(index));
         }
-        if class.verification.is_some() || (program.jdk == 8 && class.supertypes().next().is_some())
+        if class.verification.is_some()
+            || (program.profile.links_only_sound_supertypes && class.supertypes().next().is_some())
         {
             matters.push(ClassId::new(index));
         }
@@ -130,7 +60,7 @@ fn attach_constraints(program: &mut Program) {
             .or_default()
             .push(ConstraintId::new(index));
     }
-    for constraints in by_name.into_values().map(Arc::<[_]>::from) {
+    for constraints in by_name.into_values() {
         let bindings: Vec<_> = constraints
             .iter()
             .flat_map(|&constraint| program[constraint].sides)
@@ -140,8 +70,12 @@ fn attach_constraints(program: &mut Program) {
             .filter_map(|&binding| program[binding].yields)
             .collect();
         if classes.iter().any(|&class| class != classes[0]) {
-            for binding in bindings {
-                program[binding].constraints = constraints.clone();
+            let ties = program.add_cell(Cell::Ties);
+            for constraint in constraints {
+                for binding in program[constraint].sides {
+                    program[binding].constraints.push(constraint);
+                    program[binding].ties = Some(ties);
+                }
             }
         }
     }

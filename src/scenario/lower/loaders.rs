@@ -1,33 +1,33 @@
-//! Loaders, and the route that a request for a name takes through them.
+//! Loaders, as they are declared.
 
 use crate::support::id::Id;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Lowerer;
-use crate::model::program::{
-    Binding, BindingId, Cell, ClassId, Guard, Loader, LoaderId, Locking, Name,
-};
+use crate::model::program::{Cell, Loader, LoaderId, Locking, Name, Position, SiteId};
 use crate::scenario::document::{Document, LoaderDecl};
-use crate::scenario::imports::patterns_of;
-use crate::scenario::step::Kind;
+use crate::scenario::imports::{check_pattern, patterns_of};
+use crate::scenario::step::{Kind, Step, Timing};
 use crate::scenario::word::Word;
 use crate::support::diagnostic::Span;
-
-/// How many pairs of a loader and a name a scenario may need.
-const MAX_BINDINGS: usize = 2_000_000;
+use std::rc::Rc;
 
 #[derive(Default)]
 pub struct Routing {
     /// Peers by exact name, or by a prefix that ends in `*`.
     imports: FxHashMap<Name, (LoaderId, Span)>,
-    child_first: bool,
+    pub child_first: bool,
+    /// Its `loadClass`, but for the lock of a loader that is given by keys.
+    pub steps: Rc<[(Step, SiteId)]>,
+    /// The policy that takes the place of its own locks.
+    pub policy: Option<Locking>,
     /// The declared loader whose classes it can find.
     pub original: Name,
 }
 
 impl Routing {
     /// The most specific import that matches.
-    fn import(&self, name: &str) -> Option<&(LoaderId, Span)> {
+    pub fn import(&self, name: &str) -> Option<&(LoaderId, Span)> {
         if self.imports.is_empty() {
             return None;
         }
@@ -45,12 +45,17 @@ impl Lowerer<'_, '_> {
     pub(super) fn declare_loaders(&mut self, document: &Document) {
         for name in [
             "bootstrap",
-            if document.jdk == 8 { "ext" } else { "platform" },
+            if self.program.profile.has_modules {
+                "platform"
+            } else {
+                "ext"
+            },
             "app",
         ] {
             let parent = self.program.loaders.len().checked_sub(1).map(LoaderId::new);
             let id = self.add_loader(&name.into());
             self.program[id].parent = parent;
+            self.tables.routing[id.index()].steps = self.load_class_steps(&LoaderDecl::default());
         }
         let mut seen = FxHashSet::default();
         let mut custom = Vec::new();
@@ -103,9 +108,10 @@ impl Lowerer<'_, '_> {
             name: name.text.clone(),
             parent: None,
             peers: Vec::new(),
+            domain: name.text.clone(),
             parallel_capable: true,
-            locking: Locking::Name,
-            find_loaded: true,
+            locking: Some(Locking::Name),
+            notifications: None,
             monitor,
             root: None,
         });
@@ -120,20 +126,25 @@ impl Lowerer<'_, '_> {
     fn configure(&mut self, id: LoaderId, decl: &LoaderDecl) {
         let mut imports = FxHashMap::default();
         for (pattern, peer) in &decl.imports {
-            let stem = pattern.text.strip_suffix(".*").unwrap_or(&pattern.text);
-            if stem.contains('*') && &*pattern.text != "*" {
-                self.diagnostics.advise(
-                    &pattern.span,
-                    "malformed pattern",
-                    "write a class name, `com.acme.*` or `*`",
-                );
-            }
+            check_pattern(pattern, self.diagnostics);
             if let Some(peer) = self.loader(peer) {
                 imports.insert(pattern.text.clone(), (peer, pattern.span.clone()));
                 self.program[id].peers.push(peer);
             }
         }
+        for step in decl.load_class.iter().flatten() {
+            if let Some(pattern) = &step.pattern {
+                check_pattern(pattern, self.diagnostics);
+            }
+            if let Kind::Ask(Some(peer)) = &step.kind
+                && let Some(peer) = self.loader(peer)
+            {
+                self.program[id].peers.push(peer);
+            }
+        }
         self.tables.routing[id.index()] = Routing {
+            steps: self.load_class_steps(decl),
+            policy: decl.lock,
             imports,
             child_first: decl.child_first,
             original: decl.name.text.clone(),
@@ -141,13 +152,41 @@ impl Lowerer<'_, '_> {
         let parent = self.loader_or_app(decl.parent.as_ref());
         let loader = &mut self.program[id];
         loader.parent = Some(parent);
+        loader.domain = decl.name.text.clone();
         loader.parallel_capable = decl.parallel_capable;
-        loader.locking = decl.lock.unwrap_or(if decl.parallel_capable {
+        let usual = if decl.parallel_capable {
             Locking::Name
         } else {
             Locking::Loader
-        });
-        loader.find_loaded = !decl.forgets_find_loaded;
+        };
+        loader.locking = decl
+            .load_class
+            .is_none()
+            .then_some(decl.lock.unwrap_or(usual));
+    }
+
+    /// The steps that a loader has written, or else those that its keys stand for.
+    fn load_class_steps(&mut self, decl: &LoaderDecl) -> Rc<[(Step, SiteId)]> {
+        let implied = |kind| {
+            Step::new(
+                kind,
+                "loadClass".to_owned(),
+                Position::Scenario(decl.name.span.clone()),
+            )
+        };
+        let steps = match &decl.load_class {
+            Some(steps) => steps.clone(),
+            None if decl.forgets_find_loaded => vec![implied(Kind::Delegate)],
+            None => vec![implied(Kind::FindLoaded), implied(Kind::Delegate)],
+        };
+        let with_site = |step: Step| {
+            let site = self.site_of(&step);
+            if step.timing == Timing::Then {
+                self.tables.after_define.insert(site);
+            }
+            (step, site)
+        };
+        steps.into_iter().map(with_site).collect()
     }
 
     fn refuse_parent_loops(&mut self, custom: &[(LoaderId, &LoaderDecl)]) {
@@ -199,8 +238,7 @@ impl Lowerer<'_, '_> {
 
     /// Gives a root to each loader that a step drops or collects.
     pub(super) fn declare_roots(&mut self, document: &Document) {
-        let in_classes = document.classes.iter().flat_map(|class| class.steps());
-        for step in in_classes.chain(document.threads.iter().flat_map(|thread| &thread.steps)) {
+        for step in document.lists().flatten() {
             if let Kind::Drop(name) | Kind::Collect(name) = &step.kind
                 && let Some(loader) = self.loader(name)
             {
@@ -220,7 +258,7 @@ impl Lowerer<'_, '_> {
             (None, "ext" | "platform") => {
                 let help = format!(
                     "on JDK {} it is called `{}`",
-                    self.program.jdk,
+                    self.program.profile.version,
                     self.program[LoaderId::PLATFORM].name
                 );
                 self.diagnostics.advise(
@@ -242,144 +280,5 @@ impl Lowerer<'_, '_> {
     pub(super) fn loader_or_app(&mut self, name: Option<&Word>) -> LoaderId {
         name.and_then(|name| self.loader(name))
             .unwrap_or(LoaderId::APP)
-    }
-
-    /// The binding of a name in a loader, with the hierarchy of its class in place.
-    pub(super) fn bind(&mut self, loader: LoaderId, name: &Word) -> BindingId {
-        let binding = self.route(loader, name);
-        self.bind_supertypes();
-        binding
-    }
-
-    /// Makes the bindings along a request's way, from its far end back.
-    pub(super) fn route(&mut self, loader: LoaderId, name: &Word) -> BindingId {
-        let mut way: Vec<(LoaderId, Option<ClassId>)> = Vec::new();
-        let mut next = Some(loader);
-        let mut asked = None;
-        while let Some(loader) = next {
-            if let Some(&known) = self.tables.bindings.get(&(loader, name.text.clone())) {
-                asked = Some(known);
-                break;
-            }
-            if way.len() == self.program.loaders.len() {
-                way.truncate(self.refuse_delegation_loop(&way, name));
-                break;
-            }
-            if self.program.bindings.len() >= MAX_BINDINGS && !way.is_empty() {
-                if self.diagnostics.is_empty() {
-                    self.diagnostics.add(
-                        &name.span,
-                        format!(
-                            "a scenario can need at most {MAX_BINDINGS} pairs of loader and name"
-                        ),
-                    );
-                }
-                break;
-            }
-            let own;
-            (next, own) = self.hop(loader, &name.text);
-            way.push((loader, own));
-        }
-        for (loader, own) in way.into_iter().rev() {
-            asked = Some(self.add_binding(loader, &name.text, asked, own));
-        }
-        asked.expect("a route has a first loader")
-    }
-
-    /// Whom `loadClass` asks for a name, and what its own `findClass` finds.
-    fn hop(&mut self, loader: LoaderId, name: &Name) -> (Option<LoaderId>, Option<ClassId>) {
-        if let Some(&(peer, _)) = self.tables.routing[loader.index()].import(name) {
-            return (Some(peer), None);
-        }
-        // The built-in loaders of JDK 9 and later send a module's package straight to its loader, even downwards.
-        let module = (loader.is_builtin() && self.program.jdk > 8)
-            .then(|| self.module_loader(name))
-            .flatten();
-        let ask = match module {
-            Some(owner) if owner != loader => {
-                return ((loader != LoaderId::BOOTSTRAP).then_some(owner), None);
-            }
-            Some(_) => None,
-            None => self.program[loader].parent,
-        };
-        let own = self.find_class(loader, name);
-        let is_first = own.is_some() && self.tables.routing[loader.index()].child_first;
-        // Asking the bootstrap loader for what it lacks takes no lock and leaves no trace.
-        let ask = ask.filter(|&parent| {
-            !is_first && (parent != LoaderId::BOOTSTRAP || self.find_class(parent, name).is_some())
-        });
-        (ask, own)
-    }
-
-    fn module_loader(&self, name: &str) -> Option<LoaderId> {
-        let package = package_of(name);
-        self.tables
-            .modules
-            .get(package)
-            .copied()
-            .or_else(|| self.real.module_loader(package))
-    }
-
-    /// Returns how much of the way comes before its first repetition.
-    fn refuse_delegation_loop(
-        &mut self,
-        way: &[(LoaderId, Option<ClassId>)],
-        name: &Word,
-    ) -> usize {
-        let mut seen = FxHashSet::default();
-        let length = way
-            .iter()
-            .position(|(loader, _)| !seen.insert(loader))
-            .unwrap_or(way.len());
-        let import = way
-            .iter()
-            .rev()
-            .find_map(|(loader, _)| self.tables.routing[loader.index()].import(&name.text));
-        let names: Vec<_> = way
-            .iter()
-            .take(length + 1)
-            .map(|&(loader, _)| &*self.program[loader].name)
-            .collect();
-        let help = format!("a request for it goes {}, without end", names.join(" -> "));
-        self.diagnostics.advise(
-            import.map_or(&name.span, |import| &import.1),
-            format!("delegation loop for `{}`", name.text),
-            help,
-        );
-        length
-    }
-
-    fn add_binding(
-        &mut self,
-        loader: LoaderId,
-        name: &Name,
-        ask: Option<BindingId>,
-        own: Option<ClassId>,
-    ) -> BindingId {
-        let id = BindingId::new(self.program.bindings.len());
-        let delegated = ask.and_then(|ask| self.program[ask].yields);
-        let lock = self.program[loader]
-            .locking
-            .guard(name)
-            .map(|guard| match guard {
-                Guard::Global => self.cell(Cell::GlobalLock),
-                Guard::Loader => self.program[loader].monitor,
-                Guard::Stripe(stripe) => self.cell(Cell::Stripe(loader, stripe)),
-                Guard::Name => self.program.add_cell(Cell::NameLock(id)),
-            });
-        let binding = Binding {
-            loader,
-            name: name.clone(),
-            ask,
-            own: own.filter(|_| delegated.is_none()),
-            yields: delegated.or(own),
-            lock,
-            dictionary: self.program.add_cell(Cell::Dictionary(id)),
-            placeholder: self.program.add_cell(Cell::Placeholder(id)),
-            constraints: Default::default(),
-        };
-        self.program.bindings.push(binding);
-        self.tables.bindings.insert((loader, name.clone()), id);
-        id
     }
 }

@@ -2,21 +2,25 @@
 
 mod classes;
 mod finish;
+mod load_class;
 mod loaders;
 mod members;
+mod misuse;
+mod routes;
 mod steps;
+mod uses;
 
 use crate::support::id::Id;
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::document::{ClassDecl, Document, ThreadDecl};
 use super::real::RealClasses;
 use super::toml::keys::MAX_THREADS;
 use crate::model::program::{
-    BindingId, BodyId, Cell, CellId, ClassId, ConstraintId, LoaderId, Name, Owner, Program,
-    ThreadDef, ThreadId,
+    BindingId, BodyId, Cell, CellId, ClassId, ConstraintId, LoaderId, Name, Owner, Profile,
+    Program, SiteId, ThreadDef, ThreadId,
 };
 use crate::support::diagnostic::Diagnostics;
 
@@ -27,7 +31,7 @@ pub fn lower(
 ) -> Program {
     let mut lowerer = Lowerer {
         program: Program {
-            jdk: document.jdk,
+            profile: Profile::of(document.jdk),
             ..Program::default()
         },
         diagnostics,
@@ -37,7 +41,10 @@ pub fn lower(
     lowerer.declare_loaders(document);
     lowerer.declare_classes(document);
     let threads = lowerer.declare_threads(&document.threads);
+    lowerer.program.declared_threads = lowerer.program.threads.len();
+    lowerer.declare_contexts(document);
     lowerer.declare_roots(document);
+    lowerer.check_load_classes();
     for class in (0..lowerer.program.classes.len()).map(ClassId::new) {
         lowerer.lower_declared(class);
     }
@@ -77,8 +84,12 @@ struct Tables {
     named_threads: usize,
     cells: FxHashMap<Cell, CellId>,
     constraints: FxHashMap<[BindingId; 2], ConstraintId>,
-    /// A hash of the real code that was lowered.
-    real_code: u64,
+    /// Whether any loader has a `load_class`.
+    has_written_loader: bool,
+    /// Every loader that is some thread's context loader, in order.
+    contexts: Vec<LoaderId>,
+    /// The steps that run only once their loader has defined the class.
+    after_define: FxHashSet<SiteId>,
 }
 
 impl Lowerer<'_, '_> {
@@ -91,12 +102,32 @@ impl Lowerer<'_, '_> {
             .or_insert_with_key(|cell| self.program.add_cell(cell.clone()))
     }
 
+    /// The workers of real classes, which are found later, have `app`.
+    fn declare_contexts(&mut self, document: &Document) {
+        let contexts = &mut self.tables.contexts;
+        contexts.extend(self.program.threads.iter().map(|thread| thread.context));
+        if document
+            .loaders
+            .iter()
+            .any(|loader| !loader.classpath.is_empty())
+        {
+            contexts.push(LoaderId::APP);
+        }
+        contexts.sort_unstable();
+        contexts.dedup();
+    }
+
     /// Returns the body of each declaration, which its threads share.
     fn declare_threads(&mut self, threads: &[ThreadDecl]) -> Vec<BodyId> {
         let declare = |thread: &ThreadDecl| {
             let first = self.program.threads.len();
             let body = self.add_body(Owner::Thread(ThreadId::new(first)));
             let loader = self.loader_or_app(thread.loader.as_ref());
+            let context = thread
+                .context
+                .as_ref()
+                .and_then(|name| self.loader(name))
+                .unwrap_or(loader);
             let mut count = thread.count;
             if first + count.unwrap_or(1) as usize > MAX_THREADS as usize {
                 self.diagnostics.add(
@@ -115,6 +146,7 @@ impl Lowerer<'_, '_> {
                 self.program.threads.push(ThreadDef {
                     name: name.clone(),
                     loader,
+                    context,
                     body,
                     status,
                     needs_start: false,

@@ -116,12 +116,17 @@ fn word(internal: &[u8]) -> Word {
 }
 
 impl<'p> RealClasses<'p> {
-    pub fn new(paths: &'p [(Name, ClassPath)], jdk: u32) -> Self {
+    pub fn new(paths: &'p [(Name, ClassPath)], jdk: u32, records_resolution: bool) -> Self {
+        let interpreter = |path| {
+            let mut interpreter = Interpreter::new(path);
+            interpreter.records_resolution = records_resolution;
+            RefCell::new(interpreter)
+        };
         let view = |(loader, path): &'p (Name, ClassPath)| View {
             loader,
             path,
             linker: Linker::new(path, jdk),
-            interpreter: RefCell::new(Interpreter::new(path)),
+            interpreter: interpreter(path),
         };
         Self {
             views: paths.iter().map(view).collect(),
@@ -423,6 +428,7 @@ impl<'p> View<'p> {
             threads.push(ThreadDecl {
                 name: Word::from(&*worker(number)),
                 loader: Some((**loader).into()),
+                context: Some("app".into()),
                 steps: translator.steps(events),
                 ..ThreadDecl::default()
             });

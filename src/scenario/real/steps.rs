@@ -1,6 +1,7 @@
 //! What real code does, as steps. A scenario's real classes and the candidates of `scan` both come through here.
 
 use crate::java::StackTraceElement;
+use crate::java::classfile::{OBJECT, binary_name, descriptor};
 use crate::java::classpath::ClassRef;
 use crate::java::interpreter::{self, Event, Interpreter, Trace, What};
 use crate::model::program::Position;
@@ -55,6 +56,26 @@ impl Translator<'_, '_> {
         let position = self.position(trace);
         match what {
             What::Initialize(class) => self.initialize(class, position),
+            What::Resolve(referrer, entry) => {
+                let path = self.interpreter.path;
+                let name = path
+                    .file(referrer)
+                    .ok()
+                    .and_then(|file| file.class_name(entry))
+                    .unwrap_or(OBJECT);
+                // An array class needs its element class.
+                let element = if name.starts_with(b"[") {
+                    descriptor::classes(name).next().unwrap_or(OBJECT)
+                } else {
+                    name
+                };
+                let class = binary_name(element);
+                let kind = Kind::Resolve {
+                    referrer: Word::from(&*path.binary_name(referrer)),
+                    class: Word::from(&*class),
+                };
+                Step::new(kind, format!("resolves {class}"), position)
+            }
             What::Lock(monitor) => {
                 let (monitor, name) = self.monitor(monitor);
                 Step::new(Kind::Lock(monitor), format!("lock {name}"), position)

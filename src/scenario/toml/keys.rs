@@ -91,6 +91,11 @@ pub const LOADER: &[Key] = &[
         "Names, or patterns such as `com.b.*`, that go to a peer and nowhere else",
     ),
     key(
+        "load_class",
+        Steps,
+        "The body of loadClass, instead of `lock`, `delegation`, `find_loaded` and `imports`",
+    ),
+    key(
         "classpath",
         List(&Text),
         "JARs and folders of real classes, relative to this file",
@@ -110,6 +115,11 @@ pub const CLASS: &[Key] = &[
         "implements",
         List(&Text),
         "For an interface, its superinterfaces",
+    ),
+    key(
+        "domain",
+        Text,
+        "Its protection domain. Default: one for all of its loader's classes and threads",
     ),
     key("interface", Flag, "Default false"),
     key(
@@ -169,7 +179,32 @@ pub const THREAD: &[Key] = &[
         Text,
         "The loader that resolves the names in its steps. Default `app`",
     ),
+    key(
+        "context",
+        Text,
+        "Its context class loader, for `via context`. Default: its `loader`",
+    ),
     key("steps", Steps, "What it does"),
+];
+
+pub const POLICIES: &[Key] = &[key(
+    "policy",
+    List(&Table(POLICY)),
+    "Locking policies for `compare`",
+)];
+
+pub const POLICY: &[Key] = &[
+    key("name", Text, "Its name in the report"),
+    key(
+        "parallel_capable",
+        Flag,
+        "Whether the loaders register as parallel-capable. Default false",
+    ),
+    key(
+        "load_class",
+        Steps,
+        "The body of loadClass, in which `delegate` stands for each loader's own delegation",
+    ),
 ];
 
 pub const EXPECT: &[Key] = &[key("verdict", Type::Verdict, "Default `ok`")];

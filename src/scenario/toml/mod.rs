@@ -4,4 +4,4 @@ pub mod keys;
 mod read;
 pub mod write;
 
-pub use read::{fingerprint, read};
+pub use read::{fingerprint, read, read_policies};

@@ -8,14 +8,37 @@ use super::keys::{self, Key, Type};
 use crate::model::program::Locking;
 use crate::model::rules::Verdict;
 use crate::scenario::document::{ClassDecl, Document, LoaderDecl, ThreadDecl};
-use crate::scenario::step::{self, Step};
+use crate::scenario::step::{self, List, Step};
 use crate::scenario::word::Word;
 use crate::support::diagnostic::{Diagnostics, Span};
 
 type Value<'a> = Spanned<DeValue<'a>>;
 
-/// Returns nothing if the text is not TOML, as what could be recovered would show false mistakes.
 pub fn read(text: &str, diagnostics: &mut Diagnostics) -> Option<Document> {
+    let root = parse(text, diagnostics)?;
+    Some(Reader { text, diagnostics }.document(&root))
+}
+
+/// Reads a file of policies. Each is a loader that has only a name, `parallel_capable` and `load_class`.
+pub fn read_policies(text: &str, diagnostics: &mut Diagnostics) -> Vec<LoaderDecl> {
+    let Some(root) = parse(text, diagnostics) else {
+        return Vec::new();
+    };
+    let mut reader = Reader { text, diagnostics };
+    reader.check_keys(&root, &(0..0), keys::POLICIES);
+    let policy = |table: &DeTable| {
+        Some(LoaderDecl {
+            name: word(table, "name")?,
+            parallel_capable: flag(table, "parallel_capable") == Some(true),
+            load_class: Some(reader.steps(table.get("load_class"), List::Policy)),
+            ..LoaderDecl::default()
+        })
+    };
+    tables(&root, "policy").filter_map(policy).collect()
+}
+
+/// Returns nothing if the text is not TOML, as what could be recovered would show false mistakes.
+fn parse<'i>(text: &'i str, diagnostics: &mut Diagnostics) -> Option<DeTable<'i>> {
     let (root, errors) = DeTable::parse_recoverable(text);
     let mut last_end = None;
     for error in &errors {
@@ -47,9 +70,7 @@ pub fn read(text: &str, diagnostics: &mut Diagnostics) -> Option<Document> {
             }
         }
     }
-    errors
-        .is_empty()
-        .then(|| Reader { text, diagnostics }.document(root.get_ref()))
+    errors.is_empty().then(|| root.into_inner())
 }
 
 struct Reader<'a> {
@@ -93,15 +114,15 @@ impl Reader<'_> {
             imports: entries(table, "imports")
                 .filter_map(|(pattern, peer)| Some((pattern, as_word(peer)?)))
                 .collect(),
+            load_class: table
+                .get("load_class")
+                .map(|list| self.steps(Some(list), List::LoadClass)),
             classpath: words(table.get("classpath")),
             copy_of: word(table, "copy_of"),
         };
-        if let Some((allowed, what)) = loader.restriction() {
-            for key in table.keys() {
-                if !["name", allowed].contains(&key.get_ref().as_ref()) {
-                    self.diagnostics
-                        .add(&key.span(), format!("{what} may set only `{allowed}`"));
-                }
+        for key in table.keys() {
+            if let Some(message) = loader.refusal(key.get_ref()) {
+                self.diagnostics.add(&key.span(), message);
             }
         }
         Some(loader)
@@ -114,9 +135,9 @@ impl Reader<'_> {
                 .collect()
         };
         Some(ClassDecl {
-            clinit: self.steps(table.get("clinit")),
+            clinit: self.steps(table.get("clinit"), List::Ordinary),
             methods: entries(table, "methods")
-                .map(|(name, steps)| (name, self.steps(Some(steps))))
+                .map(|(name, steps)| (name, self.steps(Some(steps), List::Ordinary)))
                 .collect(),
             name: word(table, "name")?,
             loader: word(table, "loader"),
@@ -126,6 +147,7 @@ impl Reader<'_> {
             has_default_methods: flag(table, "default_methods") == Some(true),
             is_final: flag(table, "final") == Some(true),
             module: word(table, "module"),
+            domain: word(table, "domain"),
             fields: words(table.get("fields")),
             constants: entries(table, "constants")
                 .map(|(name, value)| (name, as_integer(value).unwrap_or(0)))
@@ -141,18 +163,19 @@ impl Reader<'_> {
     fn thread(&mut self, table: &DeTable) -> Option<ThreadDecl> {
         Some(ThreadDecl {
             comment: None,
-            steps: self.steps(table.get("steps")),
+            steps: self.steps(table.get("steps"), List::Ordinary),
+            context: word(table, "context"),
             name: word(table, "name")?,
             count: integer(table, "count").filter(|count| (1..=keys::MAX_THREADS).contains(count)),
             loader: word(table, "loader"),
         })
     }
 
-    fn steps(&mut self, list: Option<&Value>) -> Vec<Step> {
+    fn steps(&mut self, list: Option<&Value>, kind: List) -> Vec<Step> {
         let texts = items(list).filter_map(|item| Some((item.get_ref().as_str()?, item.span())));
         texts
             .filter_map(|(text, span)| {
-                step::parse(text, &self.text[span.clone()], span, self.diagnostics)
+                step::parse(text, &self.text[span.clone()], span, kind, self.diagnostics)
             })
             .collect()
     }

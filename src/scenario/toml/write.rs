@@ -52,6 +52,9 @@ pub fn loader(loader: &LoaderDecl) -> Table {
         table.set("find_loaded", false);
     }
     table.map("imports", &loader.imports, |peer| quoted(&peer.text));
+    if let Some(body) = &loader.load_class {
+        table.set("load_class", steps(body));
+    }
     table.words("classpath", &loader.classpath);
     table.word("copy_of", &loader.copy_of);
     table
@@ -68,6 +71,7 @@ fn class(class: &ClassDecl) -> Table {
     table.word("extends", &class.extends);
     table.words("implements", &class.implements);
     table.word("module", &class.module);
+    table.word("domain", &class.domain);
     table.words("fields", &class.fields);
     table.map("constants", &class.constants, i32::to_string);
     if !class.clinit.is_empty() {
@@ -89,6 +93,7 @@ fn thread(thread: &ThreadDecl) -> Table {
         table.set("count", count);
     }
     table.word("loader", &thread.loader);
+    table.word("context", &thread.context);
     table.set("steps", steps(&thread.steps));
     table
 }

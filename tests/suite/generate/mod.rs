@@ -1,13 +1,15 @@
 //! Scenarios made for tests and benchmarks.
 
+pub mod everyday;
 pub mod families;
 pub mod mixes;
+pub mod mutate;
 pub mod random;
 
 use serde_json::Value;
 
 /// The tables of a scenario, each a JSON object.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Tables {
     pub jdk: Option<u32>,
     pub loaders: Vec<Value>,
@@ -17,6 +19,18 @@ pub struct Tables {
 }
 
 impl Tables {
+    pub fn parse(text: &str) -> Self {
+        let root: Value = toml::from_str(text).unwrap();
+        let tables = |key| root[key].as_array().cloned().unwrap_or_default();
+        Self {
+            jdk: root["jdk"].as_u64().map(|jdk| jdk as u32),
+            loaders: tables("loader"),
+            classes: tables("class"),
+            threads: tables("thread"),
+            verdict: None,
+        }
+    }
+
     pub fn toml(&self) -> String {
         let mut text = self
             .jdk
@@ -38,7 +52,7 @@ impl Tables {
 
 fn pairs(table: &Value) -> Vec<String> {
     let pair = |(key, value): (&String, &Value)| {
-        let key = if key.contains(['.', '*']) {
+        let key = if key.contains(['.', '*', '$']) {
             format!("{key:?}")
         } else {
             key.clone()

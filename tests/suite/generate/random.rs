@@ -18,17 +18,23 @@ pub enum Profile {
     Phases,
     /// Loaders that are used, kept, dropped and collected.
     Unloading,
+    /// Read-write locks, latches, `wait` and `notify`.
+    Signals,
+    /// Loaders with a `load_class`, protection domains and context loaders.
+    LoadClass,
 }
 
-pub const PROFILES: [Profile; 6] = [
+pub const PROFILES: [Profile; 8] = [
     Profile::Everything,
     Profile::Cycles,
     Profile::Loaders,
     Profile::Races,
     Profile::Phases,
     Profile::Unloading,
+    Profile::Signals,
+    Profile::LoadClass,
 ];
-pub const BYTES: usize = 320;
+pub const BYTES: usize = 400;
 
 pub fn from_seed(profile: Profile, seed: u64) -> String {
     let mut bytes = [0; BYTES];
@@ -81,19 +87,21 @@ impl Generator<'_> {
     fn is_plain(&self) -> bool {
         matches!(
             self.profile,
-            Profile::Cycles | Profile::Races | Profile::Phases
+            Profile::Cycles | Profile::Races | Profile::Phases | Profile::Signals
         )
     }
 
     fn scenario(mut self) -> Tables {
         let mut tables = Tables {
-            jdk: self.one_in(6).then_some(8),
+            jdk: Some(self.pick(&[25, 25, 17, 17, 11, 8])),
             ..Tables::default()
         };
         let (loaders, classes) = match self.profile {
             Profile::Everything => (self.below(3), 1 + self.below(4)),
             Profile::Cycles => (0, 2 + self.below(4)),
             Profile::Loaders => (1 + self.below(2), 1 + self.below(4)),
+            Profile::LoadClass => (1 + self.below(2), 1 + self.below(3)),
+            Profile::Signals => (0, 1 + self.below(2)),
             Profile::Unloading => (1 + self.below(2), 1 + self.below(2)),
             Profile::Races => (0, 2 + self.below(2)),
             Profile::Phases => (0, 2 + self.below(5)),
@@ -142,6 +150,9 @@ impl Generator<'_> {
             }
             let mut thread =
                 json!({ "name": format!("t{index}"), "loader": self.loader(), "steps": steps });
+            if !self.is_plain() && self.one_in(4) {
+                thread["context"] = json!(self.loader());
+            }
             if self.threads == 2 && index == 1 && self.one_in(if is_led { 2 } else { 6 }) {
                 thread["count"] = json!(2);
             }
@@ -193,6 +204,11 @@ impl Generator<'_> {
         if index > 0 && self.one_in(3) {
             table["parent"] = json!("l0");
         }
+        if self.profile == Profile::LoadClass || self.one_in(8) {
+            table.as_object_mut().unwrap().remove("imports");
+            table["load_class"] = json!(self.load_class(&name, homes));
+            return table;
+        }
         if self.one_in(3) {
             table["lock"] =
                 json!(self.pick(&["loader", "name", "none", "none", "global", "striped"]));
@@ -213,6 +229,84 @@ impl Generator<'_> {
             }
         }
         table
+    }
+
+    fn load_class(&mut self, name: &str, homes: &[String]) -> Vec<String> {
+        let define = self.pick(&["define", "define", "define or find_loaded"]);
+        let order = if self.one_in(3) {
+            [define, "ask parent"]
+        } else {
+            ["ask parent", define]
+        };
+        let mut steps = Vec::from_iter(order.map(str::to_owned));
+        if !self.one_in(8) {
+            steps.insert(0, "find_loaded".to_owned());
+        }
+        for (class, home) in homes.iter().enumerate() {
+            if home != name && home != "app" && !self.one_in(6) {
+                let at = self.below(steps.len());
+                steps.insert(at, format!("ask {home} for {}", self.classes[class].0));
+            }
+        }
+        while self.one_in(2) {
+            let class = self.pick(&self.classes.clone()).0;
+            let step = match self.below(8) {
+                0 | 1 => {
+                    steps.push(format!("then try forname {class} via {name}"));
+                    continue;
+                }
+                2 => format!("finally print left {name}"),
+                3 => format!(
+                    "try load {class} via {} for {}",
+                    self.loader(),
+                    self.pick(&self.classes.clone()).0
+                ),
+                4 => format!(
+                    "try forname {class} via {name} for {}",
+                    self.pick(&self.classes.clone()).0
+                ),
+                5 => format!(
+                    "{} ready for {class}",
+                    self.pick(&["signal", "signal", "await"])
+                ),
+                6 => format!("try {}", self.step(self.classes.len())),
+                _ => format!("print {name} is asked"),
+            };
+            let at = self.below(steps.len());
+            steps.insert(at, step);
+        }
+        for odds in [1, 3] {
+            if !self.one_in(odds) {
+                continue;
+            }
+            let lock = self.pick(&[
+                "name", "name", "this", "this", "package", "m", "read rw", "write rw",
+            ]);
+            let from = if odds == 1 {
+                usize::from(self.one_in(4))
+            } else {
+                0
+            };
+            let to = steps.len() - usize::from(odds == 1 && self.one_in(3));
+            steps.insert(to.max(from), format!("unlock {lock}"));
+            steps.insert(from, format!("lock {lock}"));
+        }
+        if self.one_in(6) && homes.iter().any(|home| home == "app") {
+            let class = &self.classes[homes.iter().position(|home| home == "app").unwrap()].0;
+            let wait = format!("wait this until {class}.f{class} != 2");
+            let release = format!("finally call {class}.release{name}");
+            steps.splice(
+                0..0,
+                [
+                    "lock this".to_owned(),
+                    wait,
+                    format!("put {class}.f{class} = 2"),
+                    "unlock this".to_owned(),
+                    release,
+                ],
+            );
+        }
+        steps
     }
 
     fn class_table(&mut self, index: usize, loader: &str) -> Value {
@@ -244,11 +338,13 @@ impl Generator<'_> {
         } else if !is_plain && self.one_in(30) {
             table["final"] = json!(true);
         }
-        let length = self.below(if self.profile == Profile::Loaders {
-            2
-        } else {
-            3
-        });
+        let length = self.below(
+            if matches!(self.profile, Profile::Loaders | Profile::LoadClass) {
+                2
+            } else {
+                3
+            },
+        );
         let mut clinit = self.steps(length, self.classes.len());
         if self.profile != Profile::Loaders && self.one_in(2) {
             let put = if self.one_in(4) {
@@ -266,6 +362,22 @@ impl Generator<'_> {
         table["clinit"] = json!(clinit);
         let length = 1 + self.below(2) + usize::from(self.profile == Profile::Races);
         table["methods"] = json!({ format!("m{name}"): self.steps(length, index), "set": [format!("put {name}.f{name} = 1")] });
+        for other in self
+            .loaders
+            .iter()
+            .filter(|other| loader == "app" && *other != "app")
+        {
+            let steps = [
+                format!("lock loader {other}"),
+                format!("put {name}.f{name} = 0"),
+                format!("notify loader {other}"),
+                format!("unlock loader {other}"),
+            ];
+            table["methods"][format!("release{other}")] = json!(steps);
+        }
+        if !is_plain && self.one_in(4) {
+            table["domain"] = json!("other");
+        }
         if !is_plain && self.one_in(6) {
             table["verifier_loads"] = json!([self.pick(&self.classes.clone()).0]);
         }
@@ -278,9 +390,17 @@ impl Generator<'_> {
 
     /// A method calls only those of the first `callable` classes, so that calls end.
     fn steps(&mut self, length: usize, callable: usize) -> Vec<String> {
+        let signals = self.profile == Profile::Signals
+            || (self.profile == Profile::Everything && self.one_in(6));
         let mut steps: Vec<_> = (0..length).map(|_| self.step(callable)).collect();
-        while length > 0 && self.one_in(4) {
+        if length > 0 && self.one_in(12) {
+            steps[0].insert_str(0, "finally ");
+        }
+        while length > 0 && self.one_in(if signals { 3 } else { 4 }) {
             let monitor = match self.below(if self.is_plain() { 3 } else { 6 }) {
+                _ if signals && !self.one_in(3) => {
+                    self.pick(&["read rw", "read rw", "write rw"]).to_owned()
+                }
                 0 | 1 => "m".to_owned(),
                 2 => "n".to_owned(),
                 3 => format!("class {}", self.pick(&self.classes.clone()).0),
@@ -294,6 +414,27 @@ impl Generator<'_> {
             };
             steps.insert(to.max(from), format!("unlock {monitor}"));
             steps.insert(from, format!("lock {monitor}"));
+        }
+        if signals && length > 0 && self.one_in(2) {
+            let class = self.pick(&self.classes.clone()).0;
+            let inner = match self.below(5) {
+                0 | 1 => vec![format!(
+                    "wait m until {class}.f{class} {}",
+                    self.pick(&["== 1", "!= 0"])
+                )],
+                2 => vec!["notify m".to_owned()],
+                _ => vec![format!("put {class}.f{class} = 1"), "notify m".to_owned()],
+            };
+            let at = self.below(steps.len() + 1);
+            steps.splice(
+                at..at,
+                [
+                    vec!["lock m".to_owned()],
+                    inner,
+                    vec!["unlock m".to_owned()],
+                ]
+                .concat(),
+            );
         }
         steps
     }
@@ -316,7 +457,11 @@ impl Generator<'_> {
                 "load", "load", "forname", "call", "keep", "forget", "drop", "drop", "drop", "gc",
                 "gc",
             ],
-            Profile::Loaders => &[
+            Profile::Signals => &[
+                "new", "new", "new", "call", "assert", "put", "signal", "signal", "signal",
+                "await", "await", "thread", "throw", "print",
+            ],
+            Profile::Loaders | Profile::LoadClass => &[
                 "load", "load", "load", "forname", "forname", "new", "new", "literal", "link",
                 "call",
             ],
@@ -330,7 +475,7 @@ impl Generator<'_> {
         if verb == "rare" {
             verb = self.pick(&[
                 "link", "handle", "invoke", "main", "cast", "spin", "work", "keep", "forget",
-                "drop", "gc",
+                "drop", "gc", "signal", "await",
             ]);
         }
         let (class, is_interface) = self.pick(&self.classes.clone());
@@ -357,6 +502,9 @@ impl Generator<'_> {
                 format!("{verb} {class}.m{class}")
             }
             "forname" | "load" if self.one_in(12) => format!("{verb} Missing via {loader}"),
+            "forname" if self.one_in(4) => format!("forname {class}"),
+            "forname" | "load" if self.one_in(6) => format!("{verb} {class} via context"),
+            "signal" | "await" => format!("{verb} {}", self.pick(&["ready", "ready", "done"])),
             "forname" | "load" | "cast" | "keep" | "forget" => {
                 format!("{verb} {class} via {loader}")
             }

@@ -1,158 +1,28 @@
-//! The step language: one line of text to a [`Step`].
+//! One line of text to a [`Step`].
 
-use super::word::Word;
+use super::{ClassUse, FORMS, Kind, Member, MemberUse, Monitor, OwnLock, Part, Step, Timing};
 use crate::java::Throwable;
-use crate::model::program::Position;
+use crate::model::program::{Position, Test};
+use crate::scenario::word::Word;
 use crate::support::diagnostic::{Diagnostics, Span};
 
-/// Each verb, and how it is written.
-pub const FORMS: &[(&str, &str)] = &[
-    ("new", "new C"),
-    ("get", "get C.f"),
-    ("put", "put C.f = 1"),
-    ("assert", "assert C.f == 1"),
-    ("print", "print text {C.f} text"),
-    ("call", "call C.m"),
-    ("literal", "literal C"),
-    ("array", "array C"),
-    ("forname", "forname C via L"),
-    ("load", "load C via L"),
-    ("link", "link C"),
-    ("handle", "handle C.m"),
-    ("invoke", "invoke C.m"),
-    ("main", "main C"),
-    ("cast", "cast C via L to T"),
-    ("lock", "lock M"),
-    ("unlock", "unlock M"),
-    ("start", "start T"),
-    ("join", "join T"),
-    ("throw", "throw exception"),
-    ("try", "try STEP"),
-    ("spin", "spin"),
-    ("work", "work 100"),
-    ("keep", "keep C via L"),
-    ("forget", "forget C via L"),
-    ("drop", "drop L"),
-    ("gc", "gc L"),
-];
-
-#[derive(Clone, Debug)]
-pub struct Step {
-    pub kind: Kind,
-    /// The loader that resolves its class, if not that of the code around it.
-    pub via: Option<Word>,
-    /// Whether it is under `try`.
-    pub caught: bool,
-    pub text: String,
-    pub place: Position,
-}
-
-#[derive(Clone, Debug)]
-pub enum Kind {
-    Class(ClassUse, Word),
-    Member(MemberUse, Member),
-    Cast { class: Word, to: Word },
-    Print(Vec<Part>),
-    Lock(Monitor),
-    Unlock(Monitor),
-    Start(Word),
-    Join(Word),
-    Throw(Throwable),
-    Spin,
-    Work(u32),
-    Drop(Word),
-    Collect(Word),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ClassUse {
-    New,
-    /// A class literal or an array.
-    Mention,
-    ForName,
-    Load,
-    Link,
-    Main,
-    Keep,
-    Forget,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum MemberUse {
-    Get,
-    Put(i32),
-    Assert { equal: bool, value: i32 },
-    Call,
-    Handle,
-    Invoke,
-}
-
-#[derive(Clone, Debug)]
-pub struct Member {
-    pub class: Word,
-    pub name: Word,
-}
-
-#[derive(Clone, Debug)]
-pub enum Part {
-    Text(String),
-    Argument(Member),
-}
-
-#[derive(Clone, Debug)]
-pub enum Monitor {
-    Named(Word),
-    Loader(Word),
-    Class(Word),
-}
-
-impl Monitor {
-    pub fn is(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Named(a), Self::Named(b))
-            | (Self::Loader(a), Self::Loader(b))
-            | (Self::Class(a), Self::Class(b)) => a.text == b.text,
-            _ => false,
-        }
-    }
-}
-
-impl Step {
-    pub fn new(kind: Kind, text: String, place: Position) -> Self {
-        Self {
-            kind,
-            via: None,
-            caught: false,
-            text,
-            place,
-        }
-    }
-
-    /// Whether a trace shows it by its effect, and so need not name it.
-    pub fn shows_itself(&self) -> bool {
-        let has_effect = matches!(
-            self.kind,
-            Kind::Print(_)
-                | Kind::Member(MemberUse::Put(_), _)
-                | Kind::Start(_)
-                | Kind::Join(_)
-                | Kind::Spin
-                | Kind::Lock(_)
-                | Kind::Drop(_)
-        );
-        has_effect && !self.caught
-    }
-
-    pub fn span(&self) -> Span {
-        match &self.place {
-            Position::Scenario(span) => span.clone(),
-            Position::Java { .. } => Span::default(),
-        }
-    }
+/// The kind of list that a step stands in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum List {
+    Ordinary,
+    LoadClass,
+    /// The `load_class` of a policy, which fits any loader and so can name nothing of a scenario.
+    Policy,
 }
 
 /// Parses `text`, which the file spells as `raw` at `span`.
-pub fn parse(text: &str, raw: &str, span: Span, diagnostics: &mut Diagnostics) -> Option<Step> {
+pub fn parse(
+    text: &str,
+    raw: &str,
+    span: Span,
+    list: List,
+    diagnostics: &mut Diagnostics,
+) -> Option<Step> {
     // With escapes in the string, its parts cannot be told apart in the file.
     let start = raw
         .get(1..)
@@ -162,13 +32,31 @@ pub fn parse(text: &str, raw: &str, span: Span, diagnostics: &mut Diagnostics) -
         text,
         start,
         span: span.clone(),
+        list,
         diagnostics,
     };
     let (mut verb, mut rest) = first_word(text);
+    let mut timing = Timing::InOrder;
+    if matches!(verb, "then" | "finally") && !rest.is_empty() {
+        timing = if verb == "then" {
+            Timing::Then
+        } else {
+            Timing::Finally
+        };
+        (verb, rest) = first_word(rest);
+    }
     let caught = verb == "try";
     while verb == "try" && !rest.is_empty() {
         (verb, rest) = first_word(rest);
     }
+    let mut pattern = None;
+    if list != List::Ordinary && verb != "print" {
+        (rest, pattern) = match first_word(rest) {
+            ("for", pattern) if !pattern.is_empty() => (&rest[..0], Some(pattern)),
+            _ => split_at_keyword(rest, "for"),
+        };
+    }
+    let pattern = pattern.map(|pattern| parser.word(pattern));
     let Some((_, form)) = FORMS.iter().find(|(known, _)| *known == verb) else {
         let at = parser.word(verb).span;
         parser
@@ -186,19 +74,81 @@ pub fn parse(text: &str, raw: &str, span: Span, diagnostics: &mut Diagnostics) -
         diagnostics.advise(&span, format!("malformed `{verb}` step"), help);
         return None;
     };
-    if caught && matches!(kind, Kind::Lock(_) | Kind::Unlock(_)) {
-        diagnostics.advise(
-            &span,
-            format!("`try` cannot cover `{verb}` alone"),
-            "put the block in a method, and `try call` that",
-        );
-    }
-    Some(Step {
+    let step = Step {
         kind,
         via,
         caught,
+        timing,
+        pattern,
         text: text.trim().to_owned(),
         place: Position::Scenario(span),
+    };
+    if let Some((message, help)) = misuse(&step, verb, list) {
+        diagnostics.advise(&step.span(), message, help);
+        return None;
+    }
+    Some(step)
+}
+
+/// What is wrong with a well-formed step where it stands, and what to do.
+fn misuse(step: &Step, verb: &str, list: List) -> Option<(String, &'static str)> {
+    let kind = &step.kind;
+    let is_deferred = step.timing == Timing::Finally;
+    let names_nothing = match kind {
+        Kind::Lock(monitor) | Kind::Unlock(monitor) => {
+            !matches!(monitor, Monitor::Loader(_) | Monitor::Class(_)) && step.via.is_none()
+        }
+        _ => matches!(
+            kind,
+            Kind::FindLoaded
+                | Kind::Ask(None)
+                | Kind::Define { .. }
+                | Kind::Delegate
+                | Kind::Work(_)
+        ),
+    };
+    Some(if kind.is_lock_or_unlock() && step.caught {
+        (
+            format!("`try` cannot cover `{verb}` alone"),
+            "put the block in a method, and `try call` that",
+        )
+    } else if kind.is_lock_or_unlock() && is_deferred {
+        (
+            format!("`finally` cannot cover `{verb}` alone"),
+            "put the block in a method, and `finally call` that",
+        )
+    } else if matches!(kind, Kind::Delegate) && list != List::Policy {
+        (
+            "`delegate` is for a policy".to_owned(),
+            "write the loader's `ask` and `define` steps",
+        )
+    } else if list == List::Ordinary && (kind.gets_class() || step.timing == Timing::Then) {
+        let verb = if kind.gets_class() { verb } else { "then" };
+        (
+            format!("`{verb}` is a step of a loader"),
+            "it can stand only in `load_class`",
+        )
+    } else if kind.gets_class() && (step.caught || step.timing != Timing::InOrder) {
+        (
+            format!("`{verb}` cannot follow `try`, `then` or `finally`"),
+            "`define or find_loaded` catches a duplicate definition",
+        )
+    } else if list == List::Policy && !names_nothing {
+        (
+            format!("a policy cannot have this `{verb}` step"),
+            "it can lock, `work`, `find_loaded`, `delegate`, `ask parent` and `define`",
+        )
+    } else if matches!(
+        kind,
+        Kind::Wait(Monitor::Read(_) | Monitor::Write(_), ..)
+            | Kind::Notify(Monitor::Read(_) | Monitor::Write(_))
+    ) {
+        (
+            format!("`{verb}` needs a monitor"),
+            "a read-write lock is not one",
+        )
+    } else {
+        return None;
     })
 }
 
@@ -228,6 +178,7 @@ struct Parser<'a> {
     /// Where `text` begins in the file.
     start: Option<usize>,
     span: Span,
+    list: List,
     diagnostics: &'a mut Diagnostics,
 }
 
@@ -237,6 +188,14 @@ impl Parser<'_> {
             "print" => Kind::Print(self.parts(rest)?),
             "start" => Kind::Start(self.name(rest)?),
             "join" => Kind::Join(self.name(rest)?),
+            "await" => Kind::Await(self.single(rest)?),
+            "signal" => Kind::Signal(self.single(rest)?),
+            "find_loaded" => rest.is_empty().then_some(Kind::FindLoaded)?,
+            "delegate" => rest.is_empty().then_some(Kind::Delegate)?,
+            "ask" if rest == "parent" => Kind::Ask(None),
+            "ask" => Kind::Ask(Some(self.name(rest)?)),
+            "define" if rest.is_empty() => Kind::Define { retries: false },
+            "define" if first_word(rest) == ("or", "find_loaded") => Kind::Define { retries: true },
             "drop" => Kind::Drop(self.name(rest)?),
             "gc" => Kind::Collect(self.name(rest)?),
             "work" => Kind::Work(rest.parse().ok()?),
@@ -287,16 +246,15 @@ impl Parser<'_> {
                 member(MemberUse::Put(value.trim().parse().ok()?), field)
             }
             "assert" => {
-                let (field, value) = rest.rsplit_once("==").or_else(|| rest.rsplit_once("!="))?;
-                let equal = rest[field.len()..].starts_with('=');
-                member(
-                    MemberUse::Assert {
-                        equal,
-                        value: value.trim().parse().ok()?,
-                    },
-                    field,
-                )
+                let (field, test) = self.condition(rest)?;
+                Some(Kind::Member(MemberUse::Assert(test), field))
             }
+            "wait" => {
+                let (monitor, condition) = split_at_keyword(rest, "until");
+                let (field, test) = self.condition(condition?)?;
+                Some(Kind::Wait(self.monitor(monitor)?, field, test))
+            }
+            "notify" => Some(Kind::Notify(self.monitor(rest)?)),
             "lock" => Some(Kind::Lock(self.monitor(rest)?)),
             "unlock" => Some(Kind::Unlock(self.monitor(rest)?)),
             _ => None,
@@ -321,6 +279,25 @@ impl Parser<'_> {
         (!part.is_empty()).then(|| self.word(part))
     }
 
+    fn single(&self, part: &str) -> Option<Word> {
+        self.name(part)
+            .filter(|word| !word.text.contains(char::is_whitespace))
+    }
+
+    fn condition(&self, part: &str) -> Option<(Member, Test)> {
+        let (field, value) = part.rsplit_once("==").or_else(|| part.rsplit_once("!="))?;
+        let value = value.trim().parse().ok()?;
+        let is_equality = part[field.len()..].starts_with('=');
+        Some((
+            self.member(field)?,
+            if is_equality {
+                Test::Equal(value)
+            } else {
+                Test::Unequal(value)
+            },
+        ))
+    }
+
     fn member(&self, part: &str) -> Option<Member> {
         let (class, name) = part.rsplit_once('.')?;
         Some(Member {
@@ -331,8 +308,13 @@ impl Parser<'_> {
 
     fn monitor(&self, part: &str) -> Option<Monitor> {
         Some(match first_word(part) {
+            ("this", "") if self.list != List::Ordinary => Monitor::Own(OwnLock::This),
+            ("name", "") if self.list != List::Ordinary => Monitor::Own(OwnLock::Name),
+            ("package", "") if self.list != List::Ordinary => Monitor::Own(OwnLock::Package),
             (_, "") => Monitor::Named(self.name(part)?),
             ("loader", name) => Monitor::Loader(self.word(name)),
+            ("read", name) => Monitor::Read(self.single(name)?),
+            ("write", name) => Monitor::Write(self.single(name)?),
             ("class", name) => Monitor::Class(self.word(name)),
             _ => return None,
         })

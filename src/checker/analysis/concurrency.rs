@@ -1,0 +1,132 @@
+//! Which points two threads can be at together, from locksets and happens-before.
+//!
+//! Each of those knows only what all the calls of a procedure have in common. Where that is too
+//! little, a search up the calls looks for one whole stack that fits. So workers that each take a
+//! gate of their own are all kept apart from a thread that takes every gate.
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashSet;
+
+use super::Facts;
+use super::graph::{PointId, ProcedureId};
+use super::happens_before::HappensBefore;
+use crate::model::program::CellId;
+use crate::model::rules::Role;
+
+impl Facts<'_> {
+    pub(super) fn happens_before(&self) -> &HappensBefore {
+        self.happens_before.get_or_init(|| {
+            let graph = &self.graph;
+            let is_watched = |point: &PointId| {
+                let Some(op) = graph.points[*point].op() else {
+                    return false;
+                };
+                let is_awaited = matches!(
+                    op.footprint(graph.program).role,
+                    Role::AwaitHolders | Role::AwaitSignal | Role::AwaitStart
+                );
+                is_awaited
+                    || graph
+                        .edges_from(*point)
+                        .any(|edge| edge.prints && edge.reply.is_none())
+            };
+            let others = graph
+                .points
+                .ids()
+                .filter(is_watched)
+                .filter_map(|point| Some(graph.points[point].op()?.cell));
+            let watched = self.doubtful.iter().copied().chain(others);
+            HappensBefore::new(graph, &self.calls, watched, &|point, cell| {
+                self.may_hold(point, cell)
+            })
+        })
+    }
+
+    /// Whether what is sure of two points shows that two threads are never at them together.
+    /// A thread counts as at a call until that returns.
+    pub(super) fn exclude_each_other(&self, a: PointId, b: PointId) -> bool {
+        let graph = &self.graph;
+        self.locksets.clash(graph, a, b)
+            || self.happens_before().is_over(graph, a, b)
+            || self.happens_before().is_over(graph, b, a)
+    }
+
+    pub(super) fn can_coexist(&self, a: PointId, b: PointId) -> bool {
+        self.has_stack(a, |site| !self.exclude_each_other(site, b))
+            && self.has_stack(b, |site| !self.exclude_each_other(site, a))
+    }
+
+    /// Whether no thread gets to `early` any more, once one is at `late`.
+    pub(super) fn precedes(&self, early: PointId, late: PointId) -> bool {
+        !self.has_stack(early, |site| {
+            !self.happens_before().is_over(&self.graph, site, late)
+        })
+    }
+
+    /// Whether calls that `fits` accepts lead from the bottom of a thread to the point, which it must accept too.
+    fn has_stack(&self, point: PointId, fits: impl Fn(PointId) -> bool) -> bool {
+        if !fits(point) {
+            return false;
+        }
+        let mut seen = FxHashSet::default();
+        let mut queue = VecDeque::new();
+        let mut next = Some(self.graph.points[point].procedure);
+        while let Some(procedure) = next {
+            let procedure = &self.graph.procedures[procedure];
+            if procedure.thread().is_some() {
+                return true;
+            }
+            for &site in &procedure.callers {
+                if !self.burn() {
+                    return true;
+                }
+                let caller = self.graph.points[site].procedure;
+                if !seen.contains(&caller) && fits(site) {
+                    if self.graph.procedures[caller].thread().is_some() {
+                        return true;
+                    }
+                    seen.insert(caller);
+                    queue.push_back(caller);
+                }
+            }
+            next = queue.pop_front();
+        }
+        false
+    }
+
+    /// Whether one procedure is the other, or can call it.
+    pub(super) fn reaches(&self, from: ProcedureId, to: ProcedureId) -> bool {
+        if let Some(answer) = self.calls.reaches_plainly(from, to) {
+            return answer;
+        }
+        // A small procedure has few callers, and a large one soon has plain answers, so the search goes upwards.
+        let mut seen = FxHashSet::default();
+        let mut stack = Vec::new();
+        let mut next = Some(to);
+        while let Some(callee) = next {
+            for &site in &self.graph.procedures[callee].callers {
+                let caller = self.graph.points[site].procedure;
+                match self.calls.reaches_plainly(from, caller) {
+                    _ if !self.burn() => return true,
+                    Some(true) => return true,
+                    None if seen.insert(caller) => stack.push(caller),
+                    _ => {}
+                }
+            }
+            next = stack.pop();
+        }
+        false
+    }
+
+    /// Whether a thread at the point can hold the cell, there or further down its stack.
+    pub(super) fn may_hold(&self, point: PointId, cell: CellId) -> bool {
+        let procedure = self.graph.points[point].procedure;
+        self.calls.holders.successors(cell).iter().any(|&holder| {
+            let callee = self.graph.points[holder].callee();
+            holder == point
+                || !self.burn()
+                || callee.is_some_and(|callee| self.reaches(callee, procedure))
+        })
+    }
+}
