@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::calls::{Calls, max_set_nodes};
 use super::graph::{Graph, PointId, ProcedureId};
 use crate::model::program::CellId;
-use crate::model::rules::{HoldKind, Role};
+use crate::model::rules::{Action, HoldKind};
 use crate::support::id::{Id, IdVec};
 use crate::support::sets::{Set, Sets};
 
@@ -28,12 +28,21 @@ pub struct Locksets {
 #[derive(Clone, Copy)]
 struct Lockset(Set, Option<CellId>);
 
-/// The monitor that a point gives up although its frame does not hold it.
+/// The monitor that a point gives up, or takes back, although its frame does not hold it.
+/// In a thread that is waiting already, the taking back is all that is left to see.
 fn waited_on(graph: &Graph, point: PointId) -> Option<CellId> {
-    let point = &graph.points[point];
-    let op = point.op()?;
-    let is_own = point.holds.is_some_and(|hold| hold.cell == op.cell);
-    (!is_own && op.footprint(graph.program).role == Role::Release).then_some(op.cell)
+    let op = graph.points[point].op()?;
+    let holds = |point: PointId| {
+        graph.points[point]
+            .holds
+            .is_some_and(|hold| hold.cell == op.cell)
+    };
+    let is_foreign = match op.action {
+        Action::Exit => !holds(point),
+        Action::Enter => graph.edges_from(point).any(|edge| !holds(edge.to)),
+        _ => false,
+    };
+    is_foreign.then_some(op.cell)
 }
 
 fn read_lock(graph: &Graph, point: PointId) -> Option<CellId> {

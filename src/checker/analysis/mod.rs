@@ -57,6 +57,8 @@ pub struct Analysis<'a> {
     facts: Facts<'a>,
     /// Sets of cells, each sorted. The threads of any deadlock wait for cells of one set.
     pub cycles: Vec<Vec<CellId>>,
+    /// The cells that say whom a thread at `await` or `wait` waits for, and so can tell a deadlock from a hang.
+    deciding_cells: Vec<CellId>,
     can_hang: bool,
     can_fail: bool,
 }
@@ -77,10 +79,16 @@ impl<'a> Analysis<'a> {
     pub fn new(program: &'a Program, state: &State) -> Self {
         let (graph, derivation) = derive::derive(program, state);
         let facts = Facts::discharge(graph, derivation);
-        let awaits_signal = facts
+        let signals = facts
             .blocking_points()
-            .any(|(_, role)| role == Role::AwaitSignal);
-        let signallers = awaits_signal.then(|| Signallers::new(program, state));
+            .filter(|&(_, role)| role == Role::AwaitSignal);
+        let signals: Vec<_> = signals
+            .filter_map(|(point, _)| Some(facts.graph.points[point].op()?.cell))
+            .collect();
+        let signallers = (!signals.is_empty()).then(|| Signallers::new(program, state));
+        let deciding_cells = signallers
+            .as_ref()
+            .map_or_else(Vec::new, |it| it.deciding_cells(program, signals));
         let cycles = facts.cycles(signallers.as_ref());
         let can_hang = facts.can_hang(state);
         let has_failed = state.threads.iter().any(|thread| thread.error.is_some());
@@ -88,6 +96,7 @@ impl<'a> Analysis<'a> {
         Self {
             facts,
             cycles,
+            deciding_cells,
             can_hang,
             can_fail,
         }

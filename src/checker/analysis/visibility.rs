@@ -51,7 +51,12 @@ pub fn relevant_cells(
         visible: IdVec::filled(false, graph.procedures.len()),
         relevant: IdVec::filled(false, graph.program.cells.len()),
         procedures: Vec::new(),
-        cells: analysis.cycles_of(goal).flatten().copied().collect(),
+        cells: analysis
+            .cycles_of(goal)
+            .flatten()
+            .chain(&analysis.deciding_cells)
+            .copied()
+            .collect(),
     };
     // An invisible call must end, and only a wait for a lock is sure to.
     for point in graph.points.iter() {

@@ -8,7 +8,7 @@ use super::footprint::Role;
 use super::frame::{Activity, Frame, Stage};
 use super::op::{Action, Op};
 use super::state::State;
-use super::word::{Cells, DONE, FREE, holder};
+use super::word::{Cells, FREE, holder};
 use crate::model::program::{BindingId, BodyId, CellId, ClassId, Instr, Program, ThreadId};
 
 pub struct WaitFor<'a> {
@@ -128,7 +128,9 @@ impl Signallers {
         while let Some((code, user)) = stack.pop() {
             let users = leads_to.entry(code).or_default();
             users.push(user);
-            if users.len() == 1 && !is_done(program, state, code) {
+            if users.len() == 1
+                && progress_cell(program, code).is_none_or(|cell| state.cells.get(cell) == FREE)
+            {
                 let mut parts = Vec::new();
                 contents(program, code, &mut parts);
                 stack.extend(parts.into_iter().map(|part| (part, code)));
@@ -139,12 +141,31 @@ impl Signallers {
 
     pub fn of(&self, cell: CellId) -> Vec<ThreadId> {
         let mut threads = Vec::new();
-        let mut seen = FxHashSet::default();
-        let mut stack = vec![Code::Signal(cell)];
-        while let Some(code) = stack.pop() {
+        for code in self.leading_to([cell]) {
             if let Code::Thread(thread) = code {
                 threads.push(thread);
             }
+        }
+        threads.sort_unstable();
+        threads
+    }
+
+    /// The cells that decide, now or later, who has yet to signal any of these.
+    pub fn deciding_cells(
+        &self,
+        program: &Program,
+        signalled: impl IntoIterator<Item = CellId>,
+    ) -> Vec<CellId> {
+        self.leading_to(signalled)
+            .into_iter()
+            .filter_map(|code| progress_cell(program, code))
+            .collect()
+    }
+
+    fn leading_to(&self, cells: impl IntoIterator<Item = CellId>) -> FxHashSet<Code> {
+        let mut seen = FxHashSet::default();
+        let mut stack = Vec::from_iter(cells.into_iter().map(Code::Signal));
+        while let Some(code) = stack.pop() {
             stack.extend(
                 self.leads_to
                     .get(&code)
@@ -153,17 +174,17 @@ impl Signallers {
                     .filter(|&&user| seen.insert(user)),
             );
         }
-        threads.sort_unstable();
-        threads
+        seen
     }
 }
 
-fn is_done(program: &Program, state: &State, code: Code) -> bool {
+/// The cell that is free for as long as a thread that comes to this code would run it.
+fn progress_cell(program: &Program, code: Code) -> Option<CellId> {
     match code {
-        Code::Initialize(class) => state.cells.get(program[class].initialization) != FREE,
-        Code::Link(class) => state.cells.get(program[class].linked) == DONE,
-        Code::Load(binding) => state.cells.get(program[binding].dictionary) == DONE,
-        Code::Signal(_) | Code::Body(_) | Code::Thread(_) => false,
+        Code::Initialize(class) => Some(program[class].initialization),
+        Code::Link(class) => Some(program[class].linked),
+        Code::Load(binding) => Some(program[binding].dictionary),
+        Code::Signal(_) | Code::Body(_) | Code::Thread(_) => None,
     }
 }
 
