@@ -26,8 +26,8 @@ abstract class Watched extends Thread {
     @Override
     public final void run() {
         try {
-            File status = new File("/proc/thread-self/stat").getCanonicalFile();
-            kernelStatus = status.exists() ? status : null;
+            // Up to JDK 11 getCanonicalFile has a cache, and would give another thread's file.
+            kernelStatus = new File("/proc/thread-self/stat").toPath().toRealPath().toFile();
         } catch (IOException notLinux) {
             kernelStatus = null;
         }
