@@ -35,7 +35,7 @@ pub struct Scan {
     /// Write each finding as a scenario, DIR/ID.toml
     #[arg(long, value_name = "DIR")]
     emit: Option<PathBuf>,
-    /// Force each finding on a real JVM. THIS RUNS THE INITIALIZERS OF THE CLASSES: use it only on code that you trust
+    /// Force each finding on a real JVM. THIS RUNS THE INITIALIZERS OF THE CLASSES, AND AN APPLICATION'S MAIN METHOD: use it only on code that you trust
     #[arg(long)]
     confirm: bool,
     /// Give up confirming one finding after this many seconds
@@ -65,7 +65,9 @@ impl Scan {
             ..ScanOptions::default()
         };
         let mut scan = with_bar("scanning", &options.progress, || scan(path, &options))?;
-        let baselined = self.classes.accept(baseline, &mut scan.findings)?;
+        let mut entries = scan.baseline_entries();
+        let baselined = self.classes.accept(baseline, &mut entries)?;
+        scan.retain(&entries);
         self.write_files(&scan.findings)?;
         if let Some(jdk) = &jdk
             && self.confirm
@@ -87,7 +89,7 @@ impl Scan {
                 json::write(out, &result)?;
             }
             Format::Html => html::scan(out, &scan)?,
-            Format::Sarif => json::write(out, &sarif::Log::of_findings(&scan.findings))?,
+            Format::Sarif => json::write(out, &sarif::Log::of_scan(&scan))?,
             _ => {
                 let out = &mut Terminal::new(out);
                 for finding in &scan.findings {

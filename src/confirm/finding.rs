@@ -48,12 +48,14 @@ pub struct Reproducer {
 impl Reproducer {
     /// `classes` are those of the finding: a deadlock counts only if one of them is in it.
     /// `waits` are the frames in which it has threads wait for other threads.
+    /// If it `is_program`, the only opening is a `main` method.
     pub fn new(
         id: &str,
         scenario: &Scenario,
         openings: &[Opening],
         classes: &[String],
         waits: &[&StackTraceElement],
+        is_program: bool,
     ) -> Self {
         let class = format!("Deadlock_{id}");
         let opening = |it: &Opening| {
@@ -75,19 +77,20 @@ impl Reproducer {
                 gate(gates[1])
             )
         };
+        // Nothing can be forced on threads that the program starts itself.
+        let plans = if is_program {
+            vec![(0, [None; 2])]
+        } else {
+            plans(program, openings.len())
+        };
         let holes = [
+            ("IS_PROGRAM", if is_program { "true" } else { "false" }),
             ("NAME", &*class),
             (
                 "OPENINGS",
                 &openings.iter().map(opening).collect::<String>(),
             ),
-            (
-                "PLANS",
-                &plans(program, openings.len())
-                    .iter()
-                    .map(plan)
-                    .collect::<String>(),
-            ),
+            ("PLANS", &plans.iter().map(plan).collect::<String>()),
             ("CLASSES", &literals(classes.iter().take(500))),
             (
                 "WAITS",

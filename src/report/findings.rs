@@ -99,7 +99,7 @@ pub fn caveats(scan: &Scan) -> Vec<String> {
         (
             &unseen.cut_short,
             "initializer",
-            "ran past the budget, and may do more than was seen",
+            "could not be followed to the end, and may do more than was seen",
         ),
     ];
     let mut caveats = Vec::new();
@@ -145,7 +145,31 @@ pub fn summary(out: &mut Terminal, scan: &Scan, accepted: usize) -> Result<()> {
             paint(Tone::Faint, format_args!("note: {caveat}"))
         )?;
     }
-    let found = if scan.findings.is_empty() {
+    let unseen = &scan.unseen;
+    let gaps = [
+        (&unseen.unreadable, "unreadable"),
+        (&unseen.cut_short, "cut short"),
+        (&unseen.undecided, "undecided"),
+        (&unseen.missing, "missing"),
+        (&unseen.hidden, "hidden"),
+        (&unseen.unopened, "unopened"),
+    ];
+    let gaps: Vec<_> = gaps
+        .iter()
+        .filter(|(names, _)| !names.is_empty())
+        .map(|(names, what)| format!("{} {what}", names.len()))
+        .collect();
+    let gaps = if gaps.is_empty() {
+        String::new()
+    } else {
+        format!(" ({})", gaps.join(", "))
+    };
+    let found = if scan.findings.is_empty() && !scan.is_conclusive() {
+        paint(
+            Tone::Unsure,
+            "inconclusive, with no deadlock in what was seen",
+        )
+    } else if scan.findings.is_empty() {
         paint(Tone::Good, "no deadlock found")
     } else {
         paint(Tone::Bad, count(scan.findings.len(), "deadlock"))
@@ -171,7 +195,7 @@ pub fn summary(out: &mut Terminal, scan: &Scan, accepted: usize) -> Result<()> {
     };
     writeln!(
         out,
-        "{}, {}: {found}{confirmed}{accepted}",
+        "{}, {}: {found}{confirmed}{accepted}{gaps}",
         count(scan.classes, "class"),
         count(scan.initializers, "initializer")
     )

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::java::StackTraceElement;
 use crate::java::link::{Cause, Problem};
-use crate::scan::{Finding, FindingThread, Reach};
+use crate::scan::{Finding, FindingThread, Reach, Scan};
 
 const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'/')
@@ -27,6 +27,22 @@ pub struct Log {
 struct Run {
     tool: Tool,
     results: Vec<Violation>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    invocations: Vec<Invocation>,
+}
+
+/// Says what a scan could not see.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Invocation {
+    execution_successful: bool,
+    tool_execution_notifications: Vec<Notification>,
+}
+
+#[derive(Serialize)]
+struct Notification {
+    level: &'static str,
+    message: Message,
 }
 
 #[derive(Serialize)]
@@ -137,8 +153,21 @@ impl Log {
         Self::new(causes.iter().map(of_cause))
     }
 
-    pub fn of_findings(findings: &[Finding]) -> Self {
-        Self::new(findings.iter().map(of_finding))
+    pub fn of_scan(scan: &Scan) -> Self {
+        let mut log = Self::new(scan.findings.iter().map(of_finding));
+        let notification = |text| Notification {
+            level: "warning",
+            message: message(text),
+        };
+        let notifications = super::findings::caveats(scan)
+            .into_iter()
+            .map(notification)
+            .collect();
+        log.runs[0].invocations.push(Invocation {
+            execution_successful: scan.is_conclusive(),
+            tool_execution_notifications: notifications,
+        });
+        log
     }
 
     fn new(entries: impl Iterator<Item = (Rule, Violation)>) -> Self {
@@ -159,6 +188,7 @@ impl Log {
             runs: [Run {
                 tool: Tool { driver },
                 results,
+                invocations: Vec::new(),
             }],
         }
     }

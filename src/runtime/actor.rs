@@ -8,14 +8,14 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use crate::model::program::{CellId, LoaderId, Program, ThreadId};
-use crate::model::rules::{Activity, Cells, Event, FREE, Observer, Reply, Thread};
+use crate::model::rules::{Activity, Applied, Cells, Event, FREE, Observer, Thread};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Message {
     /// A thread with an operation on one of that loader's cells.
     ToLoader(LoaderId, Thread),
     /// A thread that has the result of an operation to take, or else is ready for its next.
-    ToTask(Thread, Option<(u32, Reply)>),
+    ToTask(Thread, Option<Applied>),
 }
 
 impl Message {
@@ -97,7 +97,7 @@ impl Actor {
 fn pass_on(
     program: &Program,
     mut thread: Thread,
-    applied: (u32, Reply),
+    applied: Applied,
     observer: &mut impl Observer,
 ) -> Message {
     if !is_loading(&thread) {

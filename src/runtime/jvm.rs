@@ -6,13 +6,13 @@ use super::actor::{Actor, Message};
 use super::mailbox::Mailbox;
 use super::sync::{AtomicUsize, Ordering};
 use crate::model::program::{Id, LoaderId, Program, ThreadId};
-use crate::model::rules::{Observer, Reply, State, Thread};
+use crate::model::rules::{Applied, Observer, State, Thread};
 use crate::model::schedule::Schedule;
 
 pub struct Jvm {
     program: Arc<Program>,
     loaders: Vec<Mailbox<Thread>>,
-    tasks: Vec<Mailbox<(Thread, Option<(u32, Reply)>)>>,
+    tasks: Vec<Mailbox<(Thread, Option<Applied>)>>,
     /// Threads that are not waiting, spinning or ended. At zero nothing can ever move again.
     moving: AtomicUsize,
     /// Numbers the operations. An actor takes a number before it sends the thread on, so the numbers

@@ -14,18 +14,20 @@ struct Candidate<'s, 'a> {
     scanner: &'s Scanner<'a>,
     /// Sorted.
     nodes: &'s [NodeId],
-    monitor: Option<Monitor>,
+    monitors: &'s [Monitor],
     /// The loader that every step goes through, if not the code's own.
     via: Option<&'static str>,
-    /// The work of each thread that an initializer or an entry point awaits.
+    /// Whether a worker that nobody awaits gets a thread too. Beside a second entry point it would add nothing.
+    with_all_workers: bool,
+    /// The work of each thread that an initializer or an entry point starts.
     workers: Vec<&'s [Event]>,
 }
 
-/// The scenario has these nodes of the graph, this monitor, and a thread for each entry point.
+/// The scenario has these nodes of the graph, these monitors, and a thread for each entry point.
 pub fn scenario(
     scanner: &Scanner,
     nodes: &[NodeId],
-    monitor: Option<Monitor>,
+    monitors: &[Monitor],
     entry_points: &[&EntryPoint],
 ) -> ScenarioBuilder {
     // The JDK reaches an application's classes through the application's loader.
@@ -36,8 +38,9 @@ pub fn scenario(
     let mut candidate = Candidate {
         scanner,
         nodes,
-        monitor,
+        monitors,
         via,
+        with_all_workers: entry_points.len() == 1,
         workers: Vec::new(),
     };
     let calls: Vec<_> = entry_points.iter().map(|entry| &*entry.call).collect();
@@ -82,7 +85,7 @@ impl<'s> Candidate<'s, '_> {
         match what {
             What::Initialize(class) => self.has(class),
             What::Resolve(..) => false,
-            What::Lock(monitor) => self.monitor == Some(monitor),
+            What::Lock(monitor) => self.monitors.contains(&monitor.lock()),
             What::Start(worker) | What::Join(worker) => {
                 numbers.get(worker as usize).is_some_and(Option::is_some)
             }
@@ -116,7 +119,7 @@ impl<'s> Candidate<'s, '_> {
         class.implements(interfaces)
     }
 
-    /// Also gives a thread to each worker that it awaits, and that does anything here.
+    /// Also gives a thread to each of its workers that does anything here.
     fn steps(&mut self, behaviour: &'s Behaviour) -> Vec<Step> {
         let mut numbers = Vec::new();
         for (worker, events) in (0..).zip(&behaviour.workers) {
@@ -124,7 +127,13 @@ impl<'s> Candidate<'s, '_> {
                 .events
                 .iter()
                 .any(|event| event.what == What::Join(worker));
-            if is_awaited && events.iter().any(|event| self.keeps(event.what, &[])) {
+            let is_started = behaviour
+                .events
+                .iter()
+                .any(|event| event.what == What::Start(worker));
+            if (is_awaited || (is_started && self.with_all_workers))
+                && events.iter().any(|event| self.keeps(event.what, &[]))
+            {
                 self.workers.push(events);
                 numbers.push(Some(self.workers.len()));
             } else {

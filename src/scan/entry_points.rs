@@ -51,6 +51,16 @@ impl EntryPoint<'_> {
         })
     }
 
+    pub fn initializes_on_any_thread(&self) -> Vec<ClassRef> {
+        match &self.way {
+            Way::Class(class) => vec![*class],
+            Way::Call(_, behaviour) => behaviour
+                .threads()
+                .flat_map(|events| initialized(events, &behaviour.workers))
+                .collect(),
+        }
+    }
+
     pub fn initializes(&self) -> Vec<ClassRef> {
         match &self.way {
             Way::Class(class) => vec![*class],

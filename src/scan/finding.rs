@@ -24,6 +24,8 @@ use crate::support::baseline::{self, BaselineEntry};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Reach {
+    /// The threads of a `main` method among the scanned classes get into it.
+    Application,
     /// Ordinary code can get into it.
     Public,
     /// Only `Class.forName`, deserialization or the like can.
@@ -33,10 +35,10 @@ pub enum Reach {
 impl Reach {
     /// Its name in JSON.
     pub fn name(self) -> &'static str {
-        if self == Self::Public {
-            "public"
-        } else {
-            "reflection"
+        match self {
+            Self::Application => "application",
+            Self::Public => "public",
+            Self::Reflection => "reflection",
         }
     }
 }
@@ -111,6 +113,7 @@ impl Finding {
             &self.openings,
             &self.cycles.concat(),
             &waits,
+            self.reach == Reach::Application,
         )
     }
 

@@ -1,32 +1,36 @@
 //! `clinch scan`: the initialization deadlocks that real classes can reach.
 //!
-//! The interpreter says what each initializer needs. Three kinds of candidate come of that: a cycle
-//! of classes, a monitor held across a class's first use, and an awaited worker. Each is written as
+//! The interpreter says what each initializer needs. The candidates of a library are a cycle of
+//! classes, a monitor held across a class's first use, and an awaited worker. Those of an application
+//! are all the cycles in the lock order of its threads. Each is written as
 //! a scenario, and is a finding only if the checker makes that deadlock.
 
+mod application;
 mod candidate;
 mod entry_points;
 mod finding;
 mod graph;
+mod lock_order;
 mod monitors;
 mod public_api;
+mod result;
 mod users;
 
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
-use serde::Serialize;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use entry_points::{EntryPoint, Followed};
 use finding::Decided;
 pub use finding::{Finding, FindingThread, Reach};
 use graph::InitializationGraph;
+pub use result::{Accepted, Scan, Unseen};
 use users::Users;
 
 use crate::checker::Options;
 use crate::java::classfile::{CLINIT, binary_name, text};
-use crate::java::classpath::{ClassFilter, ClassPath, ClassRef};
+use crate::java::classpath::{ClassFilter, ClassPath, ClassRef, Declared};
 use crate::java::interpreter::{Interpreter, Monitor, What, with_deep_stack};
 use crate::model::program::Cell;
 use crate::model::rules::{Stage, Verdict, WaitFor};
@@ -51,49 +55,6 @@ pub struct ScanOptions {
     pub progress: Arc<Progress>,
 }
 
-/// What [`scan`] found.
-#[derive(Default)]
-#[non_exhaustive]
-pub struct Scan {
-    /// How many classes it reports on.
-    pub classes: usize,
-    /// How many of them have a static initializer.
-    pub initializers: usize,
-    /// The version of the JDK whose classes it followed, if it had one.
-    pub jdk: Option<u32>,
-    /// The deadlocks.
-    pub findings: Vec<Finding>,
-    /// How many cycles only [`ScanOptions::all`] would list.
-    pub left_out: usize,
-    /// What it could not see.
-    pub unseen: Unseen,
-}
-
-/// What a scan could not see. Classes are given by their binary names.
-#[derive(Default, Serialize)]
-#[non_exhaustive]
-pub struct Unseen {
-    /// Initializers whose analysis a limit ended.
-    pub cut_short: Vec<String>,
-    /// Classes that initializers need, and no class path has.
-    pub missing: Vec<String>,
-    /// Classes that a JVM could not read either.
-    pub unreadable: Vec<String>,
-    /// Classes of which a different copy comes first, and is what a JVM would load.
-    pub hidden: Vec<String>,
-    /// Archives that are only resources of a JAR, or broken links.
-    pub unopened: Vec<String>,
-    /// A class of each candidate that the checker could not decide.
-    pub undecided: Vec<String>,
-}
-
-impl Scan {
-    /// False if it had no class to scan, could not read one, or could not decide a candidate.
-    pub fn is_conclusive(&self) -> bool {
-        self.classes > 0 && self.unseen.unreadable.is_empty() && self.unseen.undecided.is_empty()
-    }
-}
-
 struct Scanner<'a> {
     path: &'a ClassPath,
     interpreter: Interpreter<'a>,
@@ -102,6 +63,7 @@ struct Scanner<'a> {
     with_reflection: bool,
     users: Users,
     followed: Followed,
+    locking_methods: FxHashMap<Monitor, Vec<Declared<'a>>>,
     scan: Scan,
 }
 
@@ -162,6 +124,7 @@ fn find_deadlocks(path: &ClassPath, mut classes: Vec<ClassRef>, options: &ScanOp
             with_reflection: options.all,
             users: Users::default(),
             followed: Followed::default(),
+            locking_methods: FxHashMap::default(),
             scan,
         };
         scanner.take_stock();
@@ -182,6 +145,7 @@ fn find_deadlocks(path: &ClassPath, mut classes: Vec<ClassRef>, options: &ScanOp
         for (&monitor, lockers) in monitors.iter() {
             scanner.monitor(monitor, lockers);
         }
+        scanner.applications(&classes);
         let mut scan = std::mem::take(&mut scanner.scan);
         scan.findings
             .sort_by(|a, b| (a.reach, &a.cycles).cmp(&(b.reach, &b.cycles)));
@@ -196,11 +160,13 @@ fn find_deadlocks(path: &ClassPath, mut classes: Vec<ClassRef>, options: &ScanOp
 fn flaw(path: &ClassPath, class: ClassRef) -> Option<String> {
     match path.file(class) {
         Err(why) => Some(why.to_owned()),
-        Ok(file) => (file.name() != path.name(class)).then(|| {
+        Ok(file) if file.name() == path.name(class) => None,
+        Ok(file) => {
             let place = text(path.name(class));
-let name = binary_name(file.name());
-            format!("{place}.class holds the class {name}, so the packages do not begin at the top of the archive")
-        }),
+            let name = binary_name(file.name());
+            let why = "so the packages do not begin at the top of the archive";
+            Some(format!("{place}.class holds the class {name}, {why}"))
+        }
     }
 }
 
@@ -260,15 +226,15 @@ impl<'a> Scanner<'a> {
         &mut self,
         entry_points: &[&EntryPoint<'a>],
         goals: &[NodeId],
-        monitor: Option<Monitor>,
+        monitors: &[Monitor],
     ) -> Option<Decided<'a>> {
         let starts: Vec<_> = entry_points
             .iter()
-            .flat_map(|entry_point| entry_point.initializes())
+            .flat_map(|entry_point| entry_point.initializes_on_any_thread())
             .filter_map(|class| self.graph.node(class))
             .collect();
         let nodes = self.graph.between(&starts, goals);
-        let candidate = candidate::scenario(self, &nodes, monitor, entry_points);
+        let candidate = candidate::scenario(self, &nodes, monitors, entry_points);
         let options = Options {
             max_states: MAX_STATES,
             ..Options::default()
@@ -384,7 +350,7 @@ impl<'a> Scanner<'a> {
                 let entry_point = self
                     .entry_point(node, &[node])
                     .unwrap_or_else(|| EntryPoint::reflective(self.path, class));
-                if let Some(decided) = self.decide(&[&entry_point], &[node], None) {
+                if let Some(decided) = self.decide(&[&entry_point], &[node], &[]) {
                     self.report(Reach::Public, decided, &members, &members);
                     explained.extend(members);
                 }
@@ -500,6 +466,6 @@ impl<'a> Scanner<'a> {
             .into_iter()
             .filter(|&(.., a, b)| tried.insert((a, b)))
             .take(MAX_PAIRS);
-        pairs.find_map(|(.., a, b)| self.decide(&[&entries[a].1, &entries[b].1], scc, None))
+        pairs.find_map(|(.., a, b)| self.decide(&[&entries[a].1, &entries[b].1], scc, &[]))
     }
 }

@@ -37,7 +37,7 @@ impl<'a> Scanner<'a> {
             for event in &behaviour.events {
                 if let What::Lock(monitor) = event.what {
                     monitors
-                        .entry(monitor)
+                        .entry(monitor.lock())
                         .or_default()
                         .push((node, event.trace));
                 }
@@ -73,7 +73,7 @@ impl<'a> Scanner<'a> {
             for (holder, node) in pairs() {
                 let other = match reach {
                     _ if checks == MAX_CHECKS => break,
-                    Reach::Public => self.entry_point(node, &[node]),
+                    Reach::Application | Reach::Public => self.entry_point(node, &[node]),
                     Reach::Reflection => {
                         Some(EntryPoint::reflective(self.path, self.graph.class(node)))
                     }
@@ -81,7 +81,7 @@ impl<'a> Scanner<'a> {
                 let Some(other) = other else { continue };
                 checks += 1;
                 if let Some(decided) = self
-                    .decide(&[holder, &other], &goals, Some(monitor))
+                    .decide(&[holder, &other], &goals, &[monitor])
                     .filter(awaits_monitor)
                 {
                     let mut members: Vec<_> = holders
@@ -104,7 +104,16 @@ impl<'a> Scanner<'a> {
         goals: &[NodeId],
     ) -> Vec<(Vec<NodeId>, EntryPoint<'a>)> {
         let mut holders = Vec::new();
-        for method in self.locking_methods(monitor, lockers) {
+        // The same methods lock all the bins of one map.
+        let whole = match monitor {
+            Monitor::Bin(map, _) => Monitor::Object(map),
+            _ => monitor,
+        };
+        if !self.locking_methods.contains_key(&whole) {
+            self.locking_methods
+                .insert(whole, self.find_locking_methods(monitor, lockers));
+        }
+        for method in self.locking_methods[&whole].clone() {
             // Of its receivers, a new one has a monitor of its own, and a singleton the shared one.
             for call in calls_of(self.path, method, self.users.of(method.class)) {
                 let (entry_point, behaviour) = self.follow(call, MAX_STEPS);
@@ -127,7 +136,7 @@ impl<'a> Scanner<'a> {
 
     /// The public methods that may take the monitor: those of its owner and of the classes in which initializers take it,
     /// those by which they get there, and those of the owner's users.
-    fn locking_methods(&self, monitor: Monitor, lockers: &Lockers) -> Vec<Declared<'a>> {
+    fn find_locking_methods(&self, monitor: Monitor, lockers: &Lockers) -> Vec<Declared<'a>> {
         let path = self.path;
         let owner = self.interpreter.describe(monitor).0;
         let stacks = || {
@@ -178,7 +187,8 @@ impl<'a> Scanner<'a> {
             self.interpreter
                 .stacks
                 .monitors(event.held)
-                .contains(&monitor)
+                .iter()
+                .any(|held| held.lock() == monitor)
         });
         let needed: Vec<_> = held
             .filter_map(|event| {
@@ -209,6 +219,7 @@ fn locked<'a>(method: &Declared<'a>) -> impl Iterator<Item = Option<&'a [u8]>> +
         let member = || file.member_ref(step.index());
         let is_lock = |it: MemberRef| {
             is_synchronized(it.class)
+                || it.name.starts_with(b"compute")
                 || (it.class.starts_with(b"java/util/concurrent/locks/")
                     && it.name.starts_with(b"lock"))
         };
@@ -231,5 +242,10 @@ fn awaits_monitor(decided: &Decided) -> bool {
         .threads
         .iter()
         .filter_map(|thread| thread.pending);
-    awaited.any(|op| matches!(decided.scenario.program()[op.cell], Cell::Monitor(_)))
+    awaited.any(|op| {
+        matches!(
+            decided.scenario.program()[op.cell],
+            Cell::Monitor(_) | Cell::Writer(_) | Cell::Counter
+        )
+    })
 }

@@ -1,20 +1,26 @@
 //! What the interpreter follows, on assembled classes. These tests need no JDK.
 
 use clinch::{ClassPath, ScanOptions, Shape};
+use proptest::prelude::*;
 
 use crate::assemble;
 use crate::bytecode::{Class, PUBLIC, STATIC, SYNCHRONIZED};
-use crate::support::folder;
+use crate::support::{clinch, folder};
 
 const OBJECT: &str = "java/lang/Object";
 
-fn shapes(classes: Vec<Class>) -> Vec<Shape> {
+fn write(classes: Vec<Class>) -> tempfile::TempDir {
     let folder = folder(&[("jdk/lib/rt.jar", ""), ("classes/empty", "")]);
     std::fs::write(folder.path().join("jdk/lib/rt.jar"), assemble::runtime()).unwrap();
     for class in classes {
         let file = folder.path().join(format!("classes/{}.class", class.name));
         std::fs::write(file, class.bytes()).unwrap();
     }
+    folder
+}
+
+fn shapes(classes: Vec<Class>) -> Vec<Shape> {
+    let folder = write(classes);
     let path = ClassPath::builder()
         .target(folder.path().join("classes"))
         .jdk(folder.path().join("jdk"));
@@ -126,4 +132,61 @@ fn a_synchronized_method_holds_its_monitor_across_a_first_use() {
         [Shape::InitializerAgainstMonitor]
     );
     assert_eq!(shapes(classes(0)), []);
+}
+
+/// The factory is costly enough to be summarized, and makes the subclass only if it is given 1.
+fn is_found_among(others: Vec<(String, usize)>, own: usize) -> bool {
+    let work = "iconst_0; pop; ".repeat(600);
+    let code = format!("iload_0; ifeq 4; new Sub; pop; {work}return");
+    let mut classes = vec![Class::new("Factory", OBJECT).method(STATIC, "make (I)V", &code)];
+    let call = |argument| format!("iconst_{argument}; invokestatic Factory make (I)V; return");
+    for (name, argument) in others {
+        classes.push(Class::new(name.leak(), OBJECT).clinit(&call(argument)));
+    }
+    needs_subclass(&call(own), classes)
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 30, failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn other_callers_of_a_method_change_no_finding(
+        others in prop::collection::vec(("[AZ][a-z]{6}", 0..2usize), 0..8),
+        own in 0..2usize,
+    ) {
+        prop_assert_eq!(is_found_among(others, own), own == 1);
+    }
+}
+
+#[test]
+fn an_initializer_that_is_cut_short_is_inconclusive_until_a_baseline_accepts_it() {
+    let mut deep = Class::new("Deep", OBJECT).clinit("invokestatic Deep m0 ()V; return");
+    for level in 0..300 {
+        deep = deep.method(
+            STATIC,
+            &format!("m{level} ()V"),
+            &format!("invokestatic Deep m{} ()V; return", level + 1),
+        );
+    }
+    let folder = write(vec![deep]);
+    let [classes, jdk, baseline] =
+        ["classes", "jdk", "baseline"].map(|name| folder.path().join(name).display().to_string());
+    let scan = |options: &[&str]| clinch(&[&["scan", &classes, "--jdk", &jdk], options].concat());
+    let plain = scan(&[]);
+    assert!(
+        plain.code == 3
+            && plain.stdout.contains(": Deep\n")
+            && plain.stdout.ends_with("(1 cut short)\n"),
+        "{}",
+        plain.stdout
+    );
+    let invocation = &scan(&["--format", "sarif"]).json()["runs"][0]["invocations"][0];
+    assert!(invocation["executionSuccessful"] == false && invocation.to_string().contains("Deep"));
+    assert_eq!(
+        [
+            scan(&["--write-baseline", &baseline]).code,
+            scan(&["--baseline", &baseline]).code
+        ],
+        [0, 0]
+    );
 }

@@ -132,9 +132,11 @@ impl Facts<'_> {
                 let is_open = graph
                     .values(op.cell)
                     .all(|value| op.transition(graph.program, ME, value, true).is_some());
-                !is_open
-                    && !(graph.waits_only_at_first(op)
-                        && self.is_sure_to_be_written(state, op.cell, point))
+                let will_open = || {
+                    graph.waits_only_at_first(op)
+                        && self.is_sure_to_be_written(state, op.cell, point)
+                };
+                !is_open && !will_open()
             })
     }
 

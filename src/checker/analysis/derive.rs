@@ -31,8 +31,7 @@ pub struct Derivation {
     by_activity: FxHashMap<Activity, ProcedureId>,
     /// Each point's frame, and the point before it among those of its procedure and frame index.
     frames: IdVec<PointId, (Frame, Option<PointId>)>,
-    /// For each procedure, its first frame index, and the last point at each index from there.
-    slots: IdVec<ProcedureId, (u32, SmallVec<[Option<PointId>; 2]>)>,
+    slots: IdVec<ProcedureId, Slots>,
     /// For each cell that has been used, the place of its entry in `uses`.
     places: IdVec<CellId, u32>,
     uses: Vec<Uses>,
@@ -40,6 +39,9 @@ pub struct Derivation {
     contexts: Vec<u32>,
     tasks: Vec<Task>,
 }
+
+/// A procedure's first frame index, and the last point at each index from there.
+type Slots = (u32, SmallVec<[Option<PointId>; 2]>);
 
 #[derive(Default)]
 struct Uses {

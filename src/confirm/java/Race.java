@@ -39,6 +39,9 @@ public class /*=NAME*/ {
     /** The lines at which the threads of the deadlock wait. A time limit there never runs out. */
     static final List<String> WAITS = Arrays.asList(/*=WAITS*/);
 
+/** Whether the only opening is a program's main method, which starts the threads itself. */
+    static final boolean IS_PROGRAM = /*=IS_PROGRAM*/;
+
     static final PrintStream OUT = System.out;
     static final String SELF = "/*=NAME*/";
     static final int ENDED = 0, DEADLOCKED = 1, UNUSABLE = 2;
@@ -116,7 +119,7 @@ public class /*=NAME*/ {
 
     public static void main(String[] args) throws Exception {
         if (Boolean.getBoolean("leash")) Watched.leash();
-        int status = plan != null ? race() : launch(args.length == 0 ? "." : args[0]);
+        int status = plan != null ? (IS_PROGRAM ? watchProgram() : race()) : launch(args.length == 0 ? "." : args[0]);
         OUT.flush();
         Runtime.getRuntime().halt(status);
     }
@@ -160,7 +163,8 @@ public class /*=NAME*/ {
 
     /** The call that is put at the head of an initializer. */
     public static void gate() {
-        if (!(Thread.currentThread() instanceof Racer)) return;
+if (IS_PROGRAM) LockSupport.parkNanos(100_000_000);
+        if (IS_PROGRAM || !(Thread.currentThread() instanceof Racer)) return;
         Racer racer = (Racer) Thread.currentThread();
         if (new Throwable().getStackTrace()[1].getClassName().equals(racer.gate)) racer.released.acquireUninterruptibly();
     }
@@ -218,16 +222,37 @@ public class /*=NAME*/ {
         }
         while (racers.get(0).isAlive() || racers.get(racers.size() - 1).isAlive()) {
             for (Racer racer : racers) racer.awaitRest();
-            // A thread that has just been woken still looks stuck, so two looks must agree.
-            Map<Long, String> stuck = deadlocked();
-            if (stuck.isEmpty()) continue;
-            Thread.sleep(200);
-            if (!stuck.equals(deadlocked())) continue;
-            say("DEADLOCK");
-            for (String stack : stuck.values()) say(stack);
-            return DEADLOCKED;
+                        if (reportsDeadlock()) return DEADLOCKED;
         }
-        int status = ENDED;
+        return reportEnds(racers);
+    }
+
+    /** Runs main, and watches its threads until three seconds after it has ended. */
+    static int watchProgram() throws Exception {
+        // The first look is slow, and the program may not wait for it.
+        deadlocked();
+        Racer main = new Racer(0, null);
+        main.start();
+        for (int looks = 0; looks < 60; looks += main.isAlive() ? 0 : 1) {
+            if (reportsDeadlock()) return DEADLOCKED;
+            Thread.sleep(50);
+        }
+        return reportEnds(Collections.singletonList(main));
+    }
+
+    /** A thread that has just been woken still looks stuck, so two looks must agree. */
+    static boolean reportsDeadlock() throws Exception {
+        Map<Long, String> stuck = deadlocked();
+        if (stuck.isEmpty()) return false;
+        Thread.sleep(200);
+        if (!stuck.equals(deadlocked())) return false;
+        say("DEADLOCK");
+        for (String stack : stuck.values()) say(stack);
+        return true;
+    }
+
+    static int reportEnds(List<Racer> racers) {
+int status = ENDED;
         for (Racer racer : racers) {
             Throwable cause = racer.thrown;
             while (cause != null && cause.getCause() != null) cause = cause.getCause();
@@ -286,7 +311,7 @@ public class /*=NAME*/ {
         @Override
         public byte[] transform(ClassLoader loader, String name, Class<?> redefined, ProtectionDomain domain, byte[] bytes) {
             try {
-                return name != null && plan.gates.contains(name.replace('/', '.')) ? patch(ByteBuffer.wrap(bytes.clone())) : null;
+                return name != null && (IS_PROGRAM ? CLASSES : plan.gates).contains(name.replace('/', '.')) ? patch(ByteBuffer.wrap(bytes.clone())) : null;
             } catch (IOException impossible) {
                 return null;
             }

@@ -15,6 +15,13 @@ pub struct Behaviour {
     pub is_cut_short: bool,
 }
 
+impl Behaviour {
+    /// Its own events, and then those of each worker.
+    pub fn threads(&self) -> impl Iterator<Item = &Vec<Event>> {
+        std::iter::once(&self.events).chain(&self.workers)
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Event {
     pub what: What,
@@ -42,6 +49,21 @@ pub enum Monitor {
     Object(u32),
     /// Whichever object is made for this static when it is first needed.
     Lazy(ClassRef, u16),
+    /// The two sides of a read-write lock that an initializer made.
+    Read(u32),
+    Write(u32),
+    /// The bin of such a `ConcurrentHashMap` for one constant string. Other keys seldom share it.
+    Bin(u32, u32),
+}
+
+impl Monitor {
+    /// What it excludes others from: for a read lock, the write lock.
+    pub fn lock(self) -> Self {
+        match self {
+            Self::Read(id) => Self::Write(id),
+            _ => self,
+        }
+    }
 }
 
 /// A stack of monitors, and a stack of frames, in a [`Stacks`].

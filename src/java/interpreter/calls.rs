@@ -1,5 +1,6 @@
 //! Invocation: which code a call reaches, and whether it is followed.
 
+use super::limits::{BUDGET, MAX_INDIRECTIONS, MAX_RECURSION, MAX_SET_SIZE};
 use std::rc::Rc;
 
 use smallvec::SmallVec;
@@ -13,14 +14,6 @@ use crate::java::classfile::bytecode::{self, Instruction, op};
 use crate::java::classfile::{Constant, INIT, MemberRef, RefKind, descriptor, flags};
 use crate::java::classpath::{ClassRef, Declared};
 use crate::java::hierarchy::Hierarchy;
-
-/// Until an activation has spent that many steps, it follows calls that deep. After all of them it follows none.
-const BUDGET: [(usize, usize); 3] = [(150_000, 48), (250_000, 8), (400_000, 3)];
-/// A method that has taken this many steps without doing anything new is not followed again.
-const PATIENCE: usize = 8_000;
-const MAX_INDIRECTIONS: usize = 20;
-/// How often a method may be on the stack, if every branch on the way is decided and if not.
-const MAX_RECURSION: [usize; 2] = [6, 2];
 
 pub type Arguments = SmallVec<[Value; 8]>;
 
@@ -126,6 +119,9 @@ impl<'a> Interpreter<'a> {
             return call(self, arguments);
         };
         let mut receivers = self.values.atoms(receivers);
+        // The methods of a string run no other code, so nothing is lost with one.
+        self.now.is_cut_short |=
+            receivers.len() >= MAX_SET_SIZE && !matches!(receivers.last(), Some(Value::Str(_)));
         receivers.retain(|receiver| *receiver != Value::Null);
         let first_strong_update = self.now.first_strong_update;
         let mut arguments = Arguments::from_slice(arguments);
@@ -255,7 +251,6 @@ impl<'a> Interpreter<'a> {
         };
         if self.now.unknown_branches > MAX_UNKNOWN_BRANCHES
             || self.is_past_deadline(0)
-            || self.now.idle.get(&key).is_some_and(|&idle| idle > PATIENCE)
             || is_repeated(self)
         {
             return false;
@@ -369,10 +364,10 @@ impl<'a> Interpreter<'a> {
             .map(|result| object.unwrap_or(result))
     }
 
-    /// Lambdas and models can call each other with no frame between, so they have a limit of their own.
     fn indirectly(&mut self, call: impl FnOnce(&mut Self) -> Returned) -> Returned {
         self.now.steps += 4;
         if self.now.indirections >= MAX_INDIRECTIONS || self.now.steps > BUDGET[2].0 {
+            self.now.is_cut_short = true;
             return Ok(Value::Unknown);
         }
         self.now.indirections += 1;

@@ -3,6 +3,7 @@
 //! Paths advance in the order of their pcs and merge where they meet. A lone path runs concretely,
 //! loops included. A loop that cannot be run to its end gets one more pass, with its counters unknown.
 
+use super::limits::{MAX_ITERATIONS, MAX_STEPS};
 use smallvec::SmallVec;
 
 use super::behaviour::Lockset;
@@ -13,10 +14,6 @@ use crate::java::classfile::bytecode::{Instruction, op};
 use crate::java::classfile::{Code, flags};
 use crate::java::classpath::{ClassRef, Declared};
 use crate::java::hierarchy::Hierarchy;
-
-const MAX_ITERATIONS: u32 = 40;
-/// However its calls are limited, no method takes more steps of its own than this.
-const MAX_STEPS: usize = 200_000;
 
 /// The locals, and above them the operand stack.
 #[derive(Clone)]
@@ -77,7 +74,6 @@ impl<'a> Interpreter<'a> {
         let held = self.now.held;
         let first_strong_update = self.now.first_strong_update;
         let unknown_branches = self.now.unknown_branches;
-        let events = self.now.log.events.len();
         self.now.frames.push((ProgramPoint { method, pc: 0 }, None));
         if method.is(flags::SYNCHRONIZED) {
             self.lock(match arguments.first() {
@@ -126,16 +122,6 @@ impl<'a> Interpreter<'a> {
         self.now.unknown_branches = unknown_branches;
         self.now.is_cut_short |= steps >= MAX_STEPS;
         self.now.steps += steps;
-        let idle = self
-            .now
-            .idle
-            .entry((method.class, method.index))
-            .or_default();
-        *idle = if self.now.log.events.len() == events {
-            *idle + steps
-        } else {
-            0
-        };
         match (flow.result, thrown) {
             (None, Some(thrown)) => Err(thrown),
             (result, _) => Ok(result.unwrap_or(Value::Unknown)),
@@ -161,45 +147,83 @@ impl<'a> Interpreter<'a> {
                 .0
                 .pc = path.pc;
             let next = instruction.next as i32;
-            let targets: SmallVec<[i32; 2]> =
-                match self.execute(method, &code, &instruction, &mut path) {
-                    Ok(Control::Next) if instruction.next < meeting => {
-                        path.pc = instruction.next;
-                        continue;
-                    }
-                    Ok(Control::Next) => [next][..].into(),
-                    Ok(Control::Branch(Some(taken))) if !flow.must_offer_exit(&instruction) => {
-                        [if taken { instruction.operand } else { next }][..].into()
-                    }
-                    Ok(Control::Branch(_)) => [instruction.operand, next].into(),
-                    Ok(Control::Jump(Some(target))) => [target][..].into(),
-                    Ok(Control::Jump(None)) => instruction.targets(code.bytes).collect(),
-                    Ok(Control::Return(value)) => {
-                        flow.result =
-                            Some(self.values.join(flow.result.unwrap_or(Value::Unset), value));
-                        break;
-                    }
-                    Ok(Control::Stop) => break,
-                    Err(thrown) => {
-                        let handler = self
-                            .handler(
-                                ProgramPoint {
-                                    method,
-                                    pc: path.pc,
-                                },
-                                thrown,
-                            )
-                            .ok_or(thrown)?;
-                        path.slots.truncate(code.max_locals.into());
-                        path.slots.push(self.allocate(Some(thrown.0), Data::None));
-                        [handler.into()][..].into()
-                    }
-                };
+            let control = self.execute(method, &code, &instruction, &mut path);
+            let has_split =
+                self.now.may_throw.is_some() && self.split_off_handler(method, flow, &path);
+            let targets: SmallVec<[i32; 2]> = match control {
+                Ok(Control::Next) if !has_split && instruction.next < meeting => {
+                    path.pc = instruction.next;
+                    continue;
+                }
+                Ok(Control::Next) => [next][..].into(),
+                Ok(Control::Branch(Some(taken))) if !flow.must_offer_exit(&instruction) => {
+                    [if taken { instruction.operand } else { next }][..].into()
+                }
+                Ok(Control::Branch(_)) => [instruction.operand, next].into(),
+                Ok(Control::Jump(Some(target))) => [target][..].into(),
+                Ok(Control::Jump(None)) => instruction.targets(code.bytes).collect(),
+                Ok(Control::Return(value)) => {
+                    flow.result =
+                        Some(self.values.join(flow.result.unwrap_or(Value::Unset), value));
+                    break;
+                }
+                Ok(Control::Stop) => break,
+                Err(thrown) => {
+                    let handler = self
+                        .handler(
+                            ProgramPoint {
+                                method,
+                                pc: path.pc,
+                            },
+                            thrown,
+                        )
+                        .ok_or(thrown)?;
+                    path.slots.truncate(code.max_locals.into());
+                    path.slots.push(self.allocate(Some(thrown.0), Data::None));
+                    [handler.into()][..].into()
+                }
+            };
             *steps += targets.len() * (1 + path.slots.len() / 16);
             self.branch(method, flow, path, instruction.pc, targets);
             break;
         }
         Ok(())
+    }
+
+    /// Lets a second path take the handler of an exception that may have been thrown, if this frame has it.
+    fn split_off_handler(
+        &mut self,
+        method: Declared<'a>,
+        flow: &mut Flow<'a>,
+        path: &Path,
+    ) -> bool {
+        let place = ProgramPoint {
+            method,
+            pc: path.pc,
+        };
+        let Some((thrown, handler)) = self
+            .now
+            .may_throw
+            .and_then(|thrown| Some((thrown, self.handler(place, thrown)?)))
+        else {
+            return false;
+        };
+        self.now.may_throw = None;
+        if u32::from(handler) <= path.pc || only_throws(&flow.code, handler.into()) {
+            return false;
+        }
+        let mut slots = path.slots.clone();
+        slots.truncate(flow.code.max_locals.into());
+        slots.push(self.allocate(Some(thrown.0), Data::None));
+        self.park(
+            flow,
+            Path {
+                slots,
+                pc: handler.into(),
+                held: self.now.held,
+            },
+        );
+        true
     }
 
     fn branch(

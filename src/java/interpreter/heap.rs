@@ -37,6 +37,11 @@ pub enum Data<'a> {
     Lambda(Box<Lambda<'a>>),
     /// The content of a string builder, an atomic or a reference.
     Cell(Value),
+    /// A lock that belongs to the object `of`.
+    Part {
+        of: u32,
+        monitor: super::Monitor,
+    },
     /// The keys and values of a collection, a stream or an iterator.
     Entries {
         entries: Vec<(Value, Value)>,

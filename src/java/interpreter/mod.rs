@@ -13,12 +13,14 @@ mod entry;
 mod flow;
 mod heap;
 mod instructions;
+mod limits;
 mod models;
 mod monitors;
 mod statics;
 mod summaries;
 mod value;
 
+use limits::MAX_UNKNOWN_BRANCHES;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -31,10 +33,6 @@ pub use models::is_synchronized;
 use value::{Value, Values};
 
 use crate::java::classpath::{ClassPath, ClassRef, Declared};
-
-/// Code that lies behind an undecided branch in more frames than this is taken not to run.
-/// Such paths are nearly all false alarms, and they cost the most to follow.
-const MAX_UNKNOWN_BRANCHES: u8 = 2;
 
 pub struct Interpreter<'a> {
     pub path: &'a ClassPath,
@@ -73,6 +71,7 @@ struct Activation<'a> {
     /// The worker whose events the log has, if not the main thread's.
     worker: Option<u32>,
     signals: Vec<models::Signal>,
+    shutdown_hooks: Vec<Value>,
     held: Lockset,
     /// Objects from this one on were made after the last undecided branch. Zero if there is none.
     first_strong_update: u32,
@@ -82,8 +81,10 @@ struct Activation<'a> {
     deadline: Option<usize>,
     indirections: usize,
     is_cut_short: bool,
-    /// The steps spent in each method since it last did anything new.
-    idle: FxHashMap<(ClassRef, u16), usize>,
+    /// How often reflection was given a name or a class that is not known.
+    blind_reflections: usize,
+    /// An exception that the last call may have thrown, and that some frame catches.
+    may_throw: Option<Thrown>,
     /// The providers in the `META-INF/services` file that it asked for last.
     providers: Option<Value>,
 }

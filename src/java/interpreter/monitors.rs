@@ -1,5 +1,6 @@
 //! Which objects every thread can lock, and what they are called.
 
+use super::heap::Data;
 use super::value::Value;
 use super::{Interpreter, Monitor, What};
 use crate::java::classfile::text;
@@ -11,12 +12,30 @@ impl Interpreter<'_> {
         match value {
             Value::Class(class) => Some(Monitor::Class(class)),
             Value::Object(id) if let Some(&lazy) = self.now.published.get(&id) => Some(lazy),
-            Value::Object(id) => {
-                let maker = self.heap[id as usize].maker;
-                (maker != self.now.id && self.makers[maker as usize].is_some())
-                    .then_some(Monitor::Object(id))
+            Value::Object(_) if let Some(&Data::Part { of, monitor }) = self.data(value) => {
+                self.is_shared(of).then_some(monitor)
             }
+            Value::Object(id) => self.is_shared(id).then_some(Monitor::Object(id)),
             _ => None,
+        }
+    }
+
+    fn is_shared(&self, object: u32) -> bool {
+        let maker = self.heap[object as usize].maker;
+        maker != self.now.id && self.makers[maker as usize].is_some()
+    }
+
+    /// A lock that is a part of another object.
+    pub(super) fn part_of(&mut self, whole: Value, monitor: impl FnOnce(u32) -> Monitor) -> Value {
+        match whole {
+            Value::Object(of) => self.allocate(
+                None,
+                Data::Part {
+                    of,
+                    monitor: monitor(of),
+                },
+            ),
+            _ => Value::NonNull,
         }
     }
 
@@ -49,7 +68,17 @@ impl Interpreter<'_> {
                     .map(|it| text(it.name()))
                     .unwrap_or_default(),
             ),
-            Monitor::Object(id) => {
+            Monitor::Bin(map, key) => {
+                let (class, name) = self.describe(Monitor::Object(map));
+                return (
+                    class,
+                    format!(
+                        "{name}[{}]",
+                        text(self.values.text(Value::Str(key)).unwrap_or_default())
+                    ),
+                );
+            }
+            Monitor::Object(id) | Monitor::Read(id) | Monitor::Write(id) => {
                 let maker = self.heap[id as usize].maker;
                 let class = self.makers[maker as usize]
                     .expect("a shared object was made by an initializer");

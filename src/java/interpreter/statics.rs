@@ -1,5 +1,6 @@
 //! Initializers, and the statics that they leave behind.
 
+use super::limits::MAX_NESTING_DEPTH;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -10,9 +11,6 @@ use super::{Behaviour, Interpreter, Monitor, What};
 use crate::java::classfile::{CLINIT, flags};
 use crate::java::classpath::{ClassPath, ClassRef, Declared};
 use crate::java::hierarchy::Hierarchy;
-
-/// How many initializers may be waiting for the statics of the next.
-const MAX_NESTING_DEPTH: usize = 100;
 
 pub struct Classes {
     initialized: FxHashMap<ClassRef, Initialized>,
@@ -134,7 +132,9 @@ impl<'a> Interpreter<'a> {
                 },
             );
         }
-        self.classes.initialized.get(&class)
+        let initialized = self.classes.initialized.get(&class);
+        self.now.is_cut_short |= initialized.is_none();
+        initialized
     }
 
     pub(super) fn stored(&self, field: Declared) -> Option<Value> {

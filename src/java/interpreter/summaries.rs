@@ -1,26 +1,26 @@
 //! Summaries of the costly methods that many initializers call, such as a logger factory.
 //!
-//! Once a method has proved costly in several activations, it is run by itself and its events are
-//! replayed for each caller. If other arguments give the same events, arguments are taken not to matter.
+//! Once a method has proved costly in several activations, it is run by itself, and its events are
+//! replayed for each caller that passes the same arguments. For other constants they are replayed only
+//! if a run with *any* constants does the same. That run takes both sides of each branch on them.
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::calls::Arguments;
 use super::value::Value;
 use super::{Behaviour, Event, Interpreter, MAX_UNKNOWN_BRANCHES, Returned, What};
-use crate::java::classfile::flags;
 use crate::java::classpath::{ClassRef, Declared};
 
 const COSTLY: usize = 1_000;
-/// How many activations follow a costly method in full, and how many runs by itself must agree.
+/// How many activations follow a costly method in full.
 const TRIALS: usize = 2;
 
 #[derive(Default)]
 pub struct Summaries {
-    /// By method and receiver.
-    methods: FxHashMap<(ClassRef, u16, Value), Record>,
+    /// By method, and by its arguments with each constant made unknown.
+    methods: FxHashMap<(ClassRef, u16, Arguments), Record>,
 }
 
 #[derive(Default)]
@@ -28,8 +28,23 @@ struct Record {
     costly_in: usize,
     last_activation: u32,
     is_running: bool,
-    latest: Option<(Arguments, Rc<Behaviour>, Value)>,
-    agreements: usize,
+    summary: Option<Rc<Summary>>,
+}
+
+struct Summary {
+    arguments: Arguments,
+    behaviour: Behaviour,
+    result: Value,
+    holds_for_any_constants: bool,
+}
+
+fn without_constants(arguments: &[Value]) -> Arguments {
+    let forget = |&value: &Value| match value {
+        Value::Int(_) => Value::Unknown,
+        Value::Str(_) | Value::Class(_) => Value::NonNull,
+        _ => value,
+    };
+    arguments.iter().map(forget).collect()
 }
 
 impl<'a> Interpreter<'a> {
@@ -48,71 +63,87 @@ impl<'a> Interpreter<'a> {
         if self.now.class == Some(method.class) || arguments.iter().any(is_own) {
             return self.run(method, arguments);
         }
-        let key = (
-            method.class,
-            method.index,
-            match arguments.first() {
-                Some(&receiver) if !method.is(flags::STATIC) => receiver,
-                _ => Value::Unset,
-            },
-        );
-        match self
-            .summaries
-            .methods
-            .get_mut(&key)
-            .filter(|record| record.costly_in >= TRIALS && !record.is_running && self.nesting < 150)
+        let key = (method.class, method.index, without_constants(arguments));
+        if let Some(record) = self.summaries.methods.get_mut(&key)
+            && record.costly_in >= TRIALS
+            && !record.is_running
+            && self.nesting < 150
         {
-            Some(Record {
-                latest: Some((known, behaviour, result)),
-                agreements,
-                ..
-            }) if *agreements >= TRIALS || known[..] == *arguments => {
+            let summary = match record.summary.clone() {
+                Some(summary) => summary,
+                None => {
+                    record.is_running = true;
+                    let summary = Rc::new(self.summarize(method, arguments));
+                    let record = self.summaries.methods.entry(key.clone()).or_default();
+                    record.is_running = false;
+                    record.summary.insert(summary).clone()
+                }
+            };
+            let is_exact = summary.arguments[..] == *arguments;
+            // Work for other threads belongs to the caller's activation.
+            if summary.behaviour.workers.is_empty() && (is_exact || summary.holds_for_any_constants)
+            {
+                self.replay(&summary.behaviour);
                 // An object stands for its like, but a constant may have come from the arguments.
-                let is_valid = known[..] == *arguments
-                    || matches!(result, Value::Object(_) | Value::Set(_) | Value::NonNull);
-                let behaviour = behaviour.clone();
-                let result = if is_valid { *result } else { Value::Unknown };
-                self.replay(&behaviour);
-                Ok(result)
-            }
-            Some(record) => {
-                record.is_running = true;
-                let (behaviour, result) = self.activate(None, |this| {
-                    this.run(method, arguments).unwrap_or(Value::Unknown)
+                let is_valid = is_exact
+                    || matches!(
+                        summary.result,
+                        Value::Object(_) | Value::Set(_) | Value::NonNull
+                    );
+                return Ok(if is_valid {
+                    summary.result
+                } else {
+                    Value::Unknown
                 });
-                self.replay(&behaviour);
-                let record = self.summaries.methods.entry(key).or_default();
-                let targets = |behaviour: &Behaviour| {
+            }
+        }
+        let before = self.now.steps;
+        let result = self.run(method, arguments);
+        if self.now.steps - before >= COSTLY {
+            let record = self.summaries.methods.entry(key).or_default();
+            if record.last_activation != self.now.id {
+                record.last_activation = self.now.id;
+                record.costly_in += 1;
+            }
+        }
+        result
+    }
+
+    fn summarize(&mut self, method: Declared<'a>, arguments: &[Value]) -> Summary {
+        let mut run_alone = |arguments: &[Value]| {
+            self.activate(None, |this| {
+                (
+                    this.run(method, arguments).unwrap_or(Value::Unknown),
+                    this.now.blind_reflections,
+                )
+            })
+        };
+        let (behaviour, (result, blind)) = run_alone(arguments);
+        let general = without_constants(arguments);
+        let mut holds_for_any_constants = false;
+        if general[..] != *arguments {
+            let (any, (_, blind_for_any)) = run_alone(&general);
+            let targets = |behaviour: &Behaviour| {
+                FxHashSet::from_iter(
                     behaviour
                         .events
                         .iter()
-                        .map(|event| event.what)
-                        .collect::<Vec<_>>()
-                };
-                let agrees = record
-                    .latest
-                    .as_ref()
-                    .is_some_and(|(_, earlier, _)| targets(earlier) == targets(&behaviour));
-                record.agreements = if agrees { record.agreements + 1 } else { 0 };
-                record.latest = Some((arguments.into(), Rc::new(behaviour), result));
-                record.is_running = false;
-                Ok(result)
-            }
-            None => {
-                let before = self.now.steps;
-                let result = self.run(method, arguments);
-                if self.now.steps - before >= COSTLY {
-                    let record = self.summaries.methods.entry(key).or_default();
-                    record.costly_in += usize::from(
-                        std::mem::replace(&mut record.last_activation, self.now.id) != self.now.id,
-                    );
-                }
-                result
-            }
+                        .map(|event| (event.what, event.unknown_branches == 0)),
+                )
+            };
+            holds_for_any_constants = targets(&any) == targets(&behaviour)
+                && any.workers.is_empty()
+                && !any.is_cut_short
+                && blind_for_any <= blind;
+        }
+        Summary {
+            arguments: arguments.into(),
+            behaviour,
+            result,
+            holds_for_any_constants,
         }
     }
 
-    /// Work that a summarized method hands to other threads is left out.
     fn replay(&mut self, behaviour: &Behaviour) {
         self.now.is_cut_short |= behaviour.is_cut_short;
         self.now.steps += behaviour.events.len();

@@ -1,14 +1,11 @@
 //! Abstract values: constants, objects, and small sets of them.
 
+use super::limits::{LONGEST_STRING, MAX_SET_SIZE};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use crate::java::classpath::ClassRef;
-
-/// Beyond these, a set loses members and a string its content.
-const MAX_SET_SIZE: usize = 64;
-const LONGEST_STRING: usize = 300;
 
 /// One slot. A long is known if it fits in an int, floats and doubles never are, and a boxed int is its int.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -126,7 +123,8 @@ impl Values {
                 atom => atoms.push(atom),
             }
         }
-        atoms.sort_unstable();
+        // Each set is sorted already, which this sort makes use of.
+        atoms.sort();
         atoms.dedup();
         let has_many_ints = atoms.iter().filter(|atom| atom.int().is_some()).count() > 1;
         if atoms.len() > MAX_SET_SIZE || has_many_ints || atoms.first() == Some(&Value::Unknown) {

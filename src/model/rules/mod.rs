@@ -22,7 +22,7 @@ mod word;
 
 pub use footprint::{Access, Footprint, Role};
 pub use frame::{Activity, Effect, Frame, Hold, HoldKind, Query, Stage, Step};
-pub use op::{Action, Op, Reply};
+pub use op::{Action, Applied, Op, Reply};
 pub use outcome::{Outcome, ThreadOutcome, Threads, Verdict};
 pub use procedure::step;
 pub use state::State;

@@ -8,6 +8,9 @@ use crate::model::program::{BindingId, CellId, ConstraintId, LoaderId, Program, 
 /// The cell's value before the operation, unless the action says otherwise.
 pub type Reply = Result<u32, Throwable>;
 
+/// What an operation found in its cell, and its reply.
+pub type Applied = (u32, Reply);
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Op {
     pub cell: CellId,
@@ -170,13 +173,13 @@ impl Op {
             .is_some()
     }
 
-    /// Carries the operation out, and returns what it found and the reply. If the thread must wait, nothing changes.
+    /// Carries the operation out. If the thread must wait, nothing changes.
     pub fn apply(
         self,
         program: &Program,
         thread: ThreadId,
         cells: &mut impl Cells,
-    ) -> Option<(u32, Reply)> {
+    ) -> Option<Applied> {
         let old = cells.get(self.cell);
         let (new, reply) = self.transition(program, thread, old, self.condition(program, cells))?;
         cells.set(self.cell, new);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::frame::{Activity, Effect, Frame, Query, Step};
-use super::op::{Action, Op, Reply};
+use super::op::{Action, Applied, Op, Reply};
 use super::procedure::step;
 use super::unloading::describe_keeper;
 use super::word::{Cells, FREE};
@@ -121,7 +121,7 @@ impl Thread {
     pub fn resume(
         &mut self,
         program: &Program,
-        (old, reply): (u32, Reply),
+        (old, reply): Applied,
         observer: &mut impl Observer,
     ) {
         let op = self

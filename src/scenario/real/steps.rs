@@ -134,10 +134,15 @@ impl Translator<'_, '_> {
             }
             (Destination::RealClasses { .. }, _) => {}
             (Destination::DeclaredClasses { .. }, _) => {
-                name = name.replace(char::is_whitespace, "_")
+                name = name.replace(|c: char| c.is_whitespace() || c.is_control(), "_")
             }
         }
-        (Monitor::Named(Word::from(&*name)), name)
+        let word = Word::from(&*name);
+        match monitor {
+            interpreter::Monitor::Read(_) => (Monitor::Read(word), format!("read {name}")),
+            interpreter::Monitor::Write(_) => (Monitor::Write(word), format!("write {name}")),
+            _ => (Monitor::Named(word), name),
+        }
     }
 
     /// The worker's thread, and its name in a step's text.

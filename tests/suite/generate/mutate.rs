@@ -5,6 +5,9 @@ use serde_json::{Value, json};
 
 use super::Tables;
 
+const PLAIN_STEPS: &str = "throw exception|throw error|throw error|spin|work 1|signal ready|signal ready|\
+                           await ready|print here|find_loaded|define or find_loaded";
+
 pub struct Mutator<'a> {
     pub tables: &'a mut Tables,
     pub random: &'a mut Rng,
@@ -59,17 +62,38 @@ impl Mutator<'_> {
 
     fn step(&mut self) -> Option<String> {
         Some(match self.random.usize(..14) {
-0 | 1 => format!("{} {}", self.pick("new|new|new|literal|array|link|main|forname"), self.class()?),
-2 => format!("{} {} via {}", self.pick("forname|load|keep|forget|cast|new"), self.class()?, self.loader()),
-3 | 4 => format!("put {} = {}", self.member("fields")?, self.random.u8(..3)),
-5 | 6 => format!("assert {} {}", self.member("fields")?, self.pick("== 0|== 1|!= 0|!= 1")),
-7 => format!("{} {}", self.pick("call|call|call|handle|invoke"), self.member("methods")?),
-8 | 9 => format!("{} {}", self.pick("start|join"), Self::name(self.random, &self.tables.threads)?),
-10 => format!("print {{{}}}", self.member("fields")?),
-11 => format!("{} {}", self.pick("drop|gc|ask"), self.loader()),
-12 => format!("forname {} via context", self.class()?),
-_ => self.pick("throw exception|throw error|throw error|spin|work 1|signal ready|signal ready|await ready|print here|find_loaded|define or find_loaded").to_owned(),
-})
+            0 | 1 => format!(
+                "{} {}",
+                self.pick("new|new|new|literal|array|link|main|forname"),
+                self.class()?
+            ),
+            2 => format!(
+                "{} {} via {}",
+                self.pick("forname|load|keep|forget|cast|new"),
+                self.class()?,
+                self.loader()
+            ),
+            3 | 4 => format!("put {} = {}", self.member("fields")?, self.random.u8(..3)),
+            5 | 6 => format!(
+                "assert {} {}",
+                self.member("fields")?,
+                self.pick("== 0|== 1|!= 0|!= 1")
+            ),
+            7 => format!(
+                "{} {}",
+                self.pick("call|call|call|handle|invoke"),
+                self.member("methods")?
+            ),
+            8 | 9 => format!(
+                "{} {}",
+                self.pick("start|join"),
+                Self::name(self.random, &self.tables.threads)?
+            ),
+            10 => format!("print {{{}}}", self.member("fields")?),
+            11 => format!("{} {}", self.pick("drop|gc|ask"), self.loader()),
+            12 => format!("forname {} via context", self.class()?),
+            _ => self.pick(PLAIN_STEPS).to_owned(),
+        })
     }
 
     fn list(&mut self) -> Option<&mut Vec<Value>> {

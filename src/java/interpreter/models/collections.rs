@@ -5,11 +5,10 @@
 use super::Call;
 use crate::java::classfile::{INIT, descriptor};
 use crate::java::interpreter::heap::Data;
+use crate::java::interpreter::limits::MAX_ENTRIES;
 use crate::java::interpreter::value::Value;
-use crate::java::interpreter::{Interpreter, Returned};
+use crate::java::interpreter::{Interpreter, Monitor, Returned};
 
-/// Past this many entries, the rest are unknown.
-const MAX_ENTRIES: usize = 48;
 const KINDS: [&str; 17] = [
     "Map",
     "Set",
@@ -38,10 +37,11 @@ fn is_collection(class: &[u8]) -> bool {
 
 /// Whether the methods of a collection of the JDK hold its monitor.
 pub fn is_synchronized(class: &[u8]) -> bool {
-    matches!(
-        class,
-        b"java/util/Hashtable" | b"java/util/Vector" | b"java/util/Stack"
-    )
+    class.starts_with(b"java/util/Collections$Synchronized")
+        || matches!(
+            class,
+            b"java/util/Hashtable" | b"java/util/Vector" | b"java/util/Stack"
+        )
 }
 
 fn is_collection_type(descriptor: &[u8]) -> bool {
@@ -105,9 +105,10 @@ impl Interpreter<'_> {
             all.extend_from_slice(added);
             if all.len() > MAX_ENTRIES {
                 let rest = all.split_off(MAX_ENTRIES - 1);
+                let values = rest.iter().map(|&(_, value)| value);
                 all.push((
                     Value::Unknown,
-                    self.values.union([rest[0].1, Value::Unknown]),
+                    self.values.union(values.chain([Value::Unknown])),
                 ));
             }
             self.set_data(
@@ -166,15 +167,37 @@ impl Interpreter<'_> {
         ((is_collection(class) && !is_inherited) || makes_one).then(|| {
             if call.is_static() || call.name == INIT {
                 self.make(call)
-            } else if is_synchronized(call.class) {
-                self.lock(call.at(0));
-                let result = self.operate(call);
-                self.unlock(call.at(0));
-                result
             } else {
-                self.operate(call)
+                let lock = self.lock_of(call);
+                self.lock(lock);
+                let result = self.operate(call);
+                self.unlock(lock);
+                result
             }
         })
+    }
+
+    /// What a collection's method holds while it runs.
+    fn lock_of(&mut self, call: &Call) -> Value {
+        let collection = call.at(0);
+        let class = self
+            .object(collection)
+            .and_then(|object| object.class)
+            .map_or(call.class, |class| self.path.name(class));
+        let changes_bin = call.name.starts_with(b"compute")
+            || matches!(
+                call.name,
+                b"merge" | b"put" | b"putIfAbsent" | b"remove" | b"replace"
+            );
+        match call.at(1) {
+            _ if is_synchronized(class) || is_synchronized(call.class) => collection,
+            Value::Str(key)
+                if changes_bin && class == b"java/util/concurrent/ConcurrentHashMap" =>
+            {
+                self.part_of(collection, |map| Monitor::Bin(map, key))
+            }
+            _ => Value::Unknown,
+        }
     }
 
     /// A constructor or a factory: the result holds what the arguments hold, or the arguments themselves.
@@ -243,12 +266,19 @@ impl Interpreter<'_> {
                 self.insert(call.at(0), &entries);
                 Value::Unknown
             }
-            name if name.starts_with(b"unmodifiable")
-                || name.starts_with(b"synchronized")
-                || name == b"newSetFromMap" =>
-            {
+            // The wrapper and what it wraps are taken for one object.
+            name if let Some(kind) = name.strip_prefix(b"synchronized") => {
+                let wrapper = self
+                    .path
+                    .find(&[b"java/util/Collections$Synchronized", kind].concat());
+                if let Some(object) = self.object_mut(call.at(0))
+                    && matches!(object.data, Data::Entries { .. })
+                {
+                    object.class = wrapper.or(object.class);
+                }
                 call.at(0)
             }
+            name if name.starts_with(b"unmodifiable") || name == b"newSetFromMap" => call.at(0),
             _ if is_collection_type(call.result()) => self.collection(
                 entries,
                 call.class.ends_with(b"StreamSupport") && call.last() == Value::Int(1),

@@ -92,7 +92,15 @@ impl Interpreter<'_> {
             | b"util/ServiceLoader"
             | b"util/ServiceLoader$Provider"
             | b"lang/invoke/MethodHandle"
+            | b"lang/invoke/VarHandle"
+            | b"io/ObjectStreamClass"
             | b"lang/invoke/MethodHandles$Lookup" => Some(self.reflection(call)),
+            b"util/ResourceBundle" if call.name == b"getBundle" => Some(self.reflection(call)),
+            // Code that falls back when a file is absent expects that it may be.
+            _ if let Some(exception) = if_file_is_absent(name, call.name) => {
+                self.now.may_throw = self.throw(self.path.find(exception)).err();
+                None
+            }
             _ if name.starts_with(b"lang/reflect/") || name.ends_with(b"misc/Unsafe") => {
                 Some(self.reflection(call))
             }
@@ -102,5 +110,20 @@ impl Interpreter<'_> {
                 .or_else(|| self.cells(call, name))
                 .or_else(|| self.collections(call, name)),
         }
+    }
+}
+
+/// What a method that opens a file throws if there is none. `class` is less `java/`.
+fn if_file_is_absent(class: &[u8], method: &[u8]) -> Option<&'static [u8]> {
+    match (class, method) {
+        (b"io/FileInputStream" | b"io/FileReader" | b"io/RandomAccessFile", b"<init>") => {
+            Some(b"java/io/FileNotFoundException")
+        }
+        (
+            b"nio/file/Files",
+            b"newInputStream" | b"newBufferedReader" | b"readAllBytes" | b"readAllLines"
+            | b"readString" | b"lines",
+        ) => Some(b"java/nio/file/NoSuchFileException"),
+        _ => None,
     }
 }

@@ -8,11 +8,9 @@ use crate::java::classpath::{ClassRef, Declared};
 use crate::java::hierarchy::Hierarchy;
 use crate::java::interpreter::calls::Arguments;
 use crate::java::interpreter::heap::Data;
+use crate::java::interpreter::limits::{MAX_ENTRIES, MAX_SET_SIZE};
 use crate::java::interpreter::value::Value;
 use crate::java::interpreter::{Interpreter, Returned};
-
-/// One static of a class is enough to initialize it, so a longer list loses little.
-const MAX_MEMBERS: usize = 32;
 
 impl<'a> Interpreter<'a> {
     pub(super) fn reflection(&mut self, call: &Call) -> Returned {
@@ -31,6 +29,7 @@ impl<'a> Interpreter<'a> {
                     Some(providers) if atom < Value::Null => providers,
                     _ => atom,
                 });
+                self.now.is_cut_short |= self.values.atoms(name).len() >= MAX_SET_SIZE;
                 self.for_each_receiver(&[name], |this, name| this.for_name(name[0], initializes))
             }
             b"ensureInitialized" | b"ensureClassInitialized" | b"allocateInstance" => self
@@ -64,17 +63,62 @@ impl<'a> Interpreter<'a> {
                     _ => Ok(Value::Unknown),
                 }
             }
-            b"findStatic" | b"findVirtual" | b"findConstructor" | b"findStaticGetter" => {
+            b"findStatic"
+            | b"findVirtual"
+            | b"findSpecial"
+            | b"findConstructor"
+            | b"findStaticGetter"
+            | b"findStaticSetter"
+            | b"findStaticVarHandle" => {
                 let name = if call.name == b"findConstructor" {
                     self.values.string(INIT)
                 } else {
                     name
                 };
-                self.for_classes(class, |this, class| {
-                    this.reflect(class, call.name == b"findStaticGetter", name, None)
-                })
+                let is_field =
+                    call.name.len() > b"findStatic".len() && call.name.starts_with(b"findStatic");
+                let found = self.for_classes(class, |this, class| {
+                    this.reflect(class, is_field, name, None, 0)
+                })?;
+                if call.name == b"findStaticVarHandle" {
+                    self.make_var_handle(found);
+                }
+                Ok(found)
             }
-            b"unreflect" | b"unreflectConstructor" | b"unreflectGetter" | b"cast" => Ok(call.at(1)),
+            b"unreflectVarHandle" => {
+                self.make_var_handle(call.at(1));
+                Ok(call.at(1))
+            }
+            b"unreflect"
+            | b"unreflectConstructor"
+            | b"unreflectGetter"
+            | b"unreflectSetter"
+            | b"cast" => Ok(call.at(1)),
+            // Which arguments a bound handle has is not known, but it runs the same method.
+            b"bindTo" | b"asSpreader" | b"asCollector" | b"asFixedArity"
+                if let Some(Data::Reflected(members)) = self.data(first) =>
+            {
+                let members = members.clone();
+                Ok(self.allocate(None, Data::Reflected(members)))
+            }
+            // To compute a class's `serialVersionUID`, the JDK asks whether it has an initializer, which runs that.
+            b"lookup" | b"lookupAny" if call.class == b"java/io/ObjectStreamClass" => {
+                Ok(self.allocate(None, Data::Cell(class)))
+            }
+            b"getSerialVersionUID" if let Some(&Data::Cell(class)) = self.data(first) => self
+                .for_classes(class, |this, class| {
+                    this.trigger(class);
+                    Ok(Value::Unknown)
+                }),
+            b"getBundle" => self.for_each_receiver(&[name], |this, name| {
+                match this
+                    .text_of(name[0])
+                    .and_then(|name| this.path.find(&internal_name(name)))
+                {
+                    Some(bundle) => this.construct(bundle),
+                    None => Ok(Value::NonNull),
+                }
+            }),
             b"asType" | b"asSubclass" => Ok(first),
             b"desiredAssertionStatus" => Ok(Value::Int(0)),
             b"newInstance" if call.class == b"java/lang/reflect/Array" => {
@@ -83,11 +127,9 @@ impl<'a> Interpreter<'a> {
             _ if matches!(first, Value::Class(_)) => {
                 self.for_classes(first, |this, class| this.class_method(call, class, name))
             }
-            b"invoke" | b"invokeExact" | b"newInstance" | b"get" | b"getInt" | b"getBoolean" => {
-                self.for_each_receiver(call.arguments, |this, arguments| {
-                    this.use_reflected(&Call { arguments, ..*call })
-                })
-            }
+            _ if uses_member(call) => self.for_each_receiver(call.arguments, |this, arguments| {
+                this.use_reflected(&Call { arguments, ..*call })
+            }),
             b"getName" | b"getModifiers"
                 if let Some(Data::Reflected(members)) = self.data(first) =>
             {
@@ -113,7 +155,11 @@ impl<'a> Interpreter<'a> {
             {
                 Ok(Value::NonNull)
             }
-            _ => Ok(Value::Unknown),
+            _ => {
+                self.now.blind_reflections +=
+                    usize::from(call.class == b"java/lang/Class" && uses_class(call.name));
+                Ok(Value::Unknown)
+            }
         }
     }
 
@@ -126,6 +172,7 @@ impl<'a> Interpreter<'a> {
             if let [Value::Class(class)] = *class {
                 each(this, class)
             } else {
+                this.now.blind_reflections += 1;
                 Ok(Value::Unknown)
             }
         })
@@ -133,6 +180,7 @@ impl<'a> Interpreter<'a> {
 
     fn for_name(&mut self, name: Value, initializes: bool) -> Returned {
         let Some(name) = self.text_of(name).filter(|name| !name.starts_with('[')) else {
+            self.now.blind_reflections += 1;
             return Ok(Value::NonNull);
         };
         let Some(class) = self.path.find(&internal_name(name)) else {
@@ -260,6 +308,11 @@ impl<'a> Interpreter<'a> {
     fn class_method(&mut self, call: &Call, class: ClassRef, name: Value) -> Returned {
         let path = self.path;
         let binary = binary_name(self.path.name(class));
+        let required = if call.name.starts_with(b"getDeclared") {
+            0
+        } else {
+            flags::PUBLIC
+        };
         let has = |flags| Value::of_truth(path.file(class).ok().map(|file| file.is(flags)));
         Ok(match call.name {
             b"getName" | b"getTypeName" => self.new_string(&binary),
@@ -282,6 +335,16 @@ impl<'a> Interpreter<'a> {
             {
                 self.list_members(class, call.name)
             }
+            b"getDeclaredClasses" if let Ok(file) = path.file(class) => {
+                let members = file
+                    .inner_classes()
+                    .filter(|it| file.class_name(it.outer) == Some(path.name(class)));
+                let members = members
+                    .filter_map(|it| path.find(file.class_name(it.inner)?))
+                    .map(Value::Class)
+                    .collect();
+                self.allocate(None, Data::Elements(members))
+            }
             b"getClassLoader" if !path.is_in_jdk(class) => Value::NonNull,
             b"getSuperclass" if !path.is_interface(class) && path.jdk.is_some() => {
                 path.superclass(class).map_or(Value::Null, Value::Class)
@@ -302,7 +365,7 @@ impl<'a> Interpreter<'a> {
             })),
             b"getEnumConstants" => self.enum_constants(Value::Class(class))?,
             b"newInstance" => self.construct(class)?,
-            b"getField" | b"getDeclaredField" => self.reflect(class, true, name, None)?,
+            b"getField" | b"getDeclaredField" => self.reflect(class, true, name, None, required)?,
             b"getMethod" | b"getDeclaredMethod" | b"getConstructor" | b"getDeclaredConstructor" => {
                 let name = if call.name.ends_with(b"Constructor") {
                     self.values.string(INIT)
@@ -314,7 +377,7 @@ impl<'a> Interpreter<'a> {
                 } else {
                     self.array_length(call.last()).int()
                 };
-                self.reflect(class, false, name, count)?
+                self.reflect(class, false, name, count, required)?
             }
             _ => Value::Unknown,
         })
@@ -338,28 +401,31 @@ impl<'a> Interpreter<'a> {
             .chain(self.path.methods(class))
             .filter(is_listed);
         let mut listed: Vec<_> = members
-            .take(MAX_MEMBERS + 1)
             .map(|member| self.allocate(None, Data::Reflected(vec![member])))
             .collect();
-        for rest in listed.iter_mut().skip(MAX_MEMBERS) {
-            *rest = Value::Unknown;
+        if listed.len() > MAX_ENTRIES {
+            let rest = self.values.union(listed.drain(MAX_ENTRIES..));
+            listed.push(rest);
         }
         self.allocate(None, Data::Elements(listed))
     }
 
-    /// Looks up a field, or the methods with that many parameters.
+    /// Looks up a field, or the methods with that many parameters, that have the `required` flags.
     fn reflect(
         &mut self,
         class: ClassRef,
         is_field: bool,
         name: Value,
         count: Option<i32>,
+        required: u16,
     ) -> Returned {
         let (path, Some(name)) = (self.path, self.values.text(name)) else {
+            self.now.blind_reflections += 1;
             return Ok(Value::NonNull);
         };
         let fits = |member: &Declared| {
             member.name() == name
+                && member.member.flags & required == required
                 && count.is_none_or(|count| {
                     descriptor::parameters(member.descriptor()).count() == count as usize
                 })
@@ -386,6 +452,16 @@ impl<'a> Interpreter<'a> {
         }
     }
 
+    /// Up to JDK 21, making a handle of a static initializes its class. Later JDKs wait for its first use.
+    fn make_var_handle(&mut self, field: Value) {
+        if let Some(Data::Reflected(members)) = self.data(field)
+            && members[0].is(flags::STATIC)
+            && self.path.jdk.is_none_or(|version| version <= 21)
+        {
+            self.trigger(members[0].class);
+        }
+    }
+
     fn use_reflected(&mut self, call: &Call) -> Returned {
         let Some(Data::Reflected(members)) = self.data(call.at(0)) else {
             return Ok(Value::Unknown);
@@ -399,6 +475,8 @@ impl<'a> Interpreter<'a> {
             } else {
                 self.get_field(call.at(1), member)
             });
+        } else if call.name == b"invokeWithArguments" {
+            arguments.clear();
         } else if call.class.starts_with(b"java/lang/reflect/") {
             // A method gets a receiver, even if it is static, and then an array of arguments.
             arguments.truncate(usize::from(
@@ -426,4 +504,28 @@ impl<'a> Interpreter<'a> {
         };
         Ok(object.unwrap_or(result))
     }
+}
+
+/// Whether a method of `Class` leads towards running the class's code.
+fn uses_class(method: &[u8]) -> bool {
+    method == b"newInstance"
+        || method == b"getEnumConstants"
+        || [&b"Field"[..], b"Method", b"Constructor"]
+            .iter()
+            .any(|kind| method.strip_suffix(b"s").unwrap_or(method).ends_with(kind))
+}
+
+/// Whether a call runs a reflected method, or reads or writes a reflected field.
+fn uses_member(call: &Call) -> bool {
+    const TYPES: [&[u8]; 9] = [
+        b"", b"Boolean", b"Byte", b"Char", b"Short", b"Int", b"Long", b"Float", b"Double",
+    ];
+    let accessed = call
+        .name
+        .strip_prefix(b"get")
+        .or_else(|| call.name.strip_prefix(b"set"));
+    call.name.starts_with(b"invoke")
+        || call.name == b"newInstance"
+        || accessed.is_some_and(|name| TYPES.contains(&name))
+        || (call.class.ends_with(b"/VarHandle") && call.descriptor != b"()Ljava/lang/Class;")
 }

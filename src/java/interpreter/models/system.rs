@@ -12,6 +12,10 @@ impl Interpreter<'_> {
         field: &MemberRef,
     ) -> Option<Value> {
         match (field.class, field.name) {
+            (b"java/io/File", b"separatorChar") => {
+                Some(Value::Int(std::path::MAIN_SEPARATOR as i32))
+            }
+            (b"java/io/File", b"separator") => Some(self.new_string(std::path::MAIN_SEPARATOR_STR)),
             (b"java/lang/Boolean", b"TRUE") => Some(Value::Int(1)),
             (b"java/lang/Boolean", b"FALSE") => Some(Value::Int(0)),
             _ => None,
@@ -23,6 +27,14 @@ impl Interpreter<'_> {
         let first = call.at(0);
         Some(Ok(match (class, call.name) {
             (b"lang/Object", INIT) => Value::Unknown,
+            (b"lang/Object", b"wait") if call.descriptor == b"()V" => {
+                self.await_signals(first);
+                Value::Unknown
+            }
+            (b"lang/Object", b"notify" | b"notifyAll") => {
+                self.signal(first);
+                Value::Unknown
+            }
             (b"lang/Object", b"getClass") => self.map(first, |this, atom| {
                 this.object(atom)
                     .and_then(|object| object.class)
@@ -37,6 +49,16 @@ impl Interpreter<'_> {
             (b"lang/Object", b"hashCode") if self.values.text(first).is_some() => self.string(call),
             (b"lang/Object" | [b'[', ..], b"clone") | (b"util/Arrays", b"copyOf") => {
                 self.copy(first, call.arguments.get(1).copied())
+            }
+            (b"lang/Runtime", b"addShutdownHook") => {
+                self.now.shutdown_hooks.push(call.last());
+                Value::Unknown
+            }
+            (b"lang/System" | b"lang/Runtime", b"exit") => {
+                for hook in std::mem::take(&mut self.now.shutdown_hooks) {
+                    self.in_parallel(hook, &[]);
+                }
+                Value::Unknown
             }
             (b"lang/System", b"arraycopy") => self.copy_elements(call),
             (b"lang/System", b"getSecurityManager") => Value::Null,

@@ -1,14 +1,13 @@
 //! Work that is handed to another thread, and waiting for it. A wait with a time limit that can run out is no wait.
 
+use crate::java::interpreter::limits::MAX_WORKERS;
 use smallvec::SmallVec;
 
 use super::Call;
 use crate::java::classfile::{INIT, MemberRef, RefKind};
 use crate::java::interpreter::heap::Data;
 use crate::java::interpreter::value::Value;
-use crate::java::interpreter::{Interpreter, Returned, What};
-
-const MAX_WORKERS: usize = 32;
+use crate::java::interpreter::{Interpreter, Monitor, Returned, What};
 
 #[derive(Clone, Copy)]
 pub struct Signal {
@@ -47,7 +46,7 @@ impl Interpreter<'_> {
             || matches!(class, b"Thread" | b"CountDownLatch");
         Some(Ok(match (call.name, work) {
             (b"lock" | b"lockInterruptibly" | b"unlock", _)
-                if matches!(class, b"locks/ReentrantLock" | b"locks/Lock") =>
+                if class.starts_with(b"locks/") && class.ends_with(b"Lock") =>
             {
                 if call.name == b"unlock" {
                     self.unlock(first)
@@ -56,6 +55,34 @@ impl Interpreter<'_> {
                 }
                 Value::Unknown
             }
+            (b"readLock", _) if class.ends_with(b"ReadWriteLock") => {
+                self.part_of(first, Monitor::Read)
+            }
+            (b"writeLock", _) if class.ends_with(b"ReadWriteLock") => {
+                self.part_of(first, Monitor::Write)
+            }
+            (b"await" | b"awaitUninterruptibly", _)
+                if class.ends_with(b"Condition") && is_endless =>
+            {
+                self.await_signals(first);
+                Value::Unknown
+            }
+            (b"signal" | b"signalAll", _) if class.ends_with(b"Condition") => {
+                self.signal(first);
+                Value::Unknown
+            }
+            (name, _)
+                if class.starts_with(b"locks/AbstractQueued")
+                    && name.starts_with(b"acquireShared") =>
+            {
+                self.await_signals(first);
+                Value::Unknown
+            }
+            (b"releaseShared", _) if class.starts_with(b"locks/AbstractQueued") => {
+                self.signal(first);
+                Value::Unknown
+            }
+            (b"newCondition", _) => self.allocate(None, Data::None),
             (name, _) if class == b"Semaphore" => {
                 match name {
                     INIT if call.at(1) != Value::Int(0) => self.signal(first),
@@ -268,6 +295,7 @@ impl Interpreter<'_> {
     /// Follows a function as another thread would run it. Returns that worker, and the function's result.
     fn hand_over(&mut self, function: Value, arguments: &[Value]) -> (Option<u32>, Value) {
         if self.now.worker.is_some() || self.now.workers.len() >= MAX_WORKERS {
+            self.now.is_cut_short |= self.now.worker.is_none();
             return (None, Value::Unknown);
         }
         let worker = self.now.workers.len() as u32;
@@ -278,7 +306,11 @@ impl Interpreter<'_> {
             std::mem::take(&mut self.now.held),
         );
         self.now.worker = Some(worker);
+        // The other threads may look before or after its writes, so those replace nothing.
+        let first_strong_update =
+            std::mem::replace(&mut self.now.first_strong_update, self.heap.len() as u32);
         let result = self.apply(function, arguments).unwrap_or(Value::Unknown);
+        self.now.first_strong_update = first_strong_update;
         self.now
             .workers
             .push(std::mem::take(&mut self.now.log.events));
