@@ -1,8 +1,9 @@
 //! Symmetry reduction: of threads that run the same steps and are at the same place, one stands for all.
 //!
 //! Swapping two such threads maps runs to runs, if every step that starts or joins one does so with all of them, in one row.
-//! A joiner then gets past the row at the same time, whichever ends first. If one never ends, which one decides whom the joiner
-//! waits for, and so between a hang and a deadlock. That cannot happen where a thread is stuck only in or behind a deadlock.
+//! A joiner then gets past the row at the same time, whichever ends first. One that has passed an unstarted twin and waits
+//! for another does what it also does in a run in which it passes both, or waits for both. If one never ends, which one decides
+//! whom the joiner waits for, and so between a hang and a deadlock. That cannot happen where a thread is stuck only in or behind a deadlock.
 
 use rustc_hash::FxHashSet;
 

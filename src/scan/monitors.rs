@@ -25,7 +25,7 @@ const MAX_STEPS: usize = 100_000;
 type Lockers = Vec<(NodeId, Trace)>;
 
 impl<'a> Scanner<'a> {
-    /// The monitors that initializers take, but for their own class's.
+    /// The monitors that initializers take, and that another thread can hold meanwhile.
     pub(super) fn shared_monitors(&self) -> BTreeMap<Monitor, Lockers> {
         let mut monitors: BTreeMap<Monitor, Lockers> = BTreeMap::new();
         for (node, behaviour) in self
@@ -44,9 +44,10 @@ impl<'a> Scanner<'a> {
             }
         }
         monitors.retain(|&monitor, lockers| {
-            // Whoever runs a class's synchronized methods has waited for its initializer already.
+            // Whoever gets a lock from a class has waited for its initializer already. Only its literal can be had without that.
             let owner = self.graph.node(self.interpreter.describe(monitor).0);
-            lockers.retain(|&(node, _)| Some(node) != owner);
+            lockers
+                .retain(|&(node, _)| Some(node) != owner || matches!(monitor, Monitor::Class(_)));
             lockers.dedup_by_key(|&mut (node, _)| node);
             let mut involved = lockers.iter().map(|&(node, _)| node).chain(owner);
             !lockers.is_empty() && involved.any(|node| self.is_reported[node])
@@ -115,7 +116,12 @@ impl<'a> Scanner<'a> {
         }
         for method in self.locking_methods[&whole].clone() {
             // Of its receivers, a new one has a monitor of its own, and a singleton the shared one.
-            for call in calls_of(self.path, method, self.users.of(method.class)) {
+            let owner = self.interpreter.describe(monitor).0;
+            let mut keepers = self.users.of(method.class).to_vec();
+            if owner != method.class {
+                keepers.insert(0, owner);
+            }
+            for call in calls_of(self.path, method, &keepers) {
                 let (entry_point, behaviour) = self.follow(call, MAX_STEPS);
                 holders.push((self.needed_under(&behaviour, monitor, goals), entry_point));
             }

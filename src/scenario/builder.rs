@@ -4,10 +4,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::document::{ClassDecl, Document, LoaderDecl, ThreadDecl};
+use super::spelling::Word;
 use super::step::{self, List, Step};
 use super::toml::keys::{DEFAULT_JDK, JDKS, MAX_THREADS};
 use super::toml::{fingerprint, write};
-use super::word::Word;
 use super::{Definition, Scenario};
 use crate::model::program::Locking;
 use crate::model::rules::Verdict;

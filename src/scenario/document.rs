@@ -1,7 +1,7 @@
 //! What a scenario file says, before any name is looked up.
 
+use super::spelling::Word;
 use super::step::{Kind, Step, Timing, check_nesting};
-use super::word::Word;
 use crate::java::Throwable;
 use crate::model::program::{Locking, Name};
 use crate::model::rules::Verdict;

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::document::Document;
-use super::word::Word;
+use super::spelling::Word;
 use crate::model::program::Program;
 use crate::support::diagnostic::Diagnostics;
 

@@ -6,10 +6,10 @@ mod imports;
 mod lower;
 mod policy;
 pub(crate) mod real;
+mod spelling;
 mod step;
 mod toml;
 mod variation;
-mod word;
 
 use std::io::Read;
 use std::path::{Path, PathBuf};

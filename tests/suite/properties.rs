@@ -350,10 +350,17 @@ proptest! {
 #[ignore = "long: cargo test --release -- --ignored long_run --nocapture"]
 fn long_run_of_reduced_against_unreduced() {
     let wanted = std::env::var("SCENARIOS").map_or(200_000, |count| count.parse().unwrap());
+    let named = std::env::var("PROFILES").ok();
+    let mut profiles = PROFILES.to_vec();
+    profiles.retain(|profile| {
+        named
+            .as_ref()
+            .is_none_or(|names| names.contains(&format!("{profile:?}")))
+    });
     let mut compared = 0;
     let mut too_large = 0;
     for seed in std::env::var("SEED").map_or(0, |first| first.parse().unwrap()).. {
-        let text = random::from_seed(PROFILES[seed % PROFILES.len()], seed as u64);
+        let text = random::from_seed(profiles[seed % profiles.len()], seed as u64);
         if Scenario::parse(&text).is_ok() {
             *(if reduced_agrees_with_unreduced(&text, 30_000, seed as u64) {
                 &mut compared

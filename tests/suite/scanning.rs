@@ -19,6 +19,11 @@ static CASES: LazyLock<PathBuf> = LazyLock::new(|| {
     let service = "META-INF/services/cases.Service";
     std::fs::create_dir_all(classes.join("META-INF/services")).unwrap();
     std::fs::copy(format!("tests/scan/{service}"), classes.join(service)).unwrap();
+    std::fs::copy(
+        "tests/scan/bundled.properties",
+        classes.join("cases/bundled.properties"),
+    )
+    .unwrap();
     classes
 });
 

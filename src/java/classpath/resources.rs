@@ -12,6 +12,8 @@ use crate::support::error::{Error, ErrorKind, Result};
 pub struct Resources {
     names: FxHashSet<Box<[u8]>>,
     services: FxHashMap<Box<[u8]>, Vec<Location>>,
+    /// The first copy of each `.properties` file.
+    properties: FxHashMap<Box<[u8]>, Location>,
 }
 
 impl Resources {
@@ -26,6 +28,8 @@ impl Resources {
                 .entry(internal_name(&String::from_utf8_lossy(service)).into())
                 .or_default()
                 .push(location);
+        } else if file.ends_with(b".properties") {
+            self.properties.entry(file.into()).or_insert(location);
         }
     }
 }
@@ -36,6 +40,33 @@ impl ClassPath {
             || name
                 .strip_suffix(b".class")
                 .is_some_and(|class| self.find(class).is_some())
+    }
+
+    /// The keys and values of a `.properties` resource. None if there is none, or if it has an escape.
+    pub(crate) fn properties(&self, name: &[u8]) -> Option<Vec<[Vec<u8>; 2]>> {
+        let file = self.read(*self.resources.properties.get(name)?, name)?;
+        let mut pairs = Vec::new();
+        for line in file.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii) {
+            if matches!(line.first(), None | Some(b'#' | b'!')) {
+                continue;
+            }
+            if line.contains(&b'\\') {
+                return None;
+            }
+            let is_separator = |byte: &u8| matches!(byte, b'=' | b':');
+            let end = line
+                .iter()
+                .position(|byte| is_separator(byte) || byte.is_ascii_whitespace());
+            let (key, rest) = line.split_at(end.unwrap_or(line.len()));
+            let rest = rest.trim_ascii();
+            let value = if rest.first().is_some_and(is_separator) {
+                rest[1..].trim_ascii()
+            } else {
+                rest
+            };
+            pairs.push([key.to_vec(), value.to_vec()]);
+        }
+        Some(pairs)
     }
 
     pub(crate) fn lists_service(&self, service: &[u8]) -> bool {

@@ -282,6 +282,28 @@ fn parts_of(program: &Program, instr: &Instr, out: &mut Vec<Code>) {
         Instr::ImplicitMiss(binding) => out.push(Code::Load(binding)),
         Instr::Link(class) => out.push(Code::Link(class)),
         Instr::Initialize(class, _) => out.push(Code::Initialize(class)),
-        _ => {}
+        Instr::Call(_)
+        | Instr::Try(_)
+        | Instr::Finally(..)
+        | Instr::ForContext(_)
+        | Instr::Using(..)
+        | Instr::Constrain(_)
+        | Instr::Get(_)
+        | Instr::Assert(..)
+        | Instr::Put(..)
+        | Instr::Print(_)
+        | Instr::Start(_)
+        | Instr::Join(_)
+        | Instr::Wait(_)
+        | Instr::Await(_)
+        | Instr::Throw(_)
+        | Instr::Spin
+        | Instr::Work(_)
+        | Instr::Drop(_)
+        | Instr::Keep(_)
+        | Instr::Forget(_)
+        | Instr::Collect(_)
+        | Instr::FindLoaded(_)
+        | Instr::Return => {}
     }
 }

@@ -14,7 +14,7 @@ use crate::model::program::{
 };
 
 use crate::scenario::document::{ClassDecl, Document, ThreadDecl};
-use crate::scenario::word::Word;
+use crate::scenario::spelling::Word;
 
 pub const OBJECT: &str = "java.lang.Object";
 const DEFAULT_COST: u32 = 100;

@@ -7,8 +7,8 @@ use super::Lowerer;
 use crate::model::program::{Cell, Loader, LoaderId, Locking, Name, Position, SiteId};
 use crate::scenario::document::{Document, LoaderDecl};
 use crate::scenario::imports::{check_pattern, patterns_of};
+use crate::scenario::spelling::Word;
 use crate::scenario::step::{Kind, Step, Timing};
-use crate::scenario::word::Word;
 use crate::support::diagnostic::Span;
 use std::rc::Rc;
 

@@ -9,8 +9,8 @@ use crate::model::program::{
     Cell, ClassId, Constraint, ConstraintId, Instr, LoaderId, Name, Program,
 };
 use crate::scenario::document::ClassDecl;
+use crate::scenario::spelling::Word;
 use crate::scenario::step::Member;
-use crate::scenario::word::Word;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Sort {

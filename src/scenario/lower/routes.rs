@@ -9,8 +9,8 @@ use crate::model::program::{
     Binding, BindingId, Cell, ClassId, Id, LoaderId, Name, Owner, Request,
 };
 use crate::scenario::imports::matches;
+use crate::scenario::spelling::Word;
 use crate::scenario::step::{Kind, Step};
-use crate::scenario::word::Word;
 use crate::support::diagnostic::Span;
 
 /// How many pairs of a loader and a name a scenario may need.

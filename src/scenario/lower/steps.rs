@@ -11,8 +11,8 @@ use crate::model::program::{
     Body, BodyId, Cell, CellId, ClassId, Condition, Id, Instr, LoaderId, Lock, Name, Owner, Piece,
     Position, Referrer, Site, SiteId, ThreadId,
 };
+use crate::scenario::spelling::Word;
 use crate::scenario::step::{ClassUse, Kind, MemberUse, Monitor, Part, Step, Timing};
-use crate::scenario::word::Word;
 
 /// A step that names a thread with a `count` is an instruction for each of them.
 const MAX_NAMED_THREADS: usize = 2_000_000;

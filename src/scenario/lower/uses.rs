@@ -7,8 +7,8 @@ use super::steps::Emitter;
 use crate::java::Throwable;
 use crate::java::hierarchy::Hierarchy;
 use crate::model::program::{BindingId, Cell, CellId, ClassId, Instr, Referrer, Request, Trigger};
+use crate::scenario::spelling::Word;
 use crate::scenario::step::{ClassUse, Member, MemberUse};
-use crate::scenario::word::Word;
 
 /// What a step finds in a field.
 pub enum Field {

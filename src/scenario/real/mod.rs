@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexSet;
 
 use super::document::{ClassDecl, Document, LoaderDecl, RealClass, ThreadDecl};
-use super::word::Word;
+use super::spelling::Word;
 pub use steps::{Destination, Translator};
 
 use super::step::{Kind, Member, MemberUse, Step};

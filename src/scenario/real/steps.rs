@@ -5,8 +5,8 @@ use crate::java::classfile::{OBJECT, binary_name, descriptor};
 use crate::java::classpath::ClassRef;
 use crate::java::interpreter::{self, Event, Interpreter, Trace, What};
 use crate::model::program::Position;
+use crate::scenario::spelling::Word;
 use crate::scenario::step::{ClassUse, Kind, Monitor, Step};
-use crate::scenario::word::Word;
 
 /// The scenario that the steps are for.
 pub enum Destination<'a> {

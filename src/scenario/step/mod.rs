@@ -4,7 +4,7 @@ mod parse;
 
 pub use parse::{List, parse};
 
-use super::word::Word;
+use super::spelling::Word;
 use crate::java::Throwable;
 use crate::model::program::{Position, Test};
 use crate::support::diagnostic::{Diagnostics, Span};

@@ -3,7 +3,7 @@
 use super::{ClassUse, FORMS, Kind, Member, MemberUse, Monitor, OwnLock, Part, Step, Timing};
 use crate::java::Throwable;
 use crate::model::program::{Position, Test};
-use crate::scenario::word::Word;
+use crate::scenario::spelling::Word;
 use crate::support::diagnostic::{Diagnostics, Span};
 
 /// The kind of list that a step stands in.

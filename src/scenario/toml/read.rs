@@ -8,8 +8,8 @@ use super::keys::{self, Key, Type};
 use crate::model::program::Locking;
 use crate::model::rules::Verdict;
 use crate::scenario::document::{ClassDecl, Document, LoaderDecl, ThreadDecl};
+use crate::scenario::spelling::Word;
 use crate::scenario::step::{self, List, Step};
-use crate::scenario::word::Word;
 use crate::support::diagnostic::{Diagnostics, Span};
 
 type Value<'a> = Spanned<DeValue<'a>>;

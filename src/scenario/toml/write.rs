@@ -3,8 +3,8 @@
 use super::keys::DEFAULT_JDK;
 use crate::model::program::Position;
 use crate::scenario::document::{ClassDecl, Document, LoaderDecl, ThreadDecl};
+use crate::scenario::spelling::Word;
 use crate::scenario::step::Step;
-use crate::scenario::word::Word;
 
 /// The keys of one table, each with its value as TOML.
 #[derive(Default)]

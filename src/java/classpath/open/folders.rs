@@ -75,6 +75,10 @@ impl Opener {
                 let whole = format!("/{}", root.join(&name).to_string_lossy().replace('\\', "/"));
                 let own = own_file_name(&bytes).filter(|own| whole.ends_with(&format!("/{own}")));
                 files.push((own.unwrap_or(name), bytes));
+            } else if has_extension(entry.path(), &["properties"])
+                && let Ok(bytes) = read_loose(entry.path())
+            {
+                files.push((name, bytes));
             } else if has_extension(entry.path(), &ARCHIVES) {
                 archives.push(entry.into_path());
             } else {

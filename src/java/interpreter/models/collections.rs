@@ -333,6 +333,20 @@ impl Interpreter<'_> {
                 }
                 self.values.join(found, otherwise)
             }
+            (b"load", 1)
+                if let Some(&Data::Cell(name)) = self.data(call.at(1))
+                    && let Some(pairs) = self
+                        .values
+                        .text(name)
+                        .and_then(|name| self.path.properties(name)) =>
+            {
+                let entries: Vec<_> = pairs
+                    .iter()
+                    .map(|[key, value]| (self.values.string(key), self.values.string(value)))
+                    .collect();
+                self.insert(this, &entries);
+                Value::Unknown
+            }
             (b"contains" | b"containsKey", 1) => Value::of_truth(self.lookup(this, call.at(1)).1),
             (
                 b"add" | b"addFirst" | b"addLast" | b"addElement" | b"offer" | b"push" | b"put"

@@ -224,7 +224,10 @@ impl<'a> Interpreter<'a> {
             .frames
             .last()
             .is_some_and(|(place, _)| self.path.is_in_jdk(place.method.class));
-        let found = if self.path.has_resource(&name) {
+        let found = if self.path.has_resource(&name) && call.name.ends_with(b"AsStream") {
+            let name = self.values.string(&name);
+            self.allocate(None, Data::Cell(name))
+        } else if self.path.has_resource(&name) {
             Value::NonNull
         } else if is_jdk {
             Value::Unknown
