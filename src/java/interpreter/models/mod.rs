@@ -3,6 +3,7 @@
 mod cells;
 mod collections;
 mod reflection;
+mod resources;
 mod strings;
 mod system;
 mod threads;
