@@ -155,10 +155,13 @@ impl Graph<'_> {
     /// Every value that the cell can have.
     pub fn values(&self, cell: CellId) -> impl Iterator<Item = u32> {
         let initial = self.initial(cell);
-        let written = self
-            .writes_to(cell)
-            .chunk_by(|a, b| a.value == b.value)
-            .map(|writes| writes[0].value);
+        // Very many points can write one value, so each run of them is skipped by bisection.
+        let mut rest = self.writes_to(cell);
+        let written = std::iter::from_fn(move || {
+            let value = rest.first()?.value;
+            rest = &rest[rest.partition_point(|write| write.value == value)..];
+            Some(value)
+        });
         std::iter::once(initial).chain(written.filter(move |&value| value != initial))
     }
 

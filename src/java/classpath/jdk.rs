@@ -54,14 +54,14 @@ impl Jdk {
         (jdk.image().is_file() || jdk.jre_lib().is_some()).then_some(jdk)
     }
 
-    /// Its version by its `release` file: 17 for 17.0.2, and 1 for JDK 8.
+    /// Its version by its `release` file: 17 for 17.0.2, and 8 for 1.8.0.
     pub fn feature(&self) -> Option<u32> {
         let release = std::fs::read_to_string(self.home.join("release")).ok()?;
         release
             .lines()
             .find_map(|line| line.strip_prefix("JAVA_VERSION=\""))?
             .split(|c: char| !c.is_ascii_digit())
-            .next()?
+            .find(|&part| part != "1")?
             .parse()
             .ok()
     }
