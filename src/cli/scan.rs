@@ -32,6 +32,9 @@ pub struct Scan {
     /// Also list the deadlocks that only reflection can enter
     #[arg(long)]
     all: bool,
+    /// A system property that the program is started with
+    #[arg(short = 'D', value_name = "KEY=VALUE")]
+    properties: Vec<String>,
     /// Write each finding as a scenario, DIR/ID.toml
     #[arg(long, value_name = "DIR")]
     emit: Option<PathBuf>,
@@ -61,6 +64,12 @@ impl Scan {
         let path = self.classes.open(jdk.as_ref())?;
         let options = ScanOptions {
             all: self.all,
+            properties: self
+                .properties
+                .iter()
+                .map(|it| it.split_once('=').unwrap_or((it, "")))
+                .map(|(key, value)| (key.to_owned(), value.to_owned()))
+                .collect(),
             filter: self.classes.filter(),
             ..ScanOptions::default()
         };

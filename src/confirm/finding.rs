@@ -1,26 +1,23 @@
-//! `scan --confirm`: makes two threads meet in a finding's initializers, on a real JVM.
+//! `scan --confirm`: makes threads meet in a finding's initializers, on a real JVM.
 
-use crate::support::id::Id;
 use std::path::Path;
 use std::time::Duration;
 
 use indexmap::IndexSet;
 use serde::Serialize;
 
+use super::gates::{MAX_PLANS, Plan, Turn, plans};
 use super::{WATCHED, Workspace, comment, literal, literals};
 use crate::java::StackTraceElement;
 use crate::java::classpath::ClassPath;
-use crate::model::program::{ClassId, Owner, Program, ThreadId};
-use crate::model::rules::{Activity, Event, State, Thread, Verdict};
+use crate::model::program::{ClassId, ThreadId};
 use crate::scenario::Scenario;
 use crate::support::error::{Error, ErrorKind, Result};
+use crate::support::id::Id;
 
 const TEMPLATE: &str = include_str!("java/Race.java");
 /// Each line of the program's own output begins so, to tell it from the library's.
 const MARK: &str = "clinch| ";
-/// How many schedules are tried on the JVM, and how far into each thread's initializers they are looked for.
-const MAX_PLANS: usize = 4;
-const MAX_GATES: usize = 24;
 
 /// What a thread of the race does: it initializes the class, or uses the first member on it and the next on what that gives.
 pub struct Opening {
@@ -30,6 +27,25 @@ pub struct Opening {
     pub members: Vec<String>,
     /// Each number that they take is this, and each array is that long.
     pub sample: i32,
+    /// The class that each `Class` or `String` names, and the class of which a new object is passed wherever one fits.
+    pub named: Option<String>,
+    pub instance: Option<String>,
+    /// How many threads do this, so as to fill a pool.
+    pub copies: usize,
+}
+
+/// What forces a finding on a JVM.
+#[derive(Default)]
+pub struct Race {
+    /// How each thread of the scenario begins, but for the workers.
+    pub openings: Vec<Opening>,
+    /// A deadlock counts only if one of these is in it.
+    pub classes: Vec<String>,
+    /// The frames in which threads of the deadlock wait for anything but a class.
+    pub waits: Vec<StackTraceElement>,
+    pub properties: Vec<(String, String)>,
+    /// A `main` method whose own threads get into the deadlock. It is tried after the openings.
+    pub program: Option<Opening>,
 }
 
 #[derive(Serialize)]
@@ -46,59 +62,74 @@ pub struct Reproducer {
 }
 
 impl Reproducer {
-    /// `classes` are those of the finding: a deadlock counts only if one of them is in it.
-    /// `waits` are the frames in which it has threads wait for other threads.
-    /// If it `is_program`, the only opening is a `main` method.
-    pub fn new(
-        id: &str,
-        scenario: &Scenario,
-        openings: &[Opening],
-        classes: &[String],
-        waits: &[&StackTraceElement],
-        is_program: bool,
-    ) -> Self {
+    pub fn new(id: &str, scenario: &Scenario, race: &Race) -> Self {
         let class = format!("Deadlock_{id}");
+        let optional = |text: Option<&str>| text.map_or("null".to_owned(), literal);
         let opening = |it: &Opening| {
             let names = literals([&it.class].into_iter().chain(&it.members));
+            let classes = [&it.named, &it.instance]
+                .map(|class| optional(class.as_deref()))
+                .join(", ");
             format!(
-                "        // {}\n        new Opening({}, {names}),\n",
+                "        // {}\n        new Opening({}, {}, {classes}, {names}),\n",
                 comment(&it.call),
+                it.copies,
                 it.sample
             )
         };
         let program = scenario.program();
-        let gate = |gate: Option<ClassId>| {
-            gate.map_or("null".to_owned(), |class| literal(&program[class].name))
-        };
-        let plan = |&(first, gates): &Plan| {
+        let plan = |plan: &Plan| {
+            let turn = |&(thread, gate): &Turn| {
+                format!(
+                    "new Turn({}, {})",
+                    thread.index(),
+                    optional(gate.map(|class| &*program[class].name))
+                )
+            };
             format!(
-                "        new Plan({first}, {}, {}),\n",
-                gate(gates[0]),
-                gate(gates[1])
+                "        {{{}}},\n",
+                Vec::from_iter(plan.iter().map(turn)).join(", ")
             )
         };
-        // Nothing can be forced on threads that the program starts itself.
-        let plans = if is_program {
-            vec![(0, [None; 2])]
-        } else {
-            plans(program, openings.len())
-        };
+        let mut plans = plans(program, race.openings.len());
+        // No order can be forced on threads that the program starts itself. Its plans delay all the classes, and then each alone.
+        if race.program.is_some() {
+            let gates = ClassId::all(program.classes.len())
+                .filter(|&it| race.classes.iter().any(|name| **name == *program[it].name));
+            let main = ThreadId::new(race.openings.len());
+            plans.extend(
+                [None]
+                    .into_iter()
+                    .chain(gates.map(Some))
+                    .take(MAX_PLANS)
+                    .map(|gate| vec![(main, gate)]),
+            );
+        }
         let holes = [
-            ("IS_PROGRAM", if is_program { "true" } else { "false" }),
+            ("PROGRAM", &*race.openings.len().to_string()),
             ("NAME", &*class),
             (
                 "OPENINGS",
-                &openings.iter().map(opening).collect::<String>(),
+                &race
+                    .openings
+                    .iter()
+                    .chain(&race.program)
+                    .map(opening)
+                    .collect::<String>(),
             ),
             ("PLANS", &plans.iter().map(plan).collect::<String>()),
-            ("CLASSES", &literals(classes.iter().take(500))),
+            ("CLASSES", &literals(race.classes.iter().take(500))),
             (
                 "WAITS",
                 &literals(
-                    waits
+                    race.waits
                         .iter()
-                        .map(|it| format!("{}.{}:{}", it.class, it.method, it.line.unwrap_or(0))),
+                        .map(|it| format!("{}.{}", it.class, it.method)),
                 ),
+            ),
+            (
+                "PROPERTIES",
+                &literals(race.properties.iter().flat_map(|(key, value)| [key, value])),
             ),
             ("WATCHED", &nested(WATCHED)),
         ];
@@ -201,75 +232,4 @@ pub fn class_path_file(workspace: &Workspace, path: &ClassPath) -> Result<std::p
         )
     })?;
     crate::support::files::write_whole(&file, joined.as_encoded_bytes()).map(|()| file)
-}
-
-/// Which thread goes first, and the initializer at whose head each pauses. Then the first goes on, and then the second.
-type Plan = (usize, [Option<ClassId>; 2]);
-
-/// The simplest plans that deadlock in the model.
-fn plans(program: &Program, openings: usize) -> Vec<Plan> {
-    let mut counts: Vec<_> = (0..=MAX_GATES)
-        .flat_map(|second| (1..=MAX_GATES).map(move |first| [first, second]))
-        .collect();
-    counts.sort_by_key(|&[first, second]| first + 2 * second);
-    let start = State::new(program);
-    let mut plans = Vec::new();
-    for (counts, first) in counts
-        .into_iter()
-        .flat_map(|counts| (0..openings).map(move |first| (counts, first)))
-    {
-        let mut state = start.clone();
-        let gates = [0, 1].map(|turn| {
-            (turn < openings)
-                .then(|| {
-                    run_to_gate(
-                        program,
-                        &mut state,
-                        ThreadId::new((first + turn) % openings),
-                        counts[turn],
-                    )
-                })
-                .flatten()
-        });
-        let order = || {
-            [first, openings - 1 - first]
-                .map(ThreadId::new)
-                .into_iter()
-                .chain(program.thread_ids())
-        };
-        while !state.is_final(program) {
-            for thread in order() {
-                run_to_gate(program, &mut state, thread, 0);
-            }
-        }
-        if Verdict::of(program, &state) == Verdict::Deadlock && !plans.contains(&(first, gates)) {
-            plans.push((first, gates));
-        }
-        if plans.len() == MAX_PLANS || (openings == 1 && !plans.is_empty()) {
-            break;
-        }
-    }
-    plans
-}
-
-/// Runs a thread to the head of its `count`-th initializer, or with a count of zero for as long as it can.
-fn run_to_gate(
-    program: &Program,
-    state: &mut State,
-    thread: ThreadId,
-    count: usize,
-) -> Option<ClassId> {
-    let mut begun = Vec::new();
-    while count == 0 || begun.len() < count {
-        let mut observer = |_: &Thread, event| match event {
-            Event::Began(Activity::Body(body))
-                if !program[body].nested && matches!(program[body].owner, Owner::Clinit(_)) =>
-            {
-                begun.extend(program[body].owner.class())
-            }
-            _ => {}
-        };
-        state.step(program, thread, &mut observer).then_some(())?;
-    }
-    begun.pop()
 }

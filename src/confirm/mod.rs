@@ -1,6 +1,7 @@
 //! Forcing schedules on a real JVM: those of a scan's findings, and those of scenarios.
 
 pub mod finding;
+mod gates;
 mod process;
 pub mod scenario;
 

@@ -114,6 +114,9 @@ impl Workspace {
         ] {
             command.env_remove(options);
         }
+        // In the POSIX locale, a JVM on Linux cannot name a file that is not ASCII.
+        #[cfg(target_os = "linux")]
+        command.env("LC_ALL", "C.UTF-8");
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
         let mut child = Group(command.spawn().map_err(failed)?);

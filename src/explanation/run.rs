@@ -26,6 +26,13 @@ pub struct Explanation {
     pub shape: Option<Shape>,
 }
 
+/// What the threads' ends call a class and a named monitor.
+#[derive(Clone, Copy)]
+pub struct Names<'a> {
+    pub class: &'a dyn Fn(&str) -> String,
+    pub monitor: &'a dyn Fn(&str) -> String,
+}
+
 pub struct ThreadEnd {
     pub thread: ThreadId,
     /// A sentence about it, less its subject.
@@ -63,14 +70,20 @@ pub enum Effect {
 
 impl Explanation {
     pub fn new(scenario: &Scenario, run: &Run) -> Self {
-        Self::with_names(scenario, run, |name| name)
+        Self::with_names(
+            scenario,
+            run,
+            Names {
+                class: &str::to_owned,
+                monitor: &|name| format!("monitor {name}"),
+            },
+        )
     }
 
-    /// `shorten` gives the names of classes and monitors as they stand in the threads' ends.
-    pub fn with_names(scenario: &Scenario, run: &Run, shorten: fn(&str) -> &str) -> Self {
+    pub fn with_names(scenario: &Scenario, run: &Run, names: Names) -> Self {
         let program = &**scenario.program();
         let mut recorder = Recorder {
-            shorten,
+            names,
             program,
             steps: Vec::new(),
             throws: FxHashMap::default(),
@@ -142,7 +155,7 @@ struct Throw {
 }
 
 struct Recorder<'a> {
-    shorten: fn(&str) -> &str,
+    names: Names<'a>,
     program: &'a Program,
     steps: Vec<TraceStep>,
     /// Where the throwable that each thread is unwinding began.
@@ -332,9 +345,9 @@ impl Recorder<'_> {
     ) -> Option<ThreadEnd> {
         let program = self.program;
         let id = thread.id;
-        let class_name = |class| (self.shorten)(&phrase::class(program, class)).to_owned();
+        let class_name = |class| (self.names.class)(&phrase::class(program, class));
         let lock_name = |cell: CellId| match &program[cell] {
-            Cell::Monitor(name) => format!("monitor {}", (self.shorten)(name)),
+            Cell::Monitor(name) => (self.names.monitor)(name),
             _ => phrase::lock(program, cell),
         };
         // A thread that waits on a monitor has given it up.

@@ -56,7 +56,7 @@ pub fn finding(out: &mut Terminal, finding: &Finding) -> Result<()> {
     wrap(
         out,
         &format!("  {} ", paint(Tone::Strong, "Fix: ")),
-        finding.fix,
+        &finding.fix,
         8,
     )?;
     if let Some(confirmation) = &finding.confirmation {
@@ -96,6 +96,11 @@ pub fn caveats(scan: &Scan) -> Vec<String> {
             "went unscanned, being a resource inside a JAR or a broken link",
         ),
         (&unseen.undecided, "candidate", "could not be decided"),
+        (
+            &unseen.long_programs,
+            "main method",
+            "could not be followed to the end, and may start more threads than were seen",
+        ),
         (
             &unseen.cut_short,
             "initializer",
@@ -150,6 +155,7 @@ pub fn summary(out: &mut Terminal, scan: &Scan, accepted: usize) -> Result<()> {
         (&unseen.unreadable, "unreadable"),
         (&unseen.cut_short, "cut short"),
         (&unseen.undecided, "undecided"),
+        (&unseen.long_programs, "partly followed"),
         (&unseen.missing, "missing"),
         (&unseen.hidden, "hidden"),
         (&unseen.unopened, "unopened"),

@@ -1,73 +1,155 @@
 //! The program's own entry points: each `main` method, with the threads that it starts and their real arguments.
 
-use rustc_hash::FxHashSet;
+use std::rc::Rc;
 
+use super::entry_points::EntryPoint;
+use super::lock_order::{Actor, Cycle, LockOrder};
 use super::public_api::Call;
 use super::{Reach, Scanner};
 use crate::java::classfile::flags;
-use crate::java::classpath::{ClassRef, Declared};
-use crate::java::interpreter::{Given, What};
+use crate::java::classpath::ClassRef;
+use crate::java::interpreter::limits::MAIN_STEPS;
+use crate::java::interpreter::{Behaviour, Given};
 
-/// How far a `main` method is followed.
-const MAX_STEPS: usize = 50_000;
+/// A `main` method that starts threads, or that changes what initializers do.
+pub struct Program<'a> {
+    call: Call<'a>,
+    entry_point: EntryPoint<'a>,
+    behaviour: Rc<Behaviour>,
+}
 
 impl<'a> Scanner<'a> {
-    /// Adds the deadlocks of each program among `classes`, unless a finding has one of their classes already.
-    pub(super) fn applications(&mut self, classes: &[ClassRef]) {
-        for &class in classes {
-            if let Some(main) = self
-                .path
-                .declared_method(class, b"main", b"([Ljava/lang/String;)V")
-                && main.is(flags::STATIC)
-            {
-                self.application(main);
+    /// Follows the `main` methods among `classes`, and adds to the graph what they need.
+    pub(super) fn programs(&mut self, classes: &[ClassRef]) -> Vec<Program<'a>> {
+        let path = self.path;
+        let mains = classes
+            .iter()
+            .filter_map(|&class| path.declared_method(class, b"main", b"([Ljava/lang/String;)V"));
+        let mut programs = Vec::new();
+        for main in mains.filter(|main| main.is(flags::STATIC)) {
+            let program = self.program(Call {
+                class: main.class,
+                first: main,
+                then: None,
+                given: Given::Sample(0),
+            });
+            if program.behaviour.is_past_deadline {
+                self.scan
+                    .unseen
+                    .long_programs
+                    .push(path.binary_name(main.class));
             }
+            programs.push(program);
+        }
+        programs.retain(|it| !it.behaviour.workers.is_empty() || self.is_configured_by(it));
+        let mut roots = Vec::from_iter(self.graph.classes.iter().copied());
+        roots.extend(
+            programs
+                .iter()
+                .flat_map(|it| it.entry_point.initializes_on_any_thread())
+                .filter(|&it| self.graph.node(it).is_none()),
+        );
+        if roots.len() > self.graph.classes.len() {
+            self.follow_initializers(&roots, classes, || ());
+        }
+        programs
+    }
+
+    fn program(&mut self, call: Call<'a>) -> Program<'a> {
+        let (entry_point, behaviour) = self.follow(call.clone(), MAIN_STEPS);
+        Program {
+            call,
+            entry_point,
+            behaviour,
         }
     }
 
-    fn application(&mut self, main: Declared<'a>) {
-        let call = Call {
-            class: main.class,
-            first: main,
-            then: None,
-            given: Given::Sample(0),
-        };
-        let (entry_point, behaviour) = self.follow(call, MAX_STEPS);
-        if behaviour.workers.is_empty() {
-            return;
-        }
-        // The locks that the threads take can keep them out of a cycle, too.
-        let mut monitors = Vec::new();
-        for event in behaviour.threads().flatten() {
-            if let What::Lock(monitor) = event.what
-                && !monitors.contains(&monitor.lock())
-            {
-                monitors.push(monitor.lock());
-            }
-        }
-        for cycle in self.cycles_under(&behaviour) {
-            let listed = self
-                .scan
-                .findings
-                .iter()
-                .filter(|finding| finding.reach != Reach::Reflection);
-            let known: FxHashSet<_> = listed
-                .flat_map(|finding| finding.cycles.iter().flatten())
-                .collect();
-            let is_known = cycle
-                .classes
-                .iter()
-                .any(|&class| known.contains(&self.name(class)));
-            if is_known || !cycle.classes.iter().any(|&class| self.is_reported[class]) {
+    fn is_configured_by(&self, program: &Program) -> bool {
+        let own = self
+            .graph
+            .node(program.call.class)
+            .map(|node| &self.graph.initializers[node]);
+        own.into_iter()
+            .chain([&program.behaviour])
+            .any(|it| self.interpreter.configures(it))
+    }
+
+    pub(super) fn applications(&mut self, programs: &[Program<'a>], reported: &[ClassRef]) {
+        for program in programs {
+            if !self.is_configured_by(program) {
+                self.application(program);
                 continue;
             }
-            if let Some(decided) = self.decide(
-                &[&entry_point],
-                &cycle.classes,
-                &[&monitors[..], &cycle.monitors].concat(),
-            ) && !self.held(&decided).is_empty()
+            // Its initializers do not do what they do in a fresh JVM, so they are followed anew, after it.
+            let mut scanner = Scanner::new(self.path, self.options);
+            scanner.interpreter.follows_program = true;
+            scanner.interpreter.initializer(program.call.class);
+            let program = scanner.program(program.call.clone());
+            scanner.follow_initializers(
+                &program.entry_point.initializes_on_any_thread(),
+                reported,
+                || (),
+            );
+            scanner.scan = std::mem::take(&mut self.scan);
+            scanner.application(&program);
+            self.scan = scanner.scan;
+        }
+    }
+
+    /// Adds the program's deadlocks. One that is known already is marked as the application's.
+    fn application(&mut self, program: &Program<'a>) {
+        let order = LockOrder::new(self, [&*program.behaviour].into_iter(), std::iter::empty());
+        let mut tangles = order.tangles();
+        // An initializer that waits for a worker which needs its class is a cycle of one.
+        for &starter in &self.graph.starters {
+            let is_alone = tangles.iter().all(|it| !it.classes.contains(&starter));
+            if is_alone
+                && order.has(starter)
+                && self.graph.edges.successors(starter).contains(&starter)
             {
-                self.report(Reach::Application, decided, &cycle.classes, &[]);
+                tangles.push(Cycle {
+                    classes: vec![starter],
+                    ..Default::default()
+                });
+            }
+        }
+        for tangle in tangles {
+            if !tangle.classes.iter().any(|&class| self.is_reported[class]) {
+                continue;
+            }
+            let mut goals = tangle.classes.clone();
+            for actor in &tangle.actors {
+                if let Actor::Initializer(class) | Actor::Background(class) = *actor {
+                    goals.push(class);
+                }
+            }
+            let Some(decided) = self.decide(&[&program.entry_point], &goals, &tangle.locks) else {
+                continue;
+            };
+            let held = self.held(&decided);
+            let mut listed = self
+                .scan
+                .findings
+                .iter_mut()
+                .filter(|finding| finding.reach != Reach::Reflection);
+            match listed.find(|finding| {
+                finding
+                    .cycles
+                    .iter()
+                    .flatten()
+                    .any(|class| held.contains(class))
+            }) {
+                Some(known) => known.add_program(self.path, &program.entry_point),
+                None => {
+                    self.scan.findings.retain(|finding| {
+                        !finding
+                            .cycles
+                            .iter()
+                            .flatten()
+                            .any(|class| held.contains(class))
+                    });
+                    self.report(Reach::Application, decided, &tangle.classes, &[]);
+                }
             }
         }
     }

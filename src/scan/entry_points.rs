@@ -5,19 +5,14 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Scanner;
-use super::graph::initialized;
 use super::public_api::{Call, calls_of, direct, is_public, source_name};
 use super::users::{public_ways, references};
 use crate::java::classfile::{Member, flags};
 use crate::java::classpath::{ClassPath, ClassRef};
 use crate::java::hierarchy::Hierarchy;
+use crate::java::interpreter::limits::{MAX_WAYS_IN, WAY_IN_STEPS};
 use crate::java::interpreter::{Behaviour, Event, Given, What};
 use crate::support::graph::NodeId;
-
-/// For one hidden class, how many other classes and how many calls are tried as ways to it.
-const MAX_TRIED: usize = 60;
-/// So many calls are tried that each is followed only this far.
-const MAX_STEPS: usize = 10_000;
 
 /// What the calls that have been tried do. The classes of one strongly connected component have many in common.
 pub type Followed = FxHashMap<(Vec<*const Member>, Given, usize), Rc<Behaviour>>;
@@ -51,12 +46,19 @@ impl EntryPoint<'_> {
         })
     }
 
+    pub fn behaviour(&self) -> Option<&Rc<Behaviour>> {
+        match &self.way {
+            Way::Class(_) => None,
+            Way::Call(_, behaviour) => Some(behaviour),
+        }
+    }
+
     pub fn initializes_on_any_thread(&self) -> Vec<ClassRef> {
         match &self.way {
             Way::Class(class) => vec![*class],
             Way::Call(_, behaviour) => behaviour
                 .threads()
-                .flat_map(|events| initialized(events, &behaviour.workers))
+                .flat_map(|events| behaviour.initialized(events))
                 .collect(),
         }
     }
@@ -64,7 +66,7 @@ impl EntryPoint<'_> {
     pub fn initializes(&self) -> Vec<ClassRef> {
         match &self.way {
             Way::Class(class) => vec![*class],
-            Way::Call(_, behaviour) => initialized(&behaviour.events, &behaviour.workers).collect(),
+            Way::Call(_, behaviour) => behaviour.initialized(&behaviour.events).collect(),
         }
     }
 }
@@ -82,12 +84,7 @@ impl<'a> Scanner<'a> {
             call.given,
             steps,
         );
-        let entry = || {
-            Rc::new(
-                self.interpreter
-                    .entry(call.first, call.then, call.given, Some(steps)),
-            )
-        };
+        let entry = || Rc::new(self.interpreter.entry(call.entry(steps)));
         let behaviour = self.followed.entry(key).or_insert_with(entry).clone();
         (
             EntryPoint {
@@ -109,12 +106,56 @@ impl<'a> Scanner<'a> {
     }
 
     /// A way to `entry` that passes no other class of the strongly connected component first.
+    /// One that holds a lock comes last, as the lock may keep a second thread out.
     pub(super) fn entry_point(&mut self, entry: NodeId, scc: &[NodeId]) -> Option<EntryPoint<'a>> {
-        self.through_initializers(entry, scc).or_else(|| {
-            let calls = self.calls_towards(self.graph.class(entry), scc);
-            calls
-                .into_iter()
-                .find_map(|call| self.through_call(call, entry, scc))
+        if let Some(entry_point) = self.through_initializers(entry, scc) {
+            return Some(entry_point);
+        }
+        let mut locked = None;
+        for call in self.calls_towards(self.graph.class(entry), scc) {
+            let Some(entry_point) = self.through_call(call, entry, scc) else {
+                continue;
+            };
+            if !self.holds_lock(&entry_point) {
+                return Some(entry_point);
+            }
+            locked = locked.or(Some(entry_point));
+        }
+        self.through_background_thread(entry, scc).or(locked)
+    }
+
+    /// Whether the call first uses some class under a lock.
+    pub(super) fn holds_lock(&self, entry_point: &EntryPoint) -> bool {
+        let is_locked = |event: &Event| {
+            matches!(event.what, What::Initialize(_))
+                && self.interpreter.stacks.innermost(event.held).is_some()
+        };
+        entry_point
+            .behaviour()
+            .is_some_and(|it| it.events.iter().any(is_locked))
+    }
+
+    /// A thread that the initializer of a public class starts, and leaves to itself.
+    fn through_background_thread(&self, entry: NodeId, scc: &[NodeId]) -> Option<EntryPoint<'a>> {
+        self.graph.starters.iter().find_map(|&starter| {
+            let behaviour = &self.graph.initializers[starter];
+            let gets_there = |work: &Vec<Event>| {
+                let sure: Vec<_> = work
+                    .iter()
+                    .copied()
+                    .filter(|event| event.unknown_branches == 0)
+                    .collect();
+                self.first_touch(behaviour.initialized(&sure).collect(), scc) == Some(entry)
+            };
+            behaviour.workers.iter().any(gets_there).then_some(())?;
+            let call = format!(
+                "a thread that {} starts",
+                direct(self.path, self.graph.class(starter))?
+            );
+            Some(EntryPoint {
+                call,
+                way: Way::Class(self.graph.class(entry)),
+            })
         })
     }
 
@@ -122,7 +163,7 @@ impl<'a> Scanner<'a> {
     fn through_initializers(&self, entry: NodeId, scc: &[NodeId]) -> Option<EntryPoint<'a>> {
         let mut outer = vec![entry];
         let mut seen = FxHashSet::default();
-        for next in 0..MAX_TRIED {
+        for next in 0..MAX_WAYS_IN {
             let node = *outer.get(next)?;
             let entry_point = EntryPoint::direct(self.path, self.graph.class(node));
             if entry_point.as_ref().is_some_and(|entry_point| {
@@ -170,7 +211,7 @@ impl<'a> Scanner<'a> {
             .take(1)
             .chain(methods)
             .flat_map(|member| calls_of(path, member, self.users.of(member.class)));
-        calls.take(MAX_TRIED).collect()
+        calls.take(MAX_WAYS_IN).collect()
     }
 
     /// Only what a call is sure to do can be relied on: whatever its arguments, or else with samples of them.
@@ -192,11 +233,11 @@ impl<'a> Scanner<'a> {
         };
         let choices = [Given::Unknown, Given::Sample(0), Given::Sample(1)];
         for given in choices.into_iter().skip_while(|&given| given != call.given) {
-            let (entry_point, behaviour) = self.follow(Call { given, ..call }, MAX_STEPS);
+            let (entry_point, behaviour) = self.follow(Call { given, ..call }, WAY_IN_STEPS);
             let Behaviour {
                 events, workers, ..
             } = &*behaviour;
-            let first_of = |events| self.first_touch(initialized(events, workers).collect(), scc);
+            let first_of = |events| self.first_touch(behaviour.initialized(events).collect(), scc);
             // An application's own threads are ordinary code too, unless it gets to the strongly connected component before it starts them.
             let starts_a_way = |(before, event): (usize, &Event)| {
                 let What::Start(worker) = event.what else {

@@ -1,23 +1,23 @@
 //! A deadlock that the checker has found in a candidate, explained in terms of the real code.
 
-use crate::support::id::Id;
 use serde::Serialize;
 
-use super::Scanner;
+use super::decide::{Decided, Witness};
 use super::entry_points::{EntryPoint, Way};
-use crate::checker::Run;
-use crate::confirm::finding::{Confirmation, Opening, Reproducer};
+use super::{Scanner, wording};
+use crate::confirm::finding::{Confirmation, Opening, Race, Reproducer};
 use crate::explanation::Shape;
 use crate::explanation::phrase;
-use crate::explanation::{Explanation, ThreadEnd};
+use crate::explanation::{Explanation, Names, ThreadEnd};
 use crate::java::StackTraceElement;
 use crate::java::classfile::{internal_name, text};
 use crate::java::classpath::{ClassPath, Declared};
-use crate::java::interpreter::Given;
-use crate::model::program::{Position, ThreadId};
-use crate::model::rules::{Activity, Stage, State};
+use crate::java::interpreter::{Given, Monitor, What};
+use crate::model::program::{Cell, Position, ThreadId};
+use crate::model::rules::{Activity, Stage};
 use crate::scenario::Scenario;
 use crate::support::baseline::{self, BaselineEntry};
+use crate::support::id::Id;
 
 /// What can get into a deadlock.
 #[non_exhaustive]
@@ -59,15 +59,15 @@ pub struct Finding {
     /// The threads of one deadlock among its classes.
     pub threads: Vec<FindingThread>,
     /// How it is usually mended.
-    pub fix: &'static str,
+    pub fix: String,
     #[serde(flatten)]
     pub(crate) confirmation: Option<Confirmation>,
     /// The scenario in which the checker found it.
     #[serde(skip)]
     pub scenario: Scenario,
-    /// How each thread of the scenario begins, but for the workers.
+    /// How to force it on a JVM.
     #[serde(skip)]
-    openings: Vec<Opening>,
+    race: Race,
 }
 
 /// A thread of the deadlock.
@@ -99,22 +99,15 @@ impl Finding {
     }
 
     pub(crate) fn reproducer(&self) -> Reproducer {
-        let mut waits = Vec::new();
-        if self.shape == Shape::InitializerAwaitsThread {
-            waits.extend(
-                self.threads
-                    .iter()
-                    .filter_map(|thread| thread.stack.first()),
-            );
-        }
-        Reproducer::new(
-            &self.id,
-            &self.scenario,
-            &self.openings,
-            &self.cycles.concat(),
-            &waits,
-            self.reach == Reach::Application,
-        )
+        Reproducer::new(&self.id, &self.scenario, &self.race)
+    }
+
+    /// The threads of this `main` method get into it too.
+    pub(super) fn add_program(&mut self, path: &ClassPath, main: &EntryPoint) {
+        self.reach = Reach::Application;
+        self.race
+            .program
+            .get_or_insert_with(|| opening(path, main, &[]));
     }
 
     /// `cycles` is not empty.
@@ -124,14 +117,28 @@ impl Finding {
         cycles: Vec<Vec<String>>,
         decided: Decided,
     ) -> Self {
-        let Decided {
+        let Decided { witness, candidate } = decided;
+        let Witness {
             scenario,
             run,
             state,
-            entry_points,
-        } = decided;
+        } = witness;
+        let entry_points = &candidate.entry_points;
         let program = scenario.program();
-        let explanation = Explanation::with_names(&scenario, &run, without_package);
+        let interpreter = &scanner.interpreter;
+        let lock_name = |name: &str| match candidate
+            .locks
+            .iter()
+            .find(|&&lock| interpreter.describe(lock) == name)
+        {
+            Some(&lock) => wording::lock(interpreter, lock),
+            None => format!("monitor {}", wording::without_package(name)),
+        };
+        let names = Names {
+            class: &|name| wording::class(scanner.path, name),
+            monitor: &lock_name,
+        };
+        let explanation = Explanation::with_names(&scenario, &run, names);
         let stack = |thread: ThreadId| {
             let mut stack = Vec::new();
             let mut is_shown = false;
@@ -170,6 +177,35 @@ impl Finding {
         let mut threads: Vec<_> = explanation.ends.iter().map(thread).collect();
         threads.sort_by(|a, b| a.name.cmp(&b.name));
         let shape = explanation.shape.expect("a deadlock has a shape");
+        let awaited = |thread: ThreadId| state.thread(thread).pending.map(|op| &program[op.cell]);
+        let locks: Vec<_> = explanation
+            .cycle
+            .iter()
+            .filter_map(|&thread| match awaited(thread)? {
+                Cell::Monitor(name) => Some(lock_name(name)),
+                Cell::Writer(name) => Some(format!("the lock {}", wording::without_package(name))),
+                _ => None,
+            })
+            .collect();
+        let waiters = explanation
+            .cycle
+            .iter()
+            .filter(|&&thread| !matches!(awaited(thread), Some(Cell::Initialization(_))));
+        let mut race = Race {
+            openings: entry_points
+                .iter()
+                .map(|it| opening(scanner.path, it, &candidate.locks))
+                .collect(),
+            classes: cycles.concat(),
+            waits: waiters
+                .filter_map(|&thread| stack(thread).into_iter().next())
+                .collect(),
+            properties: scanner.options.properties.clone(),
+            program: None,
+        };
+        if reach == Reach::Application {
+            race.program = race.openings.pop();
+        }
 
         // Anonymous classes are numbered anew whenever one is added.
         let is_anonymous = |name: &&str| {
@@ -187,40 +223,31 @@ impl Finding {
             Shape::InitializerAwaitsThread => "thread",
             _ => "cycle",
         };
-        let id = baseline::id(&[&[kind, reach.name(), outermost], &names[..]].concat());
+        // A finding keeps its id when an application comes to use its classes.
+        let id = baseline::id(
+            &[
+                &[kind, reach.max(Reach::Public).name(), outermost],
+                &names[..],
+            ]
+            .concat(),
+        );
         let source = scanner
             .path
             .find(&internal_name(&cycles[0][0]))
             .map_or_else(String::new, |class| scanner.path.source(class).name.clone());
-        let openings = entry_points
-            .iter()
-            .map(|entry_point| opening(scanner.path, entry_point))
-            .collect();
         Self {
+            fix: wording::fix(scanner.path, shape, &cycles[0], &locks),
             id,
             reach,
             shape,
             cycles,
             source,
             threads,
-            fix: shape.fix(),
             confirmation: None,
             scenario: scenario.clone(),
-            openings,
+            race,
         }
     }
-}
-
-/// A monitor's name is a class's and a field's, and keeps both.
-fn without_package(name: &str) -> &str {
-    if name.starts_with(char::is_lowercase) {
-        for (dot, _) in name.match_indices('.') {
-            if name[dot + 1..].starts_with(char::is_uppercase) {
-                return &name[dot + 1..];
-            }
-        }
-    }
-    name
 }
 
 impl BaselineEntry for Finding {
@@ -235,34 +262,35 @@ impl BaselineEntry for Finding {
     }
 }
 
-fn opening(path: &ClassPath, entry_point: &EntryPoint) -> Opening {
+fn opening(path: &ClassPath, entry_point: &EntryPoint, locks: &[Monitor]) -> Opening {
     let named = |it: Declared| {
         text(&[it.name(), if it.is_field() { b"" } else { it.descriptor() }].concat())
     };
-    let (class, members, sample) = match &entry_point.way {
-        Way::Class(class) => (*class, Vec::new(), 0),
-        Way::Call(call, _) => (
-            call.class,
-            call.members().map(named).collect(),
-            if let Given::Sample(number) = call.given {
-                number
-            } else {
-                0
-            },
-        ),
+    let (class, members, given) = match &entry_point.way {
+        Way::Class(class) => (*class, Vec::new(), Given::Unknown),
+        Way::Call(call, _) => (call.class, call.members().map(named).collect(), call.given),
     };
+    let events = entry_point
+        .behaviour()
+        .into_iter()
+        .flat_map(|it| it.threads().flatten());
+    let taken =
+        events.filter_map(|event| locks.iter().find(|&&lock| event.what == What::Lock(lock)));
     Opening {
         call: entry_point.call.clone(),
         class: path.binary_name(class),
         members,
-        sample,
+        sample: given.number(),
+        named: if let Given::Named(class) = given {
+            Some(path.binary_name(class))
+        } else {
+            None
+        },
+        instance: if let Given::Instance(class) = given {
+            Some(path.binary_name(class))
+        } else {
+            None
+        },
+        copies: taken.map(|lock| lock.capacity()).max().unwrap_or(1),
     }
-}
-
-/// A candidate that deadlocks.
-pub struct Decided<'a> {
-    pub scenario: Scenario,
-    pub run: Run,
-    pub state: State,
-    pub entry_points: Vec<EntryPoint<'a>>,
 }

@@ -8,7 +8,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::java::classpath::ClassRef;
 use crate::java::hierarchy::Hierarchy;
-use crate::java::interpreter::{Behaviour, Event, Interpreter, What};
+use crate::java::interpreter::{Behaviour, Interpreter};
 use crate::support::graph::NodeId;
 use crate::support::graph::{ComponentId, Digraph};
 use crate::support::id::{Id, IdVec};
@@ -21,31 +21,15 @@ pub struct InitializationGraph {
     pub edges: Digraph,
     pub reversed: Digraph,
     pub component: IdVec<NodeId, ComponentId>,
-}
-
-/// The classes that these events initialize, with those of the workers that they wait for.
-pub fn initialized<'b>(
-    events: &'b [Event],
-    workers: &'b [Vec<Event>],
-) -> impl Iterator<Item = ClassRef> {
-    let expanded = events.iter().flat_map(move |event| match event.what {
-        What::Join(worker) => &workers[worker as usize][..],
-        _ => std::slice::from_ref(event),
-    });
-    expanded.filter_map(|event| {
-        if let What::Initialize(class) = event.what {
-            Some(class)
-        } else {
-            None
-        }
-    })
+    /// The nodes whose initializers start threads.
+    pub starters: Vec<NodeId>,
 }
 
 impl InitializationGraph {
     /// Follows the initializers of `roots`, and of all that they need.
     pub fn new(interpreter: &mut Interpreter, roots: &[ClassRef], progress: impl Fn()) -> Self {
         let mut classes = IndexSet::default();
-        let mut initializers = IdVec::default();
+        let mut initializers: IdVec<NodeId, Rc<Behaviour>> = IdVec::default();
         let mut edges = Vec::new();
         for &root in roots {
             if interpreter.matters(root) {
@@ -59,7 +43,7 @@ impl InitializationGraph {
                     .initializes_first(class)
                     .into_iter()
                     .filter(|&supertype| interpreter.matters(supertype));
-                for needed in supertypes.chain(initialized(&behaviour.events, &behaviour.workers)) {
+                for needed in supertypes.chain(behaviour.initialized(&behaviour.events)) {
                     edges.push((from, NodeId::new(classes.insert_full(needed).0)));
                 }
                 initializers.push(behaviour);
@@ -68,6 +52,10 @@ impl InitializationGraph {
         }
         let edges = Digraph::new(classes.len(), edges.into_iter());
         Self {
+            starters: initializers
+                .ids()
+                .filter(|&node: &NodeId| !initializers[node].workers.is_empty())
+                .collect(),
             classes,
             initializers,
             reversed: edges.reversed(),
@@ -78,6 +66,11 @@ impl InitializationGraph {
 
     pub fn node(&self, class: ClassRef) -> Option<NodeId> {
         self.classes.get_index_of(&class).map(NodeId::new)
+    }
+
+    /// The nodes of those classes that have one.
+    pub fn nodes(&self, classes: impl Iterator<Item = ClassRef>) -> Vec<NodeId> {
+        classes.filter_map(|class| self.node(class)).collect()
     }
 
     pub fn class(&self, node: NodeId) -> ClassRef {

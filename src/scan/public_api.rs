@@ -3,7 +3,7 @@
 use crate::java::classfile::{CLINIT, INIT, descriptor, flags, text};
 use crate::java::classpath::{ClassPath, ClassRef, Declared};
 use crate::java::hierarchy::Hierarchy;
-use crate::java::interpreter::Given;
+use crate::java::interpreter::{Entry, Given};
 
 /// How many ways to get a receiver are offered for one method.
 const MAX_RECEIVERS: usize = 3;
@@ -37,6 +37,17 @@ impl<'a> Call<'a> {
                 Given::Sample(0)
             },
             ..call
+        }
+    }
+
+    /// What the interpreter is asked, to follow it for that many steps.
+    pub fn entry(&self, steps: usize) -> Entry<'a> {
+        Entry {
+            first: self.first,
+            then: self.then,
+            given: self.given,
+            deadline: Some(steps),
+            after: None,
         }
     }
 
@@ -155,16 +166,38 @@ fn sample_object(path: &ClassPath, parameter: &[u8]) -> Option<String> {
     ))
 }
 
-fn has_simple_parameters(path: &ClassPath, member: &Declared) -> bool {
-    parameters(member)
-        .all(|parameter| is_plain(parameter) || sample_object(path, parameter).is_some())
+/// Whether a user can write `new C()`.
+pub fn is_constructible(path: &ClassPath, class: ClassRef) -> bool {
+    source_name(path, class).is_some()
+        && path
+            .declared_method(class, INIT, b"()V")
+            .is_some_and(|it| is_opening(&it))
+}
+
+fn has_simple_parameters(path: &ClassPath, member: &Declared, given: Given) -> bool {
+    parameters(member).all(|parameter| {
+        is_plain(parameter)
+            || given.fills(path, parameter)
+            || sample_object(path, parameter).is_some()
+    })
 }
 
 fn written(path: &ClassPath, receiver: &str, member: &Declared, given: Given) -> String {
     let sample = |parameter: &[u8], number: i32| match parameter {
+        b"Ljava/lang/Class;" if let Given::Named(class) = given => {
+            format!("{}.class", source_name(path, class).unwrap_or_default())
+        }
+        b"Ljava/lang/String;" if let Given::Named(class) = given => {
+            format!("{:?}", path.binary_name(class))
+        }
+        _ if let Given::Instance(class) = given
+            && given.fills(path, parameter) =>
+        {
+            format!("new {}()", source_name(path, class).unwrap_or_default())
+        }
         b"Z" => (number != 0).to_string(),
         b"I" | b"J" => number.to_string(),
-        b"Ljava/lang/String;" => "\"a\"".to_owned(),
+        b"Ljava/lang/String;" | b"Ljava/lang/Object;" => "\"a\"".to_owned(),
         [b'[', ..] => format!(
             "new {}",
             descriptor::java_type(parameter).replacen("[]", &format!("[{number}]"), 1)
@@ -172,10 +205,8 @@ fn written(path: &ClassPath, receiver: &str, member: &Declared, given: Given) ->
         _ => sample_object(path, parameter).unwrap_or_else(|| "...".to_owned()),
     };
     let arguments = match given {
-        Given::Sample(number) => {
-            Vec::from_iter(parameters(member).map(|it| sample(it, number))).join(", ")
-        }
         Given::Unknown => String::from(if arity(member) == 0 { "" } else { "..." }),
+        _ => Vec::from_iter(parameters(member).map(|it| sample(it, given.number()))).join(", "),
     };
     match member.name() {
         INIT => format!("new {receiver}({arguments})"),
@@ -220,12 +251,22 @@ pub fn calls_of<'a>(
     member: Declared<'a>,
     users: &[ClassRef],
 ) -> Vec<Call<'a>> {
+    calls_with(path, member, users, Given::Unknown)
+}
+
+/// The same, where `supplied` may supply parameters that no sample can.
+pub fn calls_with<'a>(
+    path: &'a ClassPath,
+    member: Declared<'a>,
+    users: &[ClassRef],
+    supplied: Given,
+) -> Vec<Call<'a>> {
     let owner = member.class;
     let mut nameable = [owner]
         .into_iter()
         .chain(users.iter().copied())
         .filter(|&it| source_name(path, it).is_some());
-    if !is_public(&member) || !has_simple_parameters(path, &member) {
+    if !is_public(&member) || !has_simple_parameters(path, &member, supplied) {
         return Vec::new();
     } else if member.is(flags::STATIC) || member.name() == INIT {
         let inherits =
@@ -252,7 +293,8 @@ pub fn calls_of<'a>(
         let method = path
             .method(given, member.name(), member.descriptor())
             .filter(is_public)?;
-        has_simple_parameters(path, &source).then(|| Call::new(source.class, source, Some(method)))
+        has_simple_parameters(path, &source, Given::Unknown)
+            .then(|| Call::new(source.class, source, Some(method)))
     };
     let sources = nameable.flat_map(|class| {
         let mut sources: Vec<_> = path

@@ -30,6 +30,8 @@ pub struct Scan {
 pub struct Unseen {
     /// Initializers whose analysis a limit ended.
     pub cut_short: Vec<String>,
+    /// Classes whose `main` method was not followed to its end. Their initializers were.
+    pub long_programs: Vec<String>,
     /// Classes that initializers need, and no class path has.
     pub missing: Vec<String>,
     /// Classes that a JVM could not read either.

@@ -1,4 +1,4 @@
-// expect public Application$Base Application$Sub
+// expect application Application$Base Application$Sub
 package cases;
 
 /** Nothing here is for other packages, but the application's own threads get in at both classes. */

@@ -30,17 +30,20 @@ public class /*=NAME*/ {
     static final Opening[] OPENINGS = {
 /*=OPENINGS*/    };
 
-    /** The schedules to try: which thread goes first, and the initializer in which each pauses. */
-    static final Plan[] PLANS = {
+    /** The schedules to try. The threads take their turns, and then go on in the same order. */
+    static final Turn[][] PLANS = {
 /*=PLANS*/    };
 
     static final List<String> CLASSES = Arrays.asList(/*=CLASSES*/);
 
-    /** The lines at which the threads of the deadlock wait. A time limit there never runs out. */
+    /** The methods in which threads of the deadlock wait for anything but a class. A time limit there never runs out. */
     static final List<String> WAITS = Arrays.asList(/*=WAITS*/);
 
-/** Whether the only opening is a program's main method, which starts the threads itself. */
-    static final boolean IS_PROGRAM = /*=IS_PROGRAM*/;
+    /** System properties: a key and then its value. */
+    static final String[] PROPERTIES = {/*=PROPERTIES*/};
+
+    /** The number of the opening that is a program's main method, if there is one. That starts the threads itself. */
+    static final int PROGRAM = /*=PROGRAM*/;
 
     static final PrintStream OUT = System.out;
     static final String SELF = "/*=NAME*/";
@@ -48,11 +51,14 @@ public class /*=NAME*/ {
 
     /** Initializes a class, or uses a member of it and then perhaps a method of what that gives. */
     static final class Opening {
-        final int sample;
-        final String className;
+        final int copies, sample;
+        final String named, instance, className;
         final String[] members;
 
-        Opening(int sample, String className, String... members) {
+        Opening(int copies, int sample, String named, String instance, String className, String... members) {
+            this.copies = copies;
+            this.named = named;
+            this.instance = instance;
             this.sample = sample;
             this.className = className;
             this.members = members;
@@ -90,6 +96,10 @@ public class /*=NAME*/ {
         }
 
         Object sample(Class<?> type) throws Exception {
+            ClassLoader loader = ClassLoader.getSystemClassLoader();
+            if (named != null && type == String.class) return named;
+            if (named != null && type == Class.class) return Class.forName(named, false, loader);
+            if (instance != null && type.isAssignableFrom(Class.forName(instance, false, loader))) return Class.forName(instance, true, loader).getConstructor().newInstance();
             if (type.isArray()) {
                 Object array = Array.newInstance(type.getComponentType(), sample);
                 for (int i = 0; i < sample && type.getComponentType().getClassLoader() == null; i++) Array.set(array, i, sample(type.getComponentType()));
@@ -107,19 +117,20 @@ public class /*=NAME*/ {
         }
     }
 
-    static final class Plan {
-        final int first;
-        final List<String> gates;
+    /** A thread runs until it pauses at the head of the gate's initializer, or with no gate for as long as it can. */
+    static final class Turn {
+        final int opening;
+        final String gate;
 
-        Plan(int first, String firstGate, String secondGate) {
-            this.first = first;
-            this.gates = Arrays.asList(firstGate, secondGate);
+        Turn(int opening, String gate) {
+            this.opening = opening;
+            this.gate = gate;
         }
     }
 
     public static void main(String[] args) throws Exception {
         if (Boolean.getBoolean("leash")) Watched.leash();
-        int status = plan != null ? (IS_PROGRAM ? watchProgram() : race()) : launch(args.length == 0 ? "." : args[0]);
+        int status = plan != null ? (isProgram ? watchProgram() : race()) : launch(args.length == 0 ? "." : args[0]);
         OUT.flush();
         Runtime.getRuntime().halt(status);
     }
@@ -154,19 +165,27 @@ public class /*=NAME*/ {
         return status;
     }
 
-    static Plan plan;
+    static Turn[] plan;
+    static boolean isProgram;
+    static final Set<String> GATES = new HashSet<String>();
 
     public static void premain(String number, Instrumentation instrumentation) {
         plan = PLANS[Integer.parseInt(number)];
+        isProgram = plan[0].opening == PROGRAM;
+        for (Turn turn : plan) GATES.add(turn.gate);
+        if (isProgram && plan[0].gate == null) GATES.addAll(CLASSES);
+        for (int i = 0; i < PROPERTIES.length; i += 2) System.setProperty(PROPERTIES[i], PROPERTIES[i + 1]);
         instrumentation.addTransformer(new Gates());
     }
 
     /** The call that is put at the head of an initializer. */
     public static void gate() {
-if (IS_PROGRAM) LockSupport.parkNanos(100_000_000);
-        if (IS_PROGRAM || !(Thread.currentThread() instanceof Racer)) return;
+        if (isProgram) LockSupport.parkNanos(200_000_000);
+        if (isProgram || !(Thread.currentThread() instanceof Racer)) return;
         Racer racer = (Racer) Thread.currentThread();
-        if (new Throwable().getStackTrace()[1].getClassName().equals(racer.gate)) racer.released.acquireUninterruptibly();
+        if (!new Throwable().getStackTrace()[1].getClassName().equals(racer.gate)) return;
+        racer.hasPaused = true;
+        racer.released.acquireUninterruptibly();
     }
 
     static final class Racer extends Watched {
@@ -174,6 +193,7 @@ if (IS_PROGRAM) LockSupport.parkNanos(100_000_000);
         final String gate;
         final Semaphore released = new Semaphore(0);
         volatile Throwable thrown;
+        volatile boolean hasPaused;
 
         Racer(int number, String gate) {
             super("thread-" + (number + 1));
@@ -190,28 +210,27 @@ if (IS_PROGRAM) LockSupport.parkNanos(100_000_000);
             }
         }
 
-        @Override
-        boolean waitsWithoutEnd() {
-            return isAtWait(getStackTrace());
-        }
-
         void awaitRest() throws InterruptedException {
-            while (isAlive() && !staysStuck(60_000)) join(2);
+            // A thread that polls never stays asleep, so it rests once it has been at its wait for a while.
+            for (int looks = 0; isAlive() && looks < 100 && !staysStuck(60_000); looks = isAtWait(getStackTrace()) ? looks + 1 : 0) join(2);
         }
     }
 
-    /** Whether the innermost frame outside the JDK is one of WAITS. */
+    /** Whether one of the innermost frames outside the JDK is among WAITS. A thread that is paused at a gate does not count. */
     static boolean isAtWait(StackTraceElement[] stack) {
         for (StackTraceElement frame : stack) {
-            if (frame.getClassName().matches("(java|jdk|sun)\\..*")) continue;
-            return WAITS.contains(frame.getClassName() + "." + frame.getMethodName() + ":" + Math.max(frame.getLineNumber(), 0));
+            if (frame.getClassName().equals(SELF)) return false;
+            if (WAITS.contains(frame.getClassName() + "." + frame.getMethodName())) return true;
+            if (frame.getMethodName().equals("<clinit>")) return false;
         }
         return false;
     }
 
     static int race() throws Exception {
         List<Racer> racers = new ArrayList<Racer>();
-        for (int turn = 0; turn < OPENINGS.length; turn++) racers.add(new Racer((plan.first + turn) % OPENINGS.length, plan.gates.get(turn)));
+        for (Turn turn : plan) {
+            for (int copy = 0; copy < OPENINGS[turn.opening].copies; copy++) racers.add(new Racer(turn.opening, turn.gate));
+        }
         for (Racer racer : racers) {
             racer.start();
             racer.awaitRest();
@@ -220,9 +239,11 @@ if (IS_PROGRAM) LockSupport.parkNanos(100_000_000);
             racer.released.release();
             racer.awaitRest();
         }
-        while (racers.get(0).isAlive() || racers.get(racers.size() - 1).isAlive()) {
-            for (Racer racer : racers) racer.awaitRest();
-                        if (reportsDeadlock()) return DEADLOCKED;
+        for (Racer awaited : racers) {
+            while (awaited.isAlive()) {
+                for (Racer racer : racers) racer.awaitRest();
+                if (reportsDeadlock()) return DEADLOCKED;
+            }
         }
         return reportEnds(racers);
     }
@@ -231,7 +252,7 @@ if (IS_PROGRAM) LockSupport.parkNanos(100_000_000);
     static int watchProgram() throws Exception {
         // The first look is slow, and the program may not wait for it.
         deadlocked();
-        Racer main = new Racer(0, null);
+        Racer main = new Racer(PROGRAM, null);
         main.start();
         for (int looks = 0; looks < 60; looks += main.isAlive() ? 0 : 1) {
             if (reportsDeadlock()) return DEADLOCKED;
@@ -240,25 +261,37 @@ if (IS_PROGRAM) LockSupport.parkNanos(100_000_000);
         return reportEnds(Collections.singletonList(main));
     }
 
-    /** A thread that has just been woken still looks stuck, so two looks must agree. */
+    /** A thread that has just been woken still looks stuck, so two looks must agree. One that polls or has a time limit gets more. */
     static boolean reportsDeadlock() throws Exception {
         Map<Long, String> stuck = deadlocked();
         if (stuck.isEmpty()) return false;
-        Thread.sleep(200);
-        if (!stuck.equals(deadlocked())) return false;
+        for (int looks = isPolling ? 5 : 1; looks > 0; looks--) {
+            Thread.sleep(200);
+            if (!stuck.keySet().equals(deadlocked().keySet())) return false;
+        }
         say("DEADLOCK");
-        for (String stack : stuck.values()) say(stack);
+        // The frames from an opening's reflection downwards are this program's own.
+        String own = "(?s)(\tat (java.lang.reflect|jdk.internal.reflect|sun.reflect|java.lang.invoke|java.lang.Class)\\.[^\n]*\n(\t-[^\n]*\n)*)*\tat " + SELF + "\\$Opening.*";
+        for (String stack : stuck.values()) say(stack.replaceFirst(own, ""));
         return true;
     }
 
+    /** Whether a thread of the last look is stuck only if it goes on waiting as it does. */
+    static boolean isPolling;
+
     static int reportEnds(List<Racer> racers) {
-int status = ENDED;
+        int status = ENDED;
         for (Racer racer : racers) {
             Throwable cause = racer.thrown;
             while (cause != null && cause.getCause() != null) cause = cause.getCause();
             say(racer.getName() + (cause == null ? " ran to its end" : " threw " + String.valueOf(cause).split("\n")[0]));
             if (cause instanceof ClassNotFoundException || cause instanceof LinkageError) status = UNUSABLE;
         }
+        Racer first = racers.get(0);
+        if (first.gate != null && !first.hasPaused) say("the path was not taken: " + first.getName() + " never began to initialize " + first.gate);
+        else if (isProgram) say("the schedule could not be forced: the program's threads did not meet in the delayed initializers");
+        else if (first.gate != null) say("the path was not taken: with " + first.getName() + " inside the initializer of " + first.gate + ", the threads did not come to need each other");
+        else say("the schedule could not be forced: no initializer lies where a thread would have to pause");
         return status;
     }
 
@@ -282,6 +315,7 @@ int status = ENDED;
             if (stack.contains("Class initialization monitor") || (block[0].contains("in Object.wait()") && stack.contains("RUNNABLE"))) awaitingClass.add(id);
             if (stack.contains(".<clinit>(")) initializing.add(id);
         }
+        isPolling = false;
         for (int before = -1; before != stacks.size(); ) {
             before = stacks.size();
             for (ThreadInfo info : infos.values()) {
@@ -290,11 +324,12 @@ int status = ENDED;
                 if (awaitingClass.contains(id)) {
                     // A class's owner has an initializer on its stack, or is itself waiting for a supertype.
                     awaited.addAll(initializing);
+                    awaited.addAll(awaitingClass);} else if (info.getLockOwnerId() >= 0 && info.getThreadState() != Thread.State.TIMED_WAITING) {
+                    awaited.add(info.getLockOwnerId());
+                } else if (isAtWait(info.getStackTrace())) {
+                    // The JVM does not know who ends such a wait. The finding says that it is a thread which needs a class.
                     awaited.addAll(awaitingClass);
-                } else if (info.getThreadState() == Thread.State.BLOCKED || info.getThreadState() == Thread.State.WAITING
-                        || (info.getThreadState() == Thread.State.TIMED_WAITING && isAtWait(info.getStackTrace()))) {
-                    if (info.getLockOwnerId() >= 0) awaited.add(info.getLockOwnerId());
-                    else if (initializing.contains(id) && OPENINGS.length == 1) awaited.addAll(awaitingClass);
+                    isPolling |= info.getThreadState() != Thread.State.WAITING;
                 }
                 awaited.remove(id);
                 if (awaited.isEmpty() || !stacks.keySet().containsAll(awaited)) stacks.remove(id);
@@ -311,7 +346,7 @@ int status = ENDED;
         @Override
         public byte[] transform(ClassLoader loader, String name, Class<?> redefined, ProtectionDomain domain, byte[] bytes) {
             try {
-                return name != null && (IS_PROGRAM ? CLASSES : plan.gates).contains(name.replace('/', '.')) ? patch(ByteBuffer.wrap(bytes.clone())) : null;
+                return name != null && GATES.contains(name.replace('/', '.')) ? patch(ByteBuffer.wrap(bytes.clone())) : null;
             } catch (IOException impossible) {
                 return null;
             }

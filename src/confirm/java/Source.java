@@ -5,7 +5,7 @@ final class Source {
     boolean isJavaClass;
 
     Source defines(String inSource, String inDomain) { compiled = inSource; domain = inDomain; return this; }
-Source asJavaClass() { isJavaClass = true; return this; }
+    Source asJavaClass() { isJavaClass = true; return this; }
 
     /** The superclass or null, and the interfaces, of a hierarchy that javac would refuse. */
     Source withSupertypes(String superclass, String... interfaces) {

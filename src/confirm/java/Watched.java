@@ -18,11 +18,6 @@ abstract class Watched extends Thread {
 
     abstract void work();
 
-    /** Whether the time limit of its wait is known never to run out. */
-    boolean waitsWithoutEnd() {
-        return false;
-    }
-
     @Override
     public final void run() {
         try {
@@ -58,7 +53,7 @@ abstract class Watched extends Thread {
         long end = System.nanoTime() + 1000 * (kernelStatus == null ? Math.max(micros, 50_000) : micros);
         long used = THREADS.getThreadCpuTime(getId()), blockings = blockings();
         do {
-            if (!hasBegun || !isAlive() || (getState() == State.TIMED_WAITING && !waitsWithoutEnd())) return false;
+            if (!hasBegun || !isAlive() || getState() == State.TIMED_WAITING) return false;
             // A thread that waits for a monitor wakes now and then to try it again, and that is no move.
             boolean hasRun = !isAsleep() || THREADS.getThreadCpuTime(getId()) != used;
             if (hasRun && (blockings < 0 || blockings() != blockings)) return false;

@@ -3,9 +3,11 @@
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::Raising;
+use super::value::Value;
 use crate::java::classpath::{ClassRef, Declared};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Behaviour {
     /// In the order of the code. Only the first use of a class is here, as a later one cannot wait.
     pub events: Vec<Event>,
@@ -13,12 +15,55 @@ pub struct Behaviour {
     pub workers: Vec<Vec<Event>>,
     /// A budget ended the analysis early, so it may do more.
     pub is_cut_short: bool,
+    /// It went on after the last step that was asked for.
+    pub is_past_deadline: bool,
+    /// It holds a lock while it reflects on, or calls, something that is not known.
+    pub is_blind_under_lock: bool,
+    pub flags: Vec<Raising>,
+    pub(super) properties: Vec<(Value, Value)>,
+    pub(super) shutdown_hooks: Vec<Value>,
 }
 
 impl Behaviour {
     /// Its own events, and then those of each worker.
     pub fn threads(&self) -> impl Iterator<Item = &Vec<Event>> {
         std::iter::once(&self.events).chain(&self.workers)
+    }
+
+    /// These events of one of its threads, with those of each awaited worker in the place of the join.
+    pub fn with_awaited<'b>(&'b self, events: &'b [Event]) -> impl Iterator<Item = &'b Event> {
+        let mut current = events.iter();
+        let mut waiting = Vec::new();
+        let mut joined = Vec::new();
+        std::iter::from_fn(move || {
+            loop {
+                match current.next() {
+                    Some(&Event {
+                        what: What::Join(worker),
+                        ..
+                    }) => {
+                        if !joined.contains(&worker) {
+                            joined.push(worker);
+                            waiting.push(std::mem::replace(
+                                &mut current,
+                                self.workers[worker as usize].iter(),
+                            ));
+                        }
+                    }
+                    Some(event) => return Some(event),
+                    None => current = waiting.pop()?,
+                }
+            }
+        })
+    }
+
+    /// The classes that these events of one of its threads initialize, with those of the workers that they wait for.
+    pub fn initialized<'b>(&'b self, events: &'b [Event]) -> impl Iterator<Item = ClassRef> {
+        self.with_awaited(events)
+            .filter_map(|event| match event.what {
+                What::Initialize(class) => Some(class),
+                _ => None,
+            })
     }
 }
 
@@ -52,8 +97,10 @@ pub enum Monitor {
     /// The two sides of a read-write lock that an initializer made.
     Read(u32),
     Write(u32),
-    /// The bin of such a `ConcurrentHashMap` for one constant string. Other keys seldom share it.
-    Bin(u32, u32),
+    /// The bin of such a `ConcurrentHashMap` for one constant key. Other keys seldom share it.
+    Bin(u32, Value),
+    /// One of that many permits of a semaphore, or threads of a pool.
+    Permit(u32, u8),
 }
 
 impl Monitor {
@@ -62,6 +109,14 @@ impl Monitor {
         match self {
             Self::Read(id) => Self::Write(id),
             _ => self,
+        }
+    }
+
+    /// How many threads must hold it before the next has to wait.
+    pub fn capacity(self) -> usize {
+        match self {
+            Self::Permit(_, permits) => permits.into(),
+            _ => 1,
         }
     }
 }
@@ -98,10 +153,24 @@ impl<'a> Stacks<'a> {
     }
 
     /// The innermost monitor, and those held around it.
-    pub(super) fn innermost(&self, held: Lockset) -> Option<(Lockset, Monitor)> {
+    pub fn innermost(&self, held: Lockset) -> Option<(Lockset, Monitor)> {
         self.monitors
             .get_index((held.0 as usize).checked_sub(1)?)
             .copied()
+    }
+
+    /// The stack less its innermost hold of that monitor, if it has one.
+    pub(super) fn unlock(&mut self, held: Lockset, monitor: Monitor) -> Lockset {
+        if let Some((outer, _)) = self.innermost(held).filter(|it| it.1 == monitor) {
+            return outer;
+        }
+        let mut monitors = self.monitors(held);
+        if let Some(place) = monitors.iter().rposition(|&it| it == monitor) {
+            monitors.remove(place);
+        }
+        monitors
+            .into_iter()
+            .fold(Lockset::default(), |held, it| self.lock(held, it))
     }
 
     /// Outermost first.

@@ -1,13 +1,13 @@
 //! Invocation: which code a call reaches, and whether it is followed.
 
-use super::limits::{BUDGET, MAX_INDIRECTIONS, MAX_RECURSION, MAX_SET_SIZE};
 use std::rc::Rc;
 
 use smallvec::SmallVec;
 
 use super::flow::Path;
 use super::heap::{Data, Lambda};
-use super::models::Call;
+use super::limits::{BUDGET, MAX_INDIRECTIONS, MAX_RECURSION, MAX_SET_SIZE};
+use super::models::{Call, is_of_language};
 use super::value::Value;
 use super::{Interpreter, MAX_UNKNOWN_BRANCHES, Returned, Thrown};
 use crate::java::classfile::bytecode::{self, Instruction, op};
@@ -167,6 +167,14 @@ impl<'a> Interpreter<'a> {
             {
                 return self.call_lambda(&lambda.clone(), &arguments[1..]);
             }
+            Some((_, Data::Annotation(elements)))
+                if let Some(&(_, value)) = elements.iter().find(|it| it.0 == reference.name) =>
+            {
+                return Ok(value);
+            }
+            Some((_, &Data::Proxy(handler))) if reference.name != b"getClass" => {
+                return self.call_handler(handler, resolved, arguments);
+            }
             Some((Some(class), _)) => match resolved {
                 Some(resolved) => *self
                     .selected
@@ -183,6 +191,9 @@ impl<'a> Interpreter<'a> {
                 method.is(flags::FINAL | flags::PRIVATE) || method.file.is(flags::FINAL)
             }),
         };
+        if method.is_none() && receiver <= Value::NonNull {
+            self.note_blindness();
+        }
         self.enter(reference, method, arguments)
     }
 
@@ -193,7 +204,16 @@ impl<'a> Interpreter<'a> {
         method: Option<Declared<'a>>,
         arguments: &[Value],
     ) -> Returned {
-        if method.is_none_or(|method| self.path.is_in_jdk(method.class)) {
+        if is_of_language(reference.class)
+            && let Some(result) = self.language(&Call {
+                class: reference.class,
+                name: reference.name,
+                descriptor: reference.descriptor,
+                arguments,
+            })
+        {
+            return result;
+        } else if method.is_none_or(|method| self.path.is_in_jdk(method.class)) {
             let class = method.map_or(reference.class, |method| self.path.name(method.class));
             self.now.steps += 4;
             if let Some(result) = self.model(&Call {
@@ -364,7 +384,7 @@ impl<'a> Interpreter<'a> {
             .map(|result| object.unwrap_or(result))
     }
 
-    fn indirectly(&mut self, call: impl FnOnce(&mut Self) -> Returned) -> Returned {
+    pub(super) fn indirectly(&mut self, call: impl FnOnce(&mut Self) -> Returned) -> Returned {
         self.now.steps += 4;
         if self.now.indirections >= MAX_INDIRECTIONS || self.now.steps > BUDGET[2].0 {
             self.now.is_cut_short = true;
@@ -378,12 +398,14 @@ impl<'a> Interpreter<'a> {
 
     /// Calls a function that was given to a modelled method: a lambda, or an object of a functional interface.
     pub(super) fn apply(&mut self, function: Value, given: &[Value]) -> Returned {
-        const NAMES: [&[u8]; 7] = [
-            b"run", b"call", b"get", b"apply", b"accept", b"test", b"compare",
+        const NAMES: [&[u8]; 9] = [
+            b"run", b"call", b"compute", b"get", b"apply", b"accept", b"test", b"compare",
+            b"invoke",
         ];
         let arguments: Arguments = [function].iter().chain(given).copied().collect();
         self.for_each_receiver(&arguments, |this, arguments| {
             let (path, Some(object)) = (this.path, this.object(arguments[0])) else {
+                this.note_blindness();
                 return Ok(Value::Unknown);
             };
             if let Data::Lambda(lambda) = &object.data {

@@ -3,11 +3,11 @@
 //! Paths advance in the order of their pcs and merge where they meet. A lone path runs concretely,
 //! loops included. A loop that cannot be run to its end gets one more pass, with its counters unknown.
 
-use super::limits::{MAX_ITERATIONS, MAX_STEPS};
 use smallvec::SmallVec;
 
 use super::behaviour::Lockset;
 use super::heap::Data;
+use super::limits::{MAX_ITERATIONS, MAX_STEPS};
 use super::value::Value;
 use super::{Interpreter, ProgramPoint, Returned, Thrown};
 use crate::java::classfile::bytecode::{Instruction, op};
@@ -64,6 +64,8 @@ struct Flow<'a> {
     pending: Vec<Path>,
     loops: SmallVec<[Loop; 2]>,
     result: Option<Value>,
+    /// The locks of the paths that have returned, if those agree.
+    held_at_return: Option<Lockset>,
 }
 
 impl<'a> Interpreter<'a> {
@@ -72,6 +74,7 @@ impl<'a> Interpreter<'a> {
             return Ok(Value::Unknown);
         };
         let held = self.now.held;
+        let explicit_locks = self.now.explicit_locks;
         let first_strong_update = self.now.first_strong_update;
         let unknown_branches = self.now.unknown_branches;
         self.now.frames.push((ProgramPoint { method, pc: 0 }, None));
@@ -90,6 +93,7 @@ impl<'a> Interpreter<'a> {
             pending: Vec::new(),
             loops: SmallVec::new(),
             result: None,
+            held_at_return: None,
         };
         let mut next = Some(Path {
             slots,
@@ -117,7 +121,12 @@ impl<'a> Interpreter<'a> {
             next = flow.pending.pop();
         }
         self.now.frames.pop();
-        self.now.held = held;
+        let changes_locks =
+            self.now.explicit_locks != explicit_locks && !method.is(flags::SYNCHRONIZED);
+        self.now.held = flow
+            .held_at_return
+            .filter(|_| changes_locks)
+            .unwrap_or(held);
         self.now.first_strong_update = first_strong_update;
         self.now.unknown_branches = unknown_branches;
         self.now.is_cut_short |= steps >= MAX_STEPS;
@@ -163,21 +172,20 @@ impl<'a> Interpreter<'a> {
                 Ok(Control::Jump(Some(target))) => [target][..].into(),
                 Ok(Control::Jump(None)) => instruction.targets(code.bytes).collect(),
                 Ok(Control::Return(value)) => {
+                    let agrees =
+                        flow.result.is_none() || flow.held_at_return == Some(self.now.held);
+                    flow.held_at_return = agrees.then_some(self.now.held);
                     flow.result =
                         Some(self.values.join(flow.result.unwrap_or(Value::Unset), value));
                     break;
                 }
                 Ok(Control::Stop) => break,
                 Err(thrown) => {
-                    let handler = self
-                        .handler(
-                            ProgramPoint {
-                                method,
-                                pc: path.pc,
-                            },
-                            thrown,
-                        )
-                        .ok_or(thrown)?;
+                    let place = ProgramPoint {
+                        method,
+                        pc: path.pc,
+                    };
+                    let handler = self.handler(place, thrown, true).ok_or(thrown)?;
                     path.slots.truncate(code.max_locals.into());
                     path.slots.push(self.allocate(Some(thrown.0), Data::None));
                     [handler.into()][..].into()
@@ -204,7 +212,7 @@ impl<'a> Interpreter<'a> {
         let Some((thrown, handler)) = self
             .now
             .may_throw
-            .and_then(|thrown| Some((thrown, self.handler(place, thrown)?)))
+            .and_then(|thrown| Some((thrown, self.handler(place, thrown, false)?)))
         else {
             return false;
         };
@@ -237,6 +245,12 @@ impl<'a> Interpreter<'a> {
         path.held = self.now.held;
         targets.sort_unstable();
         targets.dedup();
+        if !self.now.polls.is_empty()
+            && let Some(&head) = targets.first()
+            && head as u32 <= from
+        {
+            self.await_polled(method, head as u32, from);
+        }
         // Code that only throws is an error path, which a working program does not take.
         let mut is_error = |target: i32| {
             *self
@@ -278,15 +292,16 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    /// The handler for an exception at a place. `finally` blocks change nothing that matters here.
-    fn handler(&self, place: ProgramPoint, thrown: Thrown) -> Option<u16> {
+    /// The handler for an exception at a place. A `finally` block releases locks, but only passes the exception on.
+    fn handler(&self, place: ProgramPoint, thrown: Thrown, with_finally: bool) -> Option<u16> {
         let file = place.method.file;
         let catches = |caught| {
-            file.class_name(caught).is_some_and(|name| {
-                self.path
-                    .superclasses(thrown.0)
-                    .any(|class| self.path.name(class) == name)
-            })
+            (with_finally && caught == 0)
+                || file.class_name(caught).is_some_and(|name| {
+                    self.path
+                        .superclasses(thrown.0)
+                        .any(|class| self.path.name(class) == name)
+                })
         };
         file.code(place.method.member)?
             .handlers()
@@ -296,13 +311,30 @@ impl<'a> Interpreter<'a> {
 
     /// Throws, if anything catches it. Initializers seldom fail, so otherwise the analysis is the likelier to be wrong, and goes on.
     pub(super) fn throw(&self, class: Option<ClassRef>) -> Returned {
-        let caught = class.map(Thrown).filter(|&thrown| {
-            self.now
-                .frames
-                .iter()
-                .any(|&(place, _)| self.handler(place, thrown).is_some())
-        });
+        let is_caught = |&thrown: &Thrown| {
+            self.now.is_wrapper_caught
+                || self
+                    .now
+                    .frames
+                    .iter()
+                    .any(|&(place, _)| self.handler(place, thrown, false).is_some())
+        };
+        let caught = class.map(Thrown).filter(is_caught);
         caught.map_or(Ok(Value::Unknown), Err)
+    }
+
+    /// Makes a call whose exceptions reach the caller inside one of the class `wrapper`.
+    pub(super) fn wrapping(
+        &mut self,
+        wrapper: &[u8],
+        call: impl FnOnce(&mut Self) -> Returned,
+    ) -> Returned {
+        let wrapped = self.throw(self.path.find(wrapper));
+        let outer = self.now.is_wrapper_caught;
+        self.now.is_wrapper_caught |= wrapped.is_err();
+        let result = call(self);
+        self.now.is_wrapper_caught = outer;
+        result.or(wrapped)
     }
 
     pub(super) fn throw_named(&self, name: &str) -> Returned {

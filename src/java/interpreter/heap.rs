@@ -5,8 +5,9 @@
 
 use smallvec::SmallVec;
 
-use super::Interpreter;
+use super::models::Deferred;
 use super::value::Value;
+use super::{Interpreter, Location, Lockset};
 use crate::java::classpath::{ClassRef, Declared};
 
 /// A longer array keeps one value for all its elements.
@@ -47,13 +48,28 @@ pub enum Data<'a> {
         entries: Vec<(Value, Value)>,
         is_parallel: bool,
     },
+    /// A stream, an iterator or a service loader whose elements have yet to be asked for.
+    Deferred(Box<Deferred>),
+    /// The elements of an annotation, by name.
+    Annotation(Vec<(&'a [u8], Value)>),
+    /// The invocation handler of a proxy.
+    Proxy(Value),
     /// A reflected field, or the methods that a reflected one may be.
     Reflected(Vec<Declared<'a>>),
-    /// A thread, a future or a latch: its code or result, and the workers that it stands for.
+    /// A thread, a future, a latch or an executor: its code, result or bound, and the workers that it stands for.
     Task {
         value: Value,
         workers: SmallVec<[u32; 2]>,
     },
+}
+
+impl Data<'_> {
+    pub fn task(value: Value) -> Self {
+        Self::Task {
+            value,
+            workers: SmallVec::new(),
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -145,6 +161,9 @@ impl<'a> Interpreter<'a> {
     }
 
     pub(super) fn get_field(&mut self, object: Value, field: Declared) -> Value {
+        if let Value::Object(id) = object {
+            self.note_read(Location::Field(id, field.class, field.index));
+        }
         let read = self.map(object, |this, atom| match this.object(atom) {
             Some(object) => match object
                 .fields
@@ -164,6 +183,14 @@ impl<'a> Interpreter<'a> {
     pub(super) fn put_field(&mut self, target: Value, field: Declared, value: Value) {
         let key = (field.class, field.index);
         for atom in self.values.atoms(target) {
+            if let Value::Object(id) = atom {
+                let location = Location::Field(id, field.class, field.index);
+                self.note_write(location);
+                if self.now.held != Lockset::default() && field.descriptor() == b"Z" {
+                    let old = self.get_field(atom, field);
+                    self.note_flag(location, old, value);
+                }
+            }
             let old = if self.is_certain_of(target) {
                 Value::Unset
             } else {

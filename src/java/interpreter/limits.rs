@@ -1,4 +1,4 @@
-//! Every limit of the interpreter. Reaching one marks the behaviour as cut short, unless its comment says why nothing is lost.
+//! Every limit of the interpreter and of `scan`. Reaching one marks the behaviour as cut short, unless its comment says why nothing is lost.
 
 /// Until an activation has spent that many steps, it follows calls that deep. After all of them it follows none.
 pub const BUDGET: [(usize, usize); 3] = [(400_000, 200), (450_000, 8), (500_000, 3)];
@@ -17,7 +17,7 @@ pub const MAX_ENTRIES: usize = 48;
 /// After this many turns a loop gets one more, in which its counters can have any value.
 pub const MAX_ITERATIONS: u32 = 40;
 
-// These three define what `scan` looks at, and so are stated in its manual and not for each class.
+// The rest define what `scan` looks at, and so are stated in its manual and not for each class.
 
 /// Code that lies behind an undecided branch in more frames than this is taken not to run.
 /// Such paths are nearly all false alarms, and they cost the most to follow.
@@ -26,3 +26,29 @@ pub const MAX_UNKNOWN_BRANCHES: u8 = 2;
 pub const MAX_RECURSION: [usize; 2] = [6, 2];
 /// The content of a longer string is unknown.
 pub const LONGEST_STRING: usize = 300;
+/// How long a chain of workers that start each other may be.
+pub const MAX_WORKER_DEPTH: usize = 3;
+/// A pool or a semaphore with more threads or permits than this is taken never to run out.
+pub const MAX_PERMITS: i32 = 16;
+/// How many of a thread's latest reads of what workers have written can be what a wait is for.
+pub const MAX_POLLS: usize = 8;
+/// How many once-flags of one activation are known. Further ones keep no thread out, so they can only add a finding.
+pub const MAX_FLAGS: usize = 16;
+/// The same holds of a flag that more of a candidate's initializers and calls raise than this.
+pub const MAX_RAISERS: usize = 6;
+
+/// How far a `main` method is followed, a method that may hold a lock, and one that may be a way to a hidden class.
+pub const MAIN_STEPS: usize = 50_000;
+pub const HOLDER_STEPS: usize = 100_000;
+pub const WAY_IN_STEPS: usize = 10_000;
+/// For one hidden class, how many other classes and how many calls are tried as ways to it.
+pub const MAX_WAYS_IN: usize = 60;
+/// For one cycle of classes, how many pairs of ways in are checked.
+pub const MAX_PAIRS: usize = 24;
+/// For one lock, how many methods of each kind are tried as its holder, and how many cycles through it are checked.
+pub const MAX_HOLDERS: usize = 15;
+pub const MAX_CYCLES: usize = 8;
+/// How many locks may lie between an initializer and the next on a cycle.
+pub const MAX_LOCKS_IN_A_ROW: usize = 3;
+/// The checker's states for one candidate. Beyond them, the candidate is reported as undecided.
+pub const MAX_STATES: u64 = 2_000;

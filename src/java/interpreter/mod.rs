@@ -10,27 +10,34 @@ mod arithmetic;
 mod behaviour;
 mod calls;
 mod entry;
+mod flags;
 mod flow;
 mod heap;
 mod instructions;
-mod limits;
+pub mod limits;
+mod loops;
 mod models;
 mod monitors;
 mod statics;
 mod summaries;
 mod value;
+mod workers;
 
-use limits::MAX_UNKNOWN_BRANCHES;
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 pub use behaviour::{Behaviour, Event, Monitor, ProgramPoint, Trace, What};
 use behaviour::{Lockset, Log, Stacks};
-pub use entry::Given;
+pub use entry::{Entry, Given};
+pub use flags::{Flag, Raising};
 use heap::Object;
+use limits::MAX_UNKNOWN_BRANCHES;
 pub use models::is_synchronized;
 use value::{Value, Values};
+use workers::{Location, Poll, Signal};
 
 use crate::java::classpath::{ClassPath, ClassRef, Declared};
 
@@ -41,11 +48,19 @@ pub struct Interpreter<'a> {
     pub missing: FxHashSet<&'a [u8]>,
     /// Whether events include [`What::Resolve`], which matters only under a loader that locks.
     pub records_resolution: bool,
+    /// The system properties that every activation begins with.
+    pub properties: Properties,
+    /// Whether the properties and shutdown hooks that a `main` method sets hold for the initializers that come after it.
+    pub follows_program: bool,
+    /// The properties that some initializer has asked for, and whether one has called `exit`.
+    read_properties: FxHashSet<Value>,
+    initializer_exits: bool,
+    program_hooks: Vec<Value>,
     values: Values,
     heap: Vec<Object<'a>>,
     now: Activation<'a>,
-    /// The class that each activation initializes, if any.
-    makers: Vec<Option<ClassRef>>,
+    makers: Vec<Maker>,
+    monitor_names: RefCell<monitors::Names>,
     /// How many activations are waiting for the current one.
     nesting: usize,
     classes: statics::Classes,
@@ -54,6 +69,17 @@ pub struct Interpreter<'a> {
     summaries: summaries::Summaries,
     /// For a method and a pc, whether the code from there only throws.
     error_paths: FxHashMap<(ClassRef, u16, u16), bool>,
+}
+
+pub type Properties = FxHashMap<Vec<u8>, Vec<u8>>;
+
+/// An activation, as the objects that it has made know it.
+#[derive(Clone, Copy)]
+struct Maker {
+    /// The class of its initializer or its first method.
+    class: ClassRef,
+    is_initializer: bool,
+    first_object: u32,
 }
 
 /// One run from a fresh JVM: of an initializer, or of a method by itself.
@@ -70,9 +96,19 @@ struct Activation<'a> {
     workers: Vec<Vec<Event>>,
     /// The worker whose events the log has, if not the main thread's.
     worker: Option<u32>,
-    signals: Vec<models::Signal>,
+    worker_depth: usize,
+    /// Its objects from this one on were made after it last started a worker, so no other thread has them.
+    first_private: u32,
+    signals: FxHashMap<Location, SmallVec<[Signal; 1]>>,
+    polls: Vec<Poll>,
+    flags: Vec<Raising>,
+    may_use_summaries: bool,
     shutdown_hooks: Vec<Value>,
+    /// The system properties that it has set.
+    properties: Vec<(Value, Value)>,
     held: Lockset,
+    /// How often it has taken or released a lock that, unlike a monitor, can outlast a method.
+    explicit_locks: u32,
     /// Objects from this one on were made after the last undecided branch. Zero if there is none.
     first_strong_update: u32,
     unknown_branches: u8,
@@ -83,8 +119,12 @@ struct Activation<'a> {
     is_cut_short: bool,
     /// How often reflection was given a name or a class that is not known.
     blind_reflections: usize,
+    /// Whether it has held a lock while it reflected on, or called, something that is not known.
+    is_blind_under_lock: bool,
     /// An exception that the last call may have thrown, and that some frame catches.
     may_throw: Option<Thrown>,
+    /// Whether any exception that is thrown now gets wrapped in one that some frame catches.
+    is_wrapper_caught: bool,
     /// The providers in the `META-INF/services` file that it asked for last.
     providers: Option<Value>,
 }
@@ -103,10 +143,20 @@ impl<'a> Interpreter<'a> {
             stacks: Stacks::default(),
             missing: FxHashSet::default(),
             records_resolution: false,
+            properties: Properties::default(),
+            follows_program: false,
+            read_properties: FxHashSet::default(),
+            initializer_exits: false,
+            program_hooks: Vec::new(),
             values: Values::default(),
             heap: Vec::new(),
             now: Activation::default(),
-            makers: vec![None],
+            makers: vec![Maker {
+                class: ClassRef(0),
+                is_initializer: false,
+                first_object: 0,
+            }],
+            monitor_names: RefCell::default(),
             nesting: 0,
             classes: statics::Classes::new(path),
             sites: FxHashMap::default(),
@@ -121,36 +171,53 @@ impl<'a> Interpreter<'a> {
 
     fn activate<T>(
         &mut self,
-        class: Option<ClassRef>,
+        class: ClassRef,
+        is_initializer: bool,
         run: impl FnOnce(&mut Self) -> T,
     ) -> (Behaviour, T) {
-        let id = self.makers.len() as u32;
-        self.makers.push(class);
-        let outer = std::mem::replace(
-            &mut self.now,
-            Activation {
-                id,
-                class,
-                ..Activation::default()
-            },
-        );
+        let fresh = Activation {
+            id: self.makers.len() as u32,
+            class: is_initializer.then_some(class),
+            may_use_summaries: true,
+            ..Activation::default()
+        };
+        self.makers.push(Maker {
+            class,
+            is_initializer,
+            first_object: self.heap.len() as u32,
+        });
+        let outer = std::mem::replace(&mut self.now, fresh);
         self.nesting += 1;
         let result = run(self);
         self.nesting -= 1;
-        let Activation {
-            log,
-            workers,
-            is_cut_short,
-            ..
-        } = std::mem::replace(&mut self.now, outer);
-        (
-            Behaviour {
-                events: log.events,
-                workers,
-                is_cut_short,
-            },
-            result,
-        )
+        let ended = std::mem::replace(&mut self.now, outer);
+        let behaviour = Behaviour {
+            is_cut_short: ended.is_cut_short,
+            is_past_deadline: ended
+                .deadline
+                .is_some_and(|deadline| ended.steps > deadline),
+            is_blind_under_lock: ended.is_blind_under_lock,
+            events: ended.log.events,
+            workers: ended.workers,
+            flags: ended.flags,
+            properties: ended.properties,
+            shutdown_hooks: ended.shutdown_hooks,
+        };
+        (behaviour, result)
+    }
+
+    /// Whether code that runs first and does this changes what some initializer does.
+    pub fn configures(&self, behaviour: &Behaviour) -> bool {
+        (self.initializer_exits && !behaviour.shutdown_hooks.is_empty())
+            || behaviour
+                .properties
+                .iter()
+                .any(|(key, _)| self.read_properties.contains(key))
+    }
+
+    /// The code has reflected on, or called, something that is not known.
+    fn note_blindness(&mut self) {
+        self.now.is_blind_under_lock |= self.now.held != Lockset::default();
     }
 
     /// `steps` are those of the innermost method, which count only when it returns.

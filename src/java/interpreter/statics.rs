@@ -1,13 +1,13 @@
 //! Initializers, and the statics that they leave behind.
 
-use super::limits::MAX_NESTING_DEPTH;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
 use super::heap::Data;
+use super::limits::MAX_NESTING_DEPTH;
 use super::value::Value;
-use super::{Behaviour, Interpreter, Monitor, What};
+use super::{Behaviour, Interpreter, Location, Lockset, Monitor, What};
 use crate::java::classfile::{CLINIT, flags};
 use crate::java::classpath::{ClassPath, ClassRef, Declared};
 use crate::java::hierarchy::Hierarchy;
@@ -105,9 +105,16 @@ impl<'a> Interpreter<'a> {
             .unwrap_or_default()
     }
 
+    pub(super) fn run_clinit(&mut self, class: ClassRef) {
+        if let Some(clinit) = self.clinit(class) {
+            // An initializer that throws has done all that it does by then.
+            let _ = self.run(clinit, &[]);
+        }
+    }
+
     fn initialize(&mut self, class: ClassRef) -> Option<&Initialized> {
         if !self.classes.initialized.contains_key(&class) && self.nesting < MAX_NESTING_DEPTH {
-            let (behaviour, statics) = self.activate(Some(class), |this| {
+            let (behaviour, statics) = self.activate(class, true, |this| {
                 let statics = this.allocate(
                     None,
                     Data::Elements(vec![Value::Unset; this.path.fields(class).count()]),
@@ -119,9 +126,7 @@ impl<'a> Interpreter<'a> {
                         behaviour: None,
                     },
                 );
-                if let Some(clinit) = this.clinit(class) {
-                    let _ = this.run(clinit, &[]);
-                }
+                this.run_clinit(class);
                 statics
             });
             self.classes.initialized.insert(
@@ -157,6 +162,7 @@ impl<'a> Interpreter<'a> {
 
     pub(super) fn get_static(&mut self, field: Declared<'a>) -> Value {
         self.trigger(field.class);
+        self.note_read(Location::Static(field.class, field.index));
         let is_own = self.now.class == Some(field.class);
         let is_whole = self
             .initialize(field.class)
@@ -193,6 +199,12 @@ impl<'a> Interpreter<'a> {
                 .entry(id)
                 .or_insert(Monitor::Lazy(field.class, field.index));
         }
+        let location = Location::Static(field.class, field.index);
+        self.note_write(location);
+        if self.now.held != Lockset::default() && self.now.class != Some(field.class) {
+            let old = self.get_static(field);
+            self.note_flag(location, old, value);
+        }
         // A final field is assigned once on every path, so nothing reads its default.
         let old = match self.now.first_strong_update {
             0 => Value::Unset,
@@ -200,6 +212,10 @@ impl<'a> Interpreter<'a> {
             _ => self.get_static(field),
         };
         let value = self.values.join(old, value);
+        self.store(field, value);
+    }
+
+    pub(super) fn store(&mut self, field: Declared, value: Value) {
         let statics = self
             .initialize(field.class)
             .map(|initialized| initialized.statics);

@@ -9,8 +9,9 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::calls::Arguments;
+use super::limits::MAX_FLAGS;
 use super::value::Value;
-use super::{Behaviour, Event, Interpreter, MAX_UNKNOWN_BRANCHES, Returned, What};
+use super::{Behaviour, Event, Interpreter, MAX_UNKNOWN_BRANCHES, Raising, Returned, What};
 use crate::java::classpath::{ClassRef, Declared};
 
 const COSTLY: usize = 1_000;
@@ -60,7 +61,10 @@ impl<'a> Interpreter<'a> {
                     .object(value)
                     .is_some_and(|object| object.maker == self.now.id)
         };
-        if self.now.class == Some(method.class) || arguments.iter().any(is_own) {
+        if !self.now.may_use_summaries
+            || self.now.class == Some(method.class)
+            || arguments.iter().any(is_own)
+        {
             return self.run(method, arguments);
         }
         let key = (method.class, method.index, without_constants(arguments));
@@ -111,7 +115,7 @@ impl<'a> Interpreter<'a> {
 
     fn summarize(&mut self, method: Declared<'a>, arguments: &[Value]) -> Summary {
         let mut run_alone = |arguments: &[Value]| {
-            self.activate(None, |this| {
+            self.activate(method.class, false, |this| {
                 (
                     this.run(method, arguments).unwrap_or(Value::Unknown),
                     this.now.blind_reflections,
@@ -148,6 +152,19 @@ impl<'a> Interpreter<'a> {
         self.now.is_cut_short |= behaviour.is_cut_short;
         self.now.steps += behaviour.events.len();
         let mut here = None;
+        for raising in &behaviour.flags {
+            if self.now.flags.len() < MAX_FLAGS
+                && self.now.flags.iter().all(|it| it.flag != raising.flag)
+            {
+                let caller = *here.get_or_insert_with(|| self.trace());
+                let trace = self.stacks.splice(caller, raising.trace);
+                self.now.flags.push(Raising {
+                    trace,
+                    events: self.now.log.events.len(),
+                    ..*raising
+                });
+            }
+        }
         for event in behaviour.events.iter().filter(|event| {
             matches!(
                 event.what,

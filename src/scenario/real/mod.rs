@@ -20,7 +20,7 @@ use crate::java::classfile::{
 };
 use crate::java::classpath::{ClassPath, ClassRef, Declared, Jdk};
 use crate::java::hierarchy::Hierarchy;
-use crate::java::interpreter::{Behaviour, Given, Interpreter};
+use crate::java::interpreter::{Behaviour, Entry, Interpreter};
 use crate::java::link::Linker;
 use crate::model::program::{LoaderId, Name, Position};
 use crate::support::diagnostic::Diagnostics;
@@ -298,10 +298,7 @@ impl<'p> RealClasses<'p> {
         else {
             return Default::default();
         };
-        let behaviour = view
-            .interpreter
-            .borrow_mut()
-            .entry(method, None, Given::Unknown, None);
+        let behaviour = view.interpreter.borrow_mut().entry(Entry::of(method));
         view.steps(&behaviour, loader, &format!("{class}.{name}"))
     }
 }

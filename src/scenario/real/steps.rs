@@ -126,7 +126,7 @@ impl Translator<'_, '_> {
 
     /// The monitor, and its name in a step's text.
     fn monitor(&self, monitor: interpreter::Monitor) -> (Monitor, String) {
-        let mut name = self.interpreter.describe(monitor).1;
+        let mut name = self.interpreter.describe(monitor);
         match (&self.destination, monitor) {
             (Destination::RealClasses { .. }, interpreter::Monitor::Class(class)) => {
                 let class = self.interpreter.path.binary_name(class);

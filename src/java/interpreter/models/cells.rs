@@ -4,9 +4,10 @@ use super::Call;
 use crate::java::classfile::INIT;
 use crate::java::interpreter::heap::Data;
 use crate::java::interpreter::value::Value;
-use crate::java::interpreter::{Interpreter, Returned};
+use crate::java::interpreter::{Interpreter, Location, Returned, loops};
 
-const CELLS: [&str; 7] = [
+const CELLS: [&str; 8] = [
+    "AtomicLong",
     "AtomicReference",
     "AtomicBoolean",
     "AtomicInteger",
@@ -34,13 +35,7 @@ impl Interpreter<'_> {
         };
         let (new, result) = match call.name {
             b"withInitial" => {
-                return Ok(self.allocate(
-                    None,
-                    Data::Task {
-                        value: cell,
-                        workers: Default::default(),
-                    },
-                ));
+                return Ok(self.allocate(None, Data::task(cell)));
             }
             b"get"
                 if call.class.ends_with(b"ThreadLocal")
@@ -48,7 +43,12 @@ impl Interpreter<'_> {
             {
                 return self.initial_value(cell);
             }
-            b"get" => return Ok(old),
+            b"get" | b"getAcquire" | b"intValue" => {
+                if let Some(location) = Location::of(cell) {
+                    self.note_read(location);
+                }
+                return Ok(old);
+            }
             INIT if call.class.ends_with(b"ThreadLocal") => return Ok(Value::Unknown),
             INIT => {
                 let default = if call.class.ends_with(b"Reference") {
@@ -62,7 +62,27 @@ impl Interpreter<'_> {
                 );
                 return Ok(Value::Unknown);
             }
-            b"set" | b"lazySet" | b"getAndSet" => (call.at(1), old),
+            b"compareAndSet"
+                if self.values.is_same(old, call.at(1)) != Some(false) && self.is_spinning() =>
+            {
+                self.acquire(cell);
+                return Ok(Value::Int(1));
+            }
+            b"set" | b"lazySet" | b"getAndSet" => {
+                self.release(cell);
+                (call.at(1), old)
+            }
+            b"getAndIncrement" | b"incrementAndGet" if let Value::Int(count) = old => {
+                let new = Value::Int(count.wrapping_add(1));
+                (
+                    new,
+                    if call.name == b"getAndIncrement" {
+                        old
+                    } else {
+                        new
+                    },
+                )
+            }
             b"compareAndSet" => match self.values.is_same(old, call.at(1)) {
                 Some(false) => return Ok(Value::Int(0)),
                 Some(true) => (call.at(2), Value::Int(1)),
@@ -70,9 +90,24 @@ impl Interpreter<'_> {
             },
             _ => (Value::Unknown, Value::Unknown),
         };
+        if let Some(location) = Location::of(cell)
+            && call.class.starts_with(b"java/util/concurrent/")
+        {
+            self.note_write(location);
+            if call.result() != b"V" {
+                self.note_flag(location, old, new);
+            }
+        }
         let content = self.written(cell, old, new);
         self.set_data(cell, Data::Cell(content));
         Ok(result)
+    }
+
+    fn is_spinning(&self) -> bool {
+        self.now
+            .frames
+            .last()
+            .is_some_and(|(place, _)| loops::spins_at(place.method, place.pc))
     }
 
     fn initial_value(&mut self, local: Value) -> Returned {

@@ -7,7 +7,7 @@ use crate::java::classfile::{INIT, descriptor};
 use crate::java::interpreter::heap::Data;
 use crate::java::interpreter::limits::MAX_ENTRIES;
 use crate::java::interpreter::value::Value;
-use crate::java::interpreter::{Interpreter, Monitor, Returned};
+use crate::java::interpreter::{Interpreter, Location, Monitor, Returned};
 
 const KINDS: [&str; 17] = [
     "Map",
@@ -44,7 +44,7 @@ pub fn is_synchronized(class: &[u8]) -> bool {
         )
 }
 
-fn is_collection_type(descriptor: &[u8]) -> bool {
+pub(super) fn is_collection_type(descriptor: &[u8]) -> bool {
     descriptor
         .strip_prefix(b"Ljava/")
         .and_then(|name| name.strip_suffix(b";"))
@@ -59,7 +59,7 @@ impl Interpreter<'_> {
         )
     }
 
-    fn collection(&mut self, entries: Vec<(Value, Value)>, is_parallel: bool) -> Value {
+    pub(super) fn collection(&mut self, entries: Vec<(Value, Value)>, is_parallel: bool) -> Value {
         self.now.steps += entries.len() / 4;
         self.allocate(
             None,
@@ -71,7 +71,10 @@ impl Interpreter<'_> {
     }
 
     /// The entries of a collection or an array. A list's elements are their own keys.
-    fn entries(&mut self, value: Value) -> Vec<(Value, Value)> {
+    pub(super) fn entries(&mut self, value: Value) -> Vec<(Value, Value)> {
+        if let Some(Data::Deferred(_)) = self.data(value) {
+            self.force(value, None);
+        }
         let of_atom = |atom| match self.data(atom) {
             Some(Data::Entries { entries, .. }) => entries.clone(),
             Some(Data::Elements(elements)) => {
@@ -165,16 +168,26 @@ impl Interpreter<'_> {
         let is_inherited = class.starts_with(b"util/Abstract")
             && !matches!(self.data(call.at(0)), Some(Data::Entries { .. }));
         ((is_collection(class) && !is_inherited) || makes_one).then(|| {
-            if call.is_static() || call.name == INIT {
-                self.make(call)
-            } else {
-                let lock = self.lock_of(call);
-                self.lock(lock);
-                let result = self.operate(call);
-                self.unlock(lock);
-                result
-            }
+            self.defer(call)
+                .unwrap_or_else(|| self.use_collection(call, None))
         })
+    }
+
+    pub(super) fn use_collection(&mut self, call: &Call, is_parallel: Option<bool>) -> Returned {
+        if call.is_static() || call.name == INIT {
+            return self.make(call);
+        }
+        if call.class.starts_with(b"java/util/stream/") || call.class.ends_with(b"Iterator") {
+            self.force(call.at(0), None);
+        }
+        let lock = self.lock_of(call);
+        self.lock(lock);
+        let result = self.operate(
+            call,
+            is_parallel.unwrap_or_else(|| self.is_parallel(call.at(0))),
+        );
+        self.unlock(lock);
+        result
     }
 
     /// What a collection's method holds while it runs.
@@ -191,12 +204,21 @@ impl Interpreter<'_> {
             );
         match call.at(1) {
             _ if is_synchronized(class) || is_synchronized(call.class) => collection,
-            Value::Str(key)
-                if changes_bin && class == b"java/util/concurrent/ConcurrentHashMap" =>
+            key if changes_bin
+                && class == b"java/util/concurrent/ConcurrentHashMap"
+                && self.is_constant(key) =>
             {
                 self.part_of(collection, |map| Monitor::Bin(map, key))
             }
             _ => Value::Unknown,
+        }
+    }
+
+    /// Whether every thread that has this key has the same one.
+    fn is_constant(&self, key: Value) -> bool {
+        match key {
+            Value::Object(id) => self.is_made_by_initializer(id),
+            _ => matches!(key, Value::Str(_) | Value::Class(_) | Value::Int(_)),
         }
     }
 
@@ -287,17 +309,10 @@ impl Interpreter<'_> {
         })
     }
 
-    fn operate(&mut self, call: &Call) -> Returned {
+    fn operate(&mut self, call: &Call, is_parallel: bool) -> Returned {
         let this = call.at(0);
         let count = descriptor::parameters(call.descriptor).count();
         let is_empty = |interpreter: &mut Self| interpreter.entries(this).is_empty();
-        let is_parallel = matches!(
-            self.data(this),
-            Some(Data::Entries {
-                is_parallel: true,
-                ..
-            })
-        );
         let is_keyed = call.descriptor.starts_with(b"(Ljava/lang/Object;")
             || call.descriptor.starts_with(b"(Ljava/lang/String;");
         if is_keyed {
@@ -305,7 +320,10 @@ impl Interpreter<'_> {
         }
         if call.class.ends_with(b"Queue") || call.class.ends_with(b"Deque") {
             match call.name {
-                b"add" | b"offer" | b"put" => self.signal(this),
+                b"add" | b"offer" | b"put" | b"transfer" => self.signal(Location::of(this)),
+                b"poll" | b"peek" | b"isEmpty" if let Some(queue) = Location::of(this) => {
+                    self.note_read(queue)
+                }
                 b"take" => self.await_signals(this),
                 _ => {}
             }
@@ -428,87 +446,5 @@ impl Interpreter<'_> {
             .then(|| self.call_override(key, b"hashCode", b"()I"))
             .flatten()
             .unwrap_or(Ok(Value::Unknown))
-    }
-
-    /// A collector is the functions that it was given. The result holds the elements, and what those make of them.
-    fn collect(&mut self, stream: Value, collector: Value, is_parallel: bool) -> Returned {
-        let mut entries = self.entries(stream);
-        let element = self.elements(stream);
-        let functions = if let Some(Data::Elements(functions)) = self.data(collector) {
-            functions.clone()
-        } else {
-            Vec::new()
-        };
-        for function in functions {
-            if element == Value::Unset {
-                break;
-            }
-            let made = self.for_elements(function, &[element], is_parallel)?;
-            entries.push((Value::Unknown, made));
-        }
-        Ok(self.collection(entries, false))
-    }
-
-    /// The function may run any number of times, so none of its writes is certain.
-    fn for_elements(
-        &mut self,
-        function: Value,
-        arguments: &[Value],
-        is_parallel: bool,
-    ) -> Returned {
-        let first_strong_update =
-            std::mem::replace(&mut self.now.first_strong_update, self.heap.len() as u32);
-        let made = if is_parallel {
-            Ok(self.in_parallel(function, arguments))
-        } else {
-            self.apply(function, arguments)
-        };
-        self.now.first_strong_update = first_strong_update;
-        made
-    }
-
-    /// Calls the functions among the arguments on the elements, and returns those or what became of them.
-    fn pass_through(&mut self, call: &Call, is_parallel: bool) -> Returned {
-        let mut entries = self.entries(call.at(0));
-        let result = call.result();
-        for (parameter, function) in call.parameters().filter(|(parameter, _)| {
-            parameter.starts_with(b"Ljava/util/function/") || parameter.ends_with(b"/Comparator;")
-        }) {
-            let key = self.values.union(entries.iter().map(|entry| entry.0));
-            let element = self.values.union(entries.iter().map(|entry| entry.1));
-            let is_supplier = parameter.ends_with(b"Supplier;");
-            if (element == Value::Unset && !is_supplier) || call.name == b"orElseThrow" {
-                continue;
-            }
-            let arguments = if parameter.starts_with(b"Ljava/util/function/Bi") {
-                [key, element]
-            } else {
-                [element, element]
-            };
-            match self.for_elements(function, &arguments, is_parallel)? {
-                made if is_supplier => entries.push((made, made)),
-                made if call.name.starts_with(b"flatMap") => entries = self.entries(made),
-                made if call.name.starts_with(b"map") => entries = vec![(made, made)],
-                _ => {}
-            }
-        }
-        let is_parallel =
-            (is_parallel && call.name != b"sequential" && result.ends_with(b"Stream;"))
-                || call.name.starts_with(b"parallel");
-        Ok(match result {
-            _ if is_collection_type(result)
-                || result.ends_with(b"Spliterator;")
-                || matches!(call.name, b"collect" | b"clone") =>
-            {
-                self.collection(entries, is_parallel)
-            }
-            b"Ljava/lang/Object;" => {
-                let absent = matches!(call.name, b"poll" | b"peek" | b"pollFirst" | b"peekFirst")
-                    .then_some(Value::Null);
-                self.values
-                    .union(entries.into_iter().map(|(_, value)| value).chain(absent))
-            }
-            _ => Value::Unknown,
-        })
     }
 }

@@ -1,16 +1,23 @@
 //! Models of the JDK's methods whose code is native, or says less than their contract does.
 
+mod annotations;
 mod cells;
 mod collections;
+mod languages;
+mod locks;
+mod proxies;
 mod reflection;
 mod resources;
+mod streams;
 mod strings;
 mod system;
 mod threads;
 
 pub use collections::is_synchronized;
-pub use threads::Signal;
+pub use languages::is_of_language;
+pub use streams::Deferred;
 
+use self::annotations::reads_annotations;
 use super::value::Value;
 use super::{Interpreter, Returned};
 use crate::java::classfile::descriptor;
@@ -69,6 +76,13 @@ impl Call<'_> {
             .map(|(_, value)| value)
     }
 
+    /// Whether a wait has no time limit that can run out.
+    fn is_endless(&self) -> bool {
+        let has_no_limit = |time| matches!(time, Value::Forever | Value::Int(i32::MAX));
+        self.of_type(b"J").is_none_or(has_no_limit)
+            && self.of_type(b"/Duration;").is_none_or(has_no_limit)
+    }
+
     fn is_static(&self) -> bool {
         self.arguments.len()
             == descriptor::parameters(self.descriptor)
@@ -85,6 +99,11 @@ impl Interpreter<'_> {
             b"lang/String" | b"lang/CharSequence" => Some(Ok(self.string(call))),
             b"lang/StringBuilder" | b"lang/StringBuffer" | b"lang/AbstractStringBuilder" => {
                 Some(Ok(self.builder(call)))
+            }
+            _ if reads_annotations(name, call.name) => Some(Ok(self.annotations(call))),
+            b"lang/reflect/Proxy" if call.name == b"newProxyInstance" => Some(Ok(self.proxy(call))),
+            b"lang/invoke/MethodHandles" if call.result() == b"Ljava/lang/invoke/MethodHandle;" => {
+                Some(Ok(self.adapted_handle(call)))
             }
             b"lang/Class"
             | b"lang/ClassLoader"
@@ -107,6 +126,7 @@ impl Interpreter<'_> {
             }
             _ => self
                 .system(call, name)
+                .or_else(|| self.locks(call, name))
                 .or_else(|| self.threads(call, name))
                 .or_else(|| self.cells(call, name))
                 .or_else(|| self.collections(call, name)),

@@ -103,6 +103,11 @@ impl<'a> Interpreter<'a> {
             }
             // To compute a class's `serialVersionUID`, the JDK asks whether it has an initializer, which runs that.
             b"lookup" | b"lookupAny" if call.class == b"java/io/ObjectStreamClass" => {
+                if let Value::Class(described) = class
+                    && self.is_initialized_by_lookup(described)
+                {
+                    self.trigger(described);
+                }
                 Ok(self.allocate(None, Data::Cell(class)))
             }
             b"getSerialVersionUID" if let Some(&Data::Cell(class)) = self.data(first) => self
@@ -156,11 +161,17 @@ impl<'a> Interpreter<'a> {
                 Ok(Value::NonNull)
             }
             _ => {
-                self.now.blind_reflections +=
-                    usize::from(call.class == b"java/lang/Class" && uses_class(call.name));
+                if call.class == b"java/lang/Class" && uses_class(call.name) {
+                    self.note_blind_reflection();
+                }
                 Ok(Value::Unknown)
             }
         }
+    }
+
+    pub(super) fn note_blind_reflection(&mut self) {
+        self.now.blind_reflections += 1;
+        self.note_blindness();
     }
 
     fn for_classes(
@@ -172,7 +183,7 @@ impl<'a> Interpreter<'a> {
             if let [Value::Class(class)] = *class {
                 each(this, class)
             } else {
-                this.now.blind_reflections += 1;
+                this.note_blind_reflection();
                 Ok(Value::Unknown)
             }
         })
@@ -180,7 +191,7 @@ impl<'a> Interpreter<'a> {
 
     fn for_name(&mut self, name: Value, initializes: bool) -> Returned {
         let Some(name) = self.text_of(name).filter(|name| !name.starts_with('[')) else {
-            self.now.blind_reflections += 1;
+            self.note_blind_reflection();
             return Ok(Value::NonNull);
         };
         let Some(class) = self.path.find(&internal_name(name)) else {
@@ -329,7 +340,7 @@ impl<'a> Interpreter<'a> {
         required: u16,
     ) -> Returned {
         let (path, Some(name)) = (self.path, self.values.text(name)) else {
-            self.now.blind_reflections += 1;
+            self.note_blind_reflection();
             return Ok(Value::NonNull);
         };
         let fits = |member: &Declared| {
@@ -359,6 +370,17 @@ impl<'a> Interpreter<'a> {
                 "NoSuchMethodException"
             }),
         }
+    }
+
+    /// Describing a serializable class reads the `serialVersionUID` that it declares. JDK 25 initializes it in any case.
+    fn is_initialized_by_lookup(&self, class: ClassRef) -> bool {
+        let path = self.path;
+        let declares_id = path
+            .fields(class)
+            .any(|field| field.name() == b"serialVersionUID");
+        path.find(b"java/io/Serializable")
+            .is_some_and(|it| path.is_subtype(class, it))
+            && (declares_id || path.jdk.is_some_and(|version| version > 21))
     }
 
     /// Up to JDK 21, making a handle of a static initializes its class. Later JDKs wait for its first use.
@@ -402,7 +424,12 @@ impl<'a> Interpreter<'a> {
         let object = (member.name() == INIT).then(|| self.allocate(Some(member.class), Data::None));
         arguments.insert_many(0, object);
         let result = if is_alone {
-            self.call_declared(member, &arguments)?
+            let run = |this: &mut Self| this.call_declared(member, &arguments);
+            if call.class.starts_with(b"java/lang/reflect/") {
+                self.wrapping(b"java/lang/reflect/InvocationTargetException", run)?
+            } else {
+                run(self)?
+            }
         } else {
             // Which overload runs is not known, but each would initialize the class.
             self.trigger(member.class);

@@ -1,6 +1,6 @@
 //! Resources on the class path, and the service loaders that read them.
 
-use super::Call;
+use super::{Call, Deferred};
 use crate::java::classfile::{internal_name, package_of};
 use crate::java::interpreter::calls::Arguments;
 use crate::java::interpreter::heap::Data;
@@ -55,50 +55,51 @@ impl Interpreter<'_> {
         }
     }
 
-    /// Iterating over a `ServiceLoader` makes each provider.
+    /// A `ServiceLoader` makes each provider when it is asked for it.
     pub(super) fn providers(&mut self, call: &Call) -> Returned {
-        if call.name == b"reload" {
-            return Ok(Value::Unknown);
-        }
         let Some(&Data::Cell(service)) = self.data(call.at(0)) else {
             return Ok(Value::Unknown);
         };
-        let mut made = Vec::new();
+        let mut providers = Vec::new();
         for service in self.values.atoms(service) {
-            let Value::Class(service) = service else {
-                made.push(Value::Unknown);
-                continue;
-            };
-            for provider in self
-                .path
-                .providers(self.path.name(service))
-                .into_iter()
-                .take(if call.name == b"findFirst" {
-                    1
-                } else {
-                    usize::MAX
-                })
-            {
-                made.push(if call.name == b"stream" {
-                    self.allocate(None, Data::Cell(Value::Class(provider)))
-                } else {
-                    self.construct(provider).unwrap_or(Value::Unset)
-                });
+            match service {
+                Value::Class(service) => {
+                    providers.extend(self.path.providers(self.path.name(service)))
+                }
+                _ => self.note_blind_reflection(),
             }
         }
-        let made = self.values.union(made);
-        let arguments: Arguments = [self.collection_of(made)]
+        let is_unknown = providers.is_empty() && !matches!(service, Value::Class(_));
+        if call.name == b"reload" || is_unknown {
+            return Ok(Value::Unknown);
+        } else if call.name == b"stream" {
+            let handles: Vec<_> = providers
+                .into_iter()
+                .map(|it| self.allocate(None, Data::Cell(Value::Class(it))))
+                .collect();
+            let handles = self.values.union(handles);
+            return Ok(self.collection_of(handles));
+        } else if call.name == b"findFirst" {
+            providers.truncate(1);
+        }
+        let iterator = self.allocate(
+            None,
+            Data::Deferred(Box::new(Deferred::Providers(providers))),
+        );
+        if call.name == b"iterator" {
+            return Ok(iterator);
+        }
+        let arguments: Arguments = [iterator]
             .iter()
             .chain(&call.arguments[1..])
             .copied()
             .collect();
-        self.collections(
+        self.use_collection(
             &Call {
                 arguments: &arguments,
                 ..*call
             },
-            b"util/Collection",
+            None,
         )
-        .unwrap_or(Ok(Value::Unknown))
     }
 }

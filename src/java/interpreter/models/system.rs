@@ -1,4 +1,4 @@
-//! `java.lang` in a JVM's default configuration: no property set, no security manager, no assertions.
+//! `java.lang` in a JVM's default configuration: no property but those that are given or set, no security manager, no assertions.
 
 use super::Call;
 use crate::java::classfile::{INIT, MemberRef};
@@ -27,14 +27,6 @@ impl Interpreter<'_> {
         let first = call.at(0);
         Some(Ok(match (class, call.name) {
             (b"lang/Object", INIT) => Value::Unknown,
-            (b"lang/Object", b"wait") if call.descriptor == b"()V" => {
-                self.await_signals(first);
-                Value::Unknown
-            }
-            (b"lang/Object", b"notify" | b"notifyAll") => {
-                self.signal(first);
-                Value::Unknown
-            }
             (b"lang/Object", b"getClass") => self.map(first, |this, atom| {
                 this.object(atom)
                     .and_then(|object| object.class)
@@ -52,14 +44,16 @@ impl Interpreter<'_> {
             }
             (b"lang/Runtime", b"addShutdownHook") => {
                 self.now.shutdown_hooks.push(call.last());
-                Value::Unknown
-            }
-            (b"lang/System" | b"lang/Runtime", b"exit") => {
-                for hook in std::mem::take(&mut self.now.shutdown_hooks) {
-                    self.in_parallel(hook, &[]);
+                if self.follows_program && self.now.class.is_none() {
+                    self.program_hooks.push(call.last());
                 }
                 Value::Unknown
             }
+            (b"lang/System" | b"lang/Runtime", b"exit") => {
+                self.run_shutdown_hooks();
+                Value::Unknown
+            }
+            (b"lang/System", b"setProperty") => self.set_property(first, call.at(1)),
             (b"lang/System", b"arraycopy") => self.copy_elements(call),
             (b"lang/System", b"getSecurityManager") => Value::Null,
             (b"lang/System", b"getenv") if !call.arguments.is_empty() => Value::Null,
@@ -67,10 +61,20 @@ impl Interpreter<'_> {
             | (b"sun/security/action/GetPropertyAction", b"privilegedGetProperty") => {
                 self.property(first, call.arguments.get(1).copied().unwrap_or(Value::Null))
             }
-            (b"lang/Boolean", b"getBoolean") => Value::Int(0),
-            (b"lang/Integer", b"getInteger") => {
-                call.arguments.get(1).copied().unwrap_or(Value::Null)
-            }
+            (b"lang/Boolean", b"getBoolean") => match self.configured(first) {
+                Some(value) => Value::of_truth(
+                    self.text_of(value)
+                        .map(|it| it.eq_ignore_ascii_case("true")),
+                ),
+                None => Value::Int(0),
+            },
+            (b"lang/Integer", b"getInteger") => match self.configured(first) {
+                Some(value) => self
+                    .text_of(value)
+                    .and_then(|it| it.parse().ok())
+                    .map_or(Value::NonNull, Value::Int),
+                None => call.arguments.get(1).copied().unwrap_or(Value::Null),
+            },
             (b"lang/Runtime$Version", b"feature" | b"major") => self
                 .path
                 .jdk
@@ -125,7 +129,11 @@ impl Interpreter<'_> {
                 );
             }
             (b"security/AccessController", name) if name.starts_with(b"doPrivileged") => {
-                return Some(self.apply(first, &[]));
+                let run = |this: &mut Self| this.apply(first, &[]);
+                return Some(match call.of_type(b"/PrivilegedExceptionAction;") {
+                    Some(_) => self.wrapping(b"java/security/PrivilegedActionException", run),
+                    None => run(self),
+                });
             }
             (b"lang/ClassValue", b"get") => {
                 let compute = self.path.find(call.class).and_then(|class| {
@@ -147,7 +155,33 @@ impl Interpreter<'_> {
         }))
     }
 
+    fn set_property(&mut self, key: Value, value: Value) -> Value {
+        if let Some((name, text)) = self.values.text(key).zip(self.values.text(value)) {
+            if self.follows_program {
+                self.properties.insert(name.to_vec(), text.to_vec());
+            }
+            self.now.properties.push((key, value));
+            // A summary was made without it.
+            self.now.may_use_summaries &= !self.read_properties.contains(&key);
+        }
+        Value::Unknown
+    }
+
+    /// The property's value, if the code has set it or `-D` gives it.
+    fn configured(&mut self, key: Value) -> Option<Value> {
+        let name = self.values.text(key)?;
+        let given = self.properties.get(name).cloned();
+        if let Some(&(_, value)) = self.now.properties.iter().rfind(|it| it.0 == key) {
+            return Some(value);
+        }
+        self.read_properties.insert(key);
+        Some(self.values.string(&given?))
+    }
+
     fn property(&mut self, key: Value, default: Value) -> Value {
+        if let Some(value) = self.configured(key) {
+            return value;
+        }
         let version = |jdk: u32| {
             if jdk == 8 {
                 "1.8".to_owned()
