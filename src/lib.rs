@@ -69,7 +69,10 @@ pub use model::program::Locking;
 pub use model::rules::{Outcome, Status, ThreadOutcome, Verdict};
 pub use model::schedule::{Run, Schedule};
 pub use runtime::Runtime;
-pub use scan::{Accepted, Finding, FindingThread, Reach, Scan, ScanOptions, Unseen, scan};
+pub use scan::{
+    Accepted, Delegation, Fact, Finding, FindingKind, FindingThread, LoaderLock, LoaderProfile,
+    Reach, Scan, ScanOptions, Unseen, loaders, scan,
+};
 pub use scenario::{ClassBuilder, LoaderBuilder, Policy, Scenario, ScenarioBuilder, ThreadBuilder};
 pub use support::baseline::{Baseline, BaselineEntry};
 pub use support::error::{Error, ErrorKind, Place, Result};

@@ -1,4 +1,4 @@
-//! The options that `link` and `scan` share: which classes to read, and which results to leave out.
+//! The options of the commands that read real classes: which classes to read, and which results to leave out.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -28,6 +28,10 @@ pub struct ClassArgs {
     /// Do not report on this package and those below it, or on this class
     #[arg(long, value_name = "PACKAGE", value_delimiter = ',')]
     exclude: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct BaselineArgs {
     /// Leave out what this file lists, so that only what is new counts
     #[arg(long, value_name = "FILE", conflicts_with = "write_baseline")]
     baseline: Option<PathBuf>,
@@ -76,9 +80,11 @@ impl ClassArgs {
         }
         used
     }
+}
 
+impl BaselineArgs {
     /// Reads the baseline, so that a bad one is refused before the work starts.
-    pub fn read_baseline<T: BaselineEntry>(&self) -> Result<Option<Baseline<T>>> {
+    pub fn read<T: BaselineEntry>(&self) -> Result<Option<Baseline<T>>> {
         self.baseline.as_ref().map(Baseline::read).transpose()
     }
 
@@ -87,6 +93,7 @@ impl ClassArgs {
         &self,
         baseline: Option<Baseline<T>>,
         results: &mut Vec<T>,
+        filter: &ClassFilter,
     ) -> Result<usize> {
         if let Some(path) = &self.write_baseline {
             Baseline::write(path, results)?;
@@ -102,7 +109,7 @@ impl ClassArgs {
         };
         let stale = baseline.unmatched(results);
         // With a filter, a line may stand for a result that was only left out.
-        if !stale.is_empty() && self.filter().is_empty() {
+        if !stale.is_empty() && filter.is_empty() {
             let lines = count(stale.len(), "line");
             note(format_args!(
                 "note: the baseline has {lines} that nothing matches any more: {}",

@@ -3,7 +3,7 @@
 use crate::report::json;
 use clap::Args;
 
-use super::classes::ClassArgs;
+use super::classes::{BaselineArgs, ClassArgs};
 use super::console::{Exit, Failure, Format, Out, formats};
 use super::progress::with_bar;
 use crate::java::classpath::Jdk;
@@ -19,6 +19,8 @@ use crate::support::terminal::Terminal;
 pub struct Link {
     #[command(flatten)]
     classes: ClassArgs,
+    #[command(flatten)]
+    baseline: BaselineArgs,
     /// How to print the result
     #[arg(long, default_value = "text", value_parser = formats(&["text", "json", "sarif"]))]
     format: Format,
@@ -26,7 +28,7 @@ pub struct Link {
 
 impl Link {
     pub fn run(self, out: &mut Out) -> Result<Exit, Failure> {
-        let baseline = self.classes.read_baseline()?;
+        let baseline = self.baseline.read()?;
         let jdk = Jdk::locate(self.classes.jdk.home.as_deref())?;
         let path = self.classes.open(jdk.as_ref())?;
         let options = LinkOptions {
@@ -34,7 +36,9 @@ impl Link {
             ..LinkOptions::default()
         };
         let mut found = with_bar("linking", &options.progress, || link(path, &options))?;
-        let baselined = self.classes.accept(baseline, &mut found.problems)?;
+        let baselined =
+            self.baseline
+                .accept(baseline, &mut found.problems, &self.classes.filter())?;
         let causes = Cause::group(path, &found.problems);
         match self.format {
             Format::Json => {

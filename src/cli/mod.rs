@@ -8,6 +8,7 @@ mod console;
 mod input;
 mod journey;
 mod link;
+mod loaders;
 mod outcomes;
 mod progress;
 mod run;
@@ -55,6 +56,7 @@ enum Command {
     Confirm(confirm::Confirm),
     Compare(compare::Compare),
     Scan(scan::Scan),
+    Loaders(loaders::Loaders),
     Link(link::Link),
     Journey(journey::Journey),
     Init(setup::Init),
@@ -84,6 +86,7 @@ fn run(command: Command, out: &mut Out) -> Result<Exit, Failure> {
         Command::Confirm(command) => command.run(out),
         Command::Compare(command) => command.run(out),
         Command::Scan(command) => command.run(out),
+        Command::Loaders(command) => command.run(out),
         Command::Link(command) => command.run(out),
         Command::Journey(command) => command.run(out),
         Command::Init(command) => command.run(out),

@@ -7,7 +7,7 @@ use std::time::Duration;
 use crate::report::json;
 use clap::Args;
 
-use super::classes::ClassArgs;
+use super::classes::{BaselineArgs, ClassArgs};
 use super::console::{Exit, Failure, Format, Out, formats};
 use super::progress::{Bar, with_bar};
 use super::search::{on_interrupt, seconds};
@@ -20,7 +20,7 @@ use crate::support::error::Result;
 use crate::support::files::write_whole;
 use crate::support::terminal::Terminal;
 
-/// Find the initialization deadlocks in real classes, without running them
+/// Find the initialization deadlocks and the faulty loaders in real classes, without running them
 #[derive(Args)]
 #[command(after_help = "Examples:
   clinch scan app.jar
@@ -29,6 +29,8 @@ use crate::support::terminal::Terminal;
 pub struct Scan {
     #[command(flatten)]
     classes: ClassArgs,
+    #[command(flatten)]
+    baseline: BaselineArgs,
     /// Also list the deadlocks that only reflection can enter
     #[arg(long)]
     all: bool,
@@ -38,13 +40,13 @@ pub struct Scan {
     /// Write each finding as a scenario, DIR/ID.toml
     #[arg(long, value_name = "DIR")]
     emit: Option<PathBuf>,
-    /// Force each finding on a real JVM. THIS RUNS THE INITIALIZERS OF THE CLASSES, AND AN APPLICATION'S MAIN METHOD: use it only on code that you trust
+    /// Force each finding on a real JVM. THIS RUNS THE INITIALIZERS AND LOADERS AMONG THE CLASSES, AND AN APPLICATION'S MAIN METHOD: use it only on code that you trust
     #[arg(long)]
     confirm: bool,
     /// Give up confirming one finding after this many seconds
     #[arg(long, value_name = "SECONDS", default_value = "60", requires = "confirm", value_parser = seconds)]
     max_time: Duration,
-    /// Write a stand-alone Java reproducer of each finding, DIR/Deadlock_ID.java
+    /// Write a stand-alone Java reproducer of each finding, DIR/Deadlock_ID.java or DIR/Race_ID.java
     #[arg(long, value_name = "DIR")]
     keep: Option<PathBuf>,
     /// How to print the result
@@ -54,7 +56,7 @@ pub struct Scan {
 
 impl Scan {
     pub fn run(self, out: &mut Out) -> Result<Exit, Failure> {
-        let baseline = self.classes.read_baseline()?;
+        let baseline = self.baseline.read()?;
         let home = self.classes.jdk.home.as_deref();
         let jdk = if self.confirm {
             Some(Jdk::require(home)?)
@@ -75,7 +77,9 @@ impl Scan {
         };
         let mut scan = with_bar("scanning", &options.progress, || scan(path, &options))?;
         let mut entries = scan.baseline_entries();
-        let baselined = self.classes.accept(baseline, &mut entries)?;
+        let baselined = self
+            .baseline
+            .accept(baseline, &mut entries, &self.classes.filter())?;
         scan.retain(&entries);
         self.write_files(&scan.findings)?;
         if let Some(jdk) = &jdk

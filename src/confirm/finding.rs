@@ -7,6 +7,7 @@ use indexmap::IndexSet;
 use serde::Serialize;
 
 use super::gates::{MAX_PLANS, Plan, Turn, plans};
+use super::loader::LoaderRace;
 use super::{WATCHED, Workspace, comment, literal, literals};
 use crate::java::StackTraceElement;
 use crate::java::classpath::ClassPath;
@@ -16,6 +17,7 @@ use crate::support::error::{Error, ErrorKind, Result};
 use crate::support::id::Id;
 
 const TEMPLATE: &str = include_str!("java/Race.java");
+const AGENT: &str = include_str!("java/Agent.java");
 /// Each line of the program's own output begins so, to tell it from the library's.
 const MARK: &str = "clinch| ";
 
@@ -35,6 +37,12 @@ pub struct Opening {
 }
 
 /// What forces a finding on a JVM.
+pub enum Proof {
+    Initializers(Race),
+    Loader(LoaderRace),
+}
+
+/// What forces a deadlock of initializers.
 #[derive(Default)]
 pub struct Race {
     /// How each thread of the scenario begins, but for the workers.
@@ -61,8 +69,8 @@ pub struct Reproducer {
     pub source: String,
 }
 
-impl Reproducer {
-    pub fn new(id: &str, scenario: &Scenario, race: &Race) -> Self {
+impl Race {
+    pub fn reproducer(&self, id: &str, scenario: &Scenario) -> Reproducer {
         let class = format!("Deadlock_{id}");
         let optional = |text: Option<&str>| text.map_or("null".to_owned(), literal);
         let opening = |it: &Opening| {
@@ -91,12 +99,12 @@ impl Reproducer {
                 Vec::from_iter(plan.iter().map(turn)).join(", ")
             )
         };
-        let mut plans = plans(program, race.openings.len());
+        let mut plans = plans(program, self.openings.len());
         // No order can be forced on threads that the program starts itself. Its plans delay all the classes, and then each alone.
-        if race.program.is_some() {
+        if self.program.is_some() {
             let gates = ClassId::all(program.classes.len())
-                .filter(|&it| race.classes.iter().any(|name| **name == *program[it].name));
-            let main = ThreadId::new(race.openings.len());
+                .filter(|&it| self.classes.iter().any(|name| **name == *program[it].name));
+            let main = ThreadId::new(self.openings.len());
             plans.extend(
                 [None]
                     .into_iter()
@@ -106,39 +114,40 @@ impl Reproducer {
             );
         }
         let holes = [
-            ("PROGRAM", &*race.openings.len().to_string()),
+            ("PROGRAM", &*self.openings.len().to_string()),
             ("NAME", &*class),
             (
                 "OPENINGS",
-                &race
+                &self
                     .openings
                     .iter()
-                    .chain(&race.program)
+                    .chain(&self.program)
                     .map(opening)
                     .collect::<String>(),
             ),
             ("PLANS", &plans.iter().map(plan).collect::<String>()),
-            ("CLASSES", &literals(race.classes.iter().take(500))),
+            ("CLASSES", &literals(self.classes.iter().take(500))),
             (
                 "WAITS",
                 &literals(
-                    race.waits
+                    self.waits
                         .iter()
                         .map(|it| format!("{}.{}", it.class, it.method)),
                 ),
             ),
             (
                 "PROPERTIES",
-                &literals(race.properties.iter().flat_map(|(key, value)| [key, value])),
+                &literals(self.properties.iter().flat_map(|(key, value)| [key, value])),
             ),
-            ("WATCHED", &nested(WATCHED)),
         ];
-        Self {
+        Reproducer {
             source: fill(TEMPLATE, &holes),
             class,
         }
     }
+}
 
+impl Reproducer {
     /// The program must have been compiled in the workspace.
     pub fn run(
         &self,
@@ -167,8 +176,8 @@ impl Reproducer {
             .lines()
             .filter_map(|line| Some(line.split_once(MARK)?.1))
             .collect();
-        let deadlock = lines.iter().position(|&line| line == "DEADLOCK");
-        let evidence = match (deadlock, ended.succeeded) {
+        let start = lines.iter().position(|&line| line == "CONFIRMED");
+        let evidence = match (start, ended.succeeded) {
             (Some(start), _) => lines[start + 1..].join("\n"),
             (None, None) => {
                 format!(
@@ -189,14 +198,17 @@ impl Reproducer {
             (None, _) => Vec::from_iter(IndexSet::<&str>::from_iter(lines)).join("\n"),
         };
         Ok(Confirmation {
-            confirmed: deadlock.is_some(),
+            confirmed: start.is_some(),
             evidence,
         })
     }
 }
 
-/// Fills the `/*=NAME*/` holes of a template. What is filled in is never searched for holes.
-fn fill(template: &str, holes: &[(&str, &str)]) -> String {
+/// Fills the `/*=NAME*/` holes of a template, and `SHARED` with the classes that every reproducer has.
+/// What is filled in is never searched for holes.
+pub(super) fn fill(template: &str, holes: &[(&str, &str)]) -> String {
+    let shared = [nested(AGENT), nested(WATCHED)].join("\n");
+    let holes = [holes, &[("SHARED", &shared)]].concat();
     let mut parts = template.split("/*=");
     let mut filled = parts.next().unwrap_or_default().to_owned();
     for (name, rest) in parts.filter_map(|part| part.split_once("*/")) {
@@ -211,8 +223,10 @@ fn fill(template: &str, holes: &[(&str, &str)]) -> String {
 }
 
 /// A file's class as a member of another, so that a reproducer is one file.
-fn nested(source: &str) -> String {
-    let class = source.replacen("abstract class", "abstract static class", 1);
+pub(super) fn nested(source: &str) -> String {
+    let class = source
+        .replace("\nabstract class", "\nabstract static class")
+        .replace("\nfinal class", "\nstatic final class");
     let lines = class
         .lines()
         .skip_while(|line| line.is_empty() || line.starts_with("import "));

@@ -2,6 +2,7 @@
 
 pub mod finding;
 mod gates;
+pub mod loader;
 mod process;
 pub mod scenario;
 

@@ -33,6 +33,7 @@ pub enum Shape {
     DomainCheck,
     LoaderTakesLock,
     PackageLocks,
+    PackageRace,
 }
 
 impl Shape {
@@ -246,6 +247,10 @@ impl Shape {
             Self::DuplicateDefinition => (
                 "a loader defines a name twice",
                 "In loadClass, lock getClassLoadingLock(name) and call findLoadedClass before defining.",
+            ),
+            Self::PackageRace => (
+                "a loader defines a package twice",
+                "Catch IllegalArgumentException around definePackage, and go on if the package is there by then.",
             ),
             Self::FailedInitializer => (
                 "an initializer throws",

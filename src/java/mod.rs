@@ -5,6 +5,7 @@ pub mod classpath;
 pub mod hierarchy;
 pub mod interpreter;
 pub mod link;
+pub mod loaders;
 mod stack_trace;
 mod throwable;
 mod verify;

@@ -39,6 +39,18 @@ impl StackTraceElement {
         }
     }
 
+    /// Its file and line, or else its method.
+    pub(crate) fn place(&self) -> String {
+        match (&self.file, self.line) {
+            (Some(file), Some(line)) => format!("{file}:{line}"),
+            _ => format!(
+                "{}.{}",
+                self.class.rsplit('.').next().unwrap_or_default(),
+                self.method
+            ),
+        }
+    }
+
     pub(crate) fn supertypes_of(class: &str) -> Self {
         Self {
             class: class.to_owned(),

@@ -4,7 +4,7 @@ use std::io::Result;
 
 use super::style::wrap;
 use super::text::{Abridged, abridged};
-use crate::scan::{Finding, Reach, Scan};
+use crate::scan::{Finding, FindingKind, Reach, Scan};
 use crate::support::terminal::{Terminal, Tone, paint};
 use crate::support::words::{count, list};
 
@@ -20,11 +20,14 @@ pub fn finding(out: &mut Terminal, finding: &Finding) -> Result<()> {
     writeln!(
         out,
         "{} {}: {}{reach}",
-        paint(Tone::Bad, "deadlock"),
+        paint(Tone::Bad, finding.kind.name()),
         finding.id,
         finding.shape.title()
     )?;
-    writeln!(out, "  in {}", finding.source)?;
+    match &finding.loader {
+        Some(loader) => writeln!(out, "  of the loader {loader}, in {}", finding.source)?,
+        None => writeln!(out, "  in {}", finding.source)?,
+    }
     writeln!(out)?;
     for thread in &finding.threads {
         writeln!(
@@ -97,6 +100,11 @@ pub fn caveats(scan: &Scan) -> Vec<String> {
         ),
         (&unseen.undecided, "candidate", "could not be decided"),
         (
+            &unseen.loaders,
+            "class loader",
+            "could be read only in part, as `clinch loaders` shows",
+        ),
+        (
             &unseen.long_programs,
             "main method",
             "could not be followed to the end, and may start more threads than were seen",
@@ -156,6 +164,7 @@ pub fn summary(out: &mut Terminal, scan: &Scan, accepted: usize) -> Result<()> {
         (&unseen.cut_short, "cut short"),
         (&unseen.undecided, "undecided"),
         (&unseen.long_programs, "partly followed"),
+        (&unseen.loaders, "partly read"),
         (&unseen.missing, "missing"),
         (&unseen.hidden, "hidden"),
         (&unseen.unopened, "unopened"),
@@ -178,7 +187,21 @@ pub fn summary(out: &mut Terminal, scan: &Scan, accepted: usize) -> Result<()> {
     } else if scan.findings.is_empty() {
         paint(Tone::Good, "no deadlock found")
     } else {
-        paint(Tone::Bad, count(scan.findings.len(), "deadlock"))
+        let deadlocks = scan
+            .findings
+            .iter()
+            .filter(|it| it.kind == FindingKind::Deadlock)
+            .count();
+        let counts = [
+            (deadlocks, "deadlock"),
+            (scan.findings.len() - deadlocks, "loader race"),
+        ];
+        let counts: Vec<_> = counts
+            .iter()
+            .filter(|it| it.0 > 0)
+            .map(|&(number, noun)| count(number, noun))
+            .collect();
+        paint(Tone::Bad, list(&counts, 2))
     };
     let confirmations: Vec<_> = scan
         .findings

@@ -3,7 +3,11 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
+use indexmap::IndexMap;
 use serde::Serialize;
+
+use crate::java::StackTraceElement;
+use crate::scan::LoaderProfile;
 
 use super::journey::Stop;
 use super::summary::Summary;
@@ -144,4 +148,40 @@ pub struct Scan<'a> {
     pub baselined: usize,
     pub left_out: usize,
     pub unseen: &'a Unseen,
+}
+
+#[derive(Serialize)]
+pub struct Loaders<'a> {
+    loaders: Vec<Loader<'a>>,
+}
+
+#[derive(Serialize)]
+struct Loader<'a> {
+    #[serde(flatten)]
+    profile: &'a LoaderProfile,
+    /// The frame behind each fact that has one.
+    lines: IndexMap<&'static str, &'a StackTraceElement>,
+}
+
+impl<'a> Loaders<'a> {
+    pub fn new(profiles: &'a [LoaderProfile]) -> Self {
+        let loader = |profile: &'a LoaderProfile| {
+            let lines = [
+                ("parallel_capable", &profile.parallel_capable.line),
+                ("lock", &profile.lock.line),
+                ("delegation", &profile.delegation.line),
+                ("find_loaded", &profile.find_loaded.line),
+            ];
+            Loader {
+                profile,
+                lines: lines
+                    .into_iter()
+                    .filter_map(|(fact, line)| Some((fact, line.as_ref()?)))
+                    .collect(),
+            }
+        };
+        Self {
+            loaders: profiles.iter().map(loader).collect(),
+        }
+    }
 }

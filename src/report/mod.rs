@@ -7,6 +7,7 @@ pub mod journey;
 pub mod json;
 pub mod junit;
 pub mod linkage;
+pub mod loaders;
 pub mod policies;
 pub mod sarif;
 pub mod style;

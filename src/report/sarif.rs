@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::java::StackTraceElement;
 use crate::java::link::{Cause, Problem};
-use crate::scan::{Finding, FindingThread, Reach, Scan};
+use crate::scan::{Finding, FindingKind, FindingThread, Reach, Scan};
 
 const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'/')
@@ -301,7 +301,8 @@ fn of_finding(finding: &Finding) -> (Rule, Violation) {
         .threads
         .iter()
         .flat_map(|thread| &thread.stack)
-        .find(is_own)
+        .filter(|frame| !frame.class.starts_with("java.") || finding.loader.is_none())
+        .find(|frame| is_own(frame) || finding.loader.is_some())
     {
         Some(frame) => frame_location(frame),
         None => location(&finding.cycles[0][0], None, None, None),
@@ -318,6 +319,12 @@ fn of_finding(finding: &Finding) -> (Rule, Violation) {
         vec![CodeFlow { thread_flows }]
     };
     let title = finding.shape.title();
+    let subject = finding.loader.as_deref().unwrap_or("Class initialization");
+    let fault = if finding.kind == FindingKind::Deadlock {
+        "deadlock"
+    } else {
+        "fail"
+    };
     let rule = Rule {
         id: finding.shape.name(),
         short_description: message(title),
@@ -330,7 +337,7 @@ fn of_finding(finding: &Finding) -> (Rule, Violation) {
             "error"
         },
         message: message(format!(
-            "Class initialization can deadlock, from {}: {title}. {}",
+            "{subject} can {fault}, from {}: {title}. {}",
             calls.join(" and "),
             finding.fix
         )),

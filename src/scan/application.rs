@@ -7,7 +7,7 @@ use super::lock_order::{Actor, Cycle, LockOrder};
 use super::public_api::Call;
 use super::{Reach, Scanner};
 use crate::java::classfile::flags;
-use crate::java::classpath::ClassRef;
+use crate::java::classpath::{ClassRef, Declared};
 use crate::java::interpreter::limits::MAIN_STEPS;
 use crate::java::interpreter::{Behaviour, Given};
 
@@ -16,6 +16,12 @@ pub struct Program<'a> {
     call: Call<'a>,
     entry_point: EntryPoint<'a>,
     behaviour: Rc<Behaviour>,
+}
+
+impl<'a> Program<'a> {
+    pub fn main_with_threads(&self) -> Option<Declared<'a>> {
+        (!self.behaviour.workers.is_empty()).then_some(self.call.first)
+    }
 }
 
 impl<'a> Scanner<'a> {

@@ -38,13 +38,12 @@ impl<'a> Scanner<'a> {
     ) -> Option<Decided<'a>> {
         let candidate = Candidate::new(self, entry_points, goals, monitors);
         let name = self.name(goals[0]);
-        let witness = self.witness(candidate.scenario(self), Verdict::Deadlock, &name)?;
+        let witness = self.deadlock_in(candidate.scenario(self), &name)?;
         // Only one of the threads that raise a flag finds it down, and any may be that one.
         for (flag, bodies) in candidate.contested_flags(self) {
             let deadlocks = |&first: &usize| {
                 let variant = self.with_first_raiser(&candidate, flag, first, &bodies);
-                self.witness(variant.scenario(self), Verdict::Deadlock, &name)
-                    .is_some()
+                self.deadlock_in(variant.scenario(self), &name).is_some()
             };
             if !bodies.iter().any(deadlocks) {
                 return None;
@@ -55,10 +54,17 @@ impl<'a> Scanner<'a> {
         (!self.held(&decided).is_empty()).then_some(decided)
     }
 
+    fn deadlock_in(&mut self, scenario: ScenarioBuilder, name: &str) -> Option<Witness> {
+        let scenario = scenario
+            .build_as("candidate", None)
+            .inspect_err(|error| tracing::info!(%error, name, "a candidate is no scenario"));
+        self.check(scenario.ok(), Verdict::Deadlock, name)
+    }
+
     /// A run of the scenario, if its verdict is this one. Where the checker cannot tell, `name` is listed as undecided.
-    pub(super) fn witness(
+    pub(super) fn check(
         &mut self,
-        scenario: ScenarioBuilder,
+        scenario: Option<Scenario>,
         verdict: Verdict,
         name: &str,
     ) -> Option<Witness> {
@@ -66,12 +72,7 @@ impl<'a> Scanner<'a> {
             max_states: MAX_STATES,
             ..Options::default()
         };
-        let scenario = scenario
-            .build_as("candidate", None)
-            .inspect_err(|error| tracing::info!(%error, name, "a candidate is no scenario"));
-        let checked = scenario
-            .ok()
-            .map(|scenario| (scenario.check(&options), scenario));
+        let checked = scenario.map(|scenario| (scenario.check(&options), scenario));
         let Some((check, scenario)) = checked.filter(|(check, _)| check.limit.is_none()) else {
             self.scan.unseen.undecided.push(name.to_owned());
             self.scan.unseen.undecided.dedup();

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Scanner;
 use super::public_api::{Call, calls_of, direct, is_public, source_name};
-use super::users::{public_ways, references};
+use super::users::public_ways;
 use crate::java::classfile::{Member, flags};
 use crate::java::classpath::{ClassPath, ClassRef};
 use crate::java::hierarchy::Hierarchy;
@@ -200,7 +200,9 @@ impl<'a> Scanner<'a> {
             .chain(hidden.flat_map(|(user, _)| users_of(user)))
             .flat_map(|(user, used)| {
                 public_ways(path, user, |method| {
-                    references(method).any(|member| member.class == path.name(used))
+                    method
+                        .references()
+                        .any(|member| member.class == path.name(used))
                 })
             });
         let own = path

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::decide::{Decided, Witness};
 use super::entry_points::{EntryPoint, Way};
 use super::{Scanner, wording};
-use crate::confirm::finding::{Confirmation, Opening, Race, Reproducer};
+use crate::confirm::finding::{Confirmation, Opening, Proof, Race, Reproducer};
 use crate::explanation::Shape;
 use crate::explanation::phrase;
 use crate::explanation::{Explanation, Names, ThreadEnd};
@@ -43,17 +43,46 @@ impl Reach {
     }
 }
 
-/// A deadlock among real classes.
+/// What goes wrong.
+#[non_exhaustive]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum FindingKind {
+    /// Threads wait for each other for ever.
+    Deadlock,
+    /// A loader defines a name twice, which throws `LinkageError`.
+    DuplicateDefinition,
+    /// A loader defines a package twice, which throws `IllegalArgumentException`.
+    PackageRace,
+}
+
+impl FindingKind {
+    /// Its name in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Deadlock => "deadlock",
+            Self::DuplicateDefinition => "duplicate-definition",
+            Self::PackageRace => "package-race",
+        }
+    }
+}
+
+/// A deadlock among real classes, or a fault of a real loader.
 #[derive(Serialize)]
 pub struct Finding {
     /// Depends only on the named classes in it, so it survives a rebuild and moved lines.
     pub id: String,
+    /// What goes wrong.
+    pub kind: FindingKind,
     /// What can get into it.
     pub reach: Reach,
     /// What kind of fault it is.
     pub shape: Shape,
-    /// The cycle that `threads` shows comes first.
+    /// The cycle that `threads` shows comes first. For a loader's fault, that is the classes of its loaders.
     pub cycles: Vec<Vec<String>>,
+    /// The class of the loader, if it is a loader's fault.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub loader: Option<String>,
     /// The JAR or folder of its first class.
     pub source: String,
     /// The threads of one deadlock among its classes.
@@ -67,7 +96,7 @@ pub struct Finding {
     pub scenario: Scenario,
     /// How to force it on a JVM.
     #[serde(skip)]
-    race: Race,
+    pub(super) proof: Proof,
 }
 
 /// A thread of the deadlock.
@@ -99,15 +128,26 @@ impl Finding {
     }
 
     pub(crate) fn reproducer(&self) -> Reproducer {
-        Reproducer::new(&self.id, &self.scenario, &self.race)
+        match &self.proof {
+            Proof::Initializers(race) => race.reproducer(&self.id, &self.scenario),
+            Proof::Loader(race) => race.reproducer(&self.id),
+        }
     }
 
     /// The threads of this `main` method get into it too.
     pub(super) fn add_program(&mut self, path: &ClassPath, main: &EntryPoint) {
         self.reach = Reach::Application;
-        self.race
-            .program
-            .get_or_insert_with(|| opening(path, main, &[]));
+        if let Proof::Initializers(race) = &mut self.proof {
+            race.program.get_or_insert_with(|| opening(path, main, &[]));
+        }
+    }
+
+    /// The same for a loader's fault. `main` is the method's class.
+    pub(super) fn add_loader_program(&mut self, main: String) {
+        self.reach = Reach::Application;
+        if let Proof::Loader(race) = &mut self.proof {
+            race.program.get_or_insert(main);
+        }
     }
 
     /// `cycles` is not empty.
@@ -122,7 +162,7 @@ impl Finding {
             scenario,
             run,
             state,
-        } = witness;
+        } = &witness;
         let entry_points = &candidate.entry_points;
         let program = scenario.program();
         let interpreter = &scanner.interpreter;
@@ -138,33 +178,8 @@ impl Finding {
             class: &|name| wording::class(scanner.path, name),
             monitor: &lock_name,
         };
-        let explanation = Explanation::with_names(&scenario, &run, names);
-        let stack = |thread: ThreadId| {
-            let mut stack = Vec::new();
-            let mut is_shown = false;
-            for frame in state.thread(thread).stack.iter().rev() {
-                match frame.activity {
-                    Activity::Initialize(class) if frame.stage == Stage::Supertype => {
-                        stack.push(StackTraceElement::supertypes_of(&program[class].name));
-                    }
-                    Activity::Body(body) => {
-                        if !is_shown
-                            && frame.stage != Stage::Lock
-                            && let Some(site) = phrase::site(program, frame)
-                            && let Position::Java { trace, .. } = program[site].place
-                        {
-                            for point in scanner.interpreter.stacks.frames(trace) {
-                                stack.push(StackTraceElement::at(scanner.path, point));
-                            }
-                            is_shown = true;
-                        }
-                        is_shown &= program[body].nested;
-                    }
-                    _ => {}
-                }
-            }
-            stack
-        };
+        let explanation = Explanation::with_names(scenario, run, names);
+        let stack = |thread| scanner.stack_of(&witness, thread);
         let thread = |end: &ThreadEnd| FindingThread {
             name: program[end.thread].name.to_string(),
             call: entry_points
@@ -245,8 +260,41 @@ impl Finding {
             threads,
             confirmation: None,
             scenario: scenario.clone(),
-            race,
+            kind: FindingKind::Deadlock,
+            loader: None,
+            proof: Proof::Initializers(race),
         }
+    }
+}
+
+impl Scanner<'_> {
+    /// The Java stack of a thread at the end of the run.
+    pub(super) fn stack_of(&self, witness: &Witness, thread: ThreadId) -> Vec<StackTraceElement> {
+        let (program, state) = (witness.scenario.program(), &witness.state);
+        let mut stack = Vec::new();
+        let mut is_shown = false;
+        for frame in state.thread(thread).stack.iter().rev() {
+            match frame.activity {
+                Activity::Initialize(class) if frame.stage == Stage::Supertype => {
+                    stack.push(StackTraceElement::supertypes_of(&program[class].name));
+                }
+                Activity::Body(body) => {
+                    if !is_shown
+                        && frame.stage != Stage::Lock
+                        && let Some(site) = phrase::site(program, frame)
+                        && let Position::Java { trace, .. } = program[site].place
+                    {
+                        for point in self.interpreter.stacks.frames(trace) {
+                            stack.push(StackTraceElement::at(self.path, point));
+                        }
+                        is_shown = true;
+                    }
+                    is_shown &= program[body].nested;
+                }
+                _ => {}
+            }
+        }
+        stack
     }
 }
 

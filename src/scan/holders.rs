@@ -11,7 +11,7 @@ use super::entry_points::EntryPoint;
 use super::lock_cycles::Lockers;
 use super::lock_order::Actor;
 use super::public_api::{Call, calls_with, is_constructible, is_public, source_name};
-use super::users::{public_ways, references};
+use super::users::public_ways;
 use crate::java::classfile::bytecode::op;
 use crate::java::classfile::{MemberRef, descriptor, flags};
 use crate::java::classpath::{ClassRef, Declared};
@@ -197,7 +197,9 @@ impl<'a> Scanner<'a> {
             .collect();
         let uses_lock = |method: &Declared| {
             method.name() != b"main"
-                && references(method).any(|member| takers.contains(member.class))
+                && method
+                    .references()
+                    .any(|member| takers.contains(member.class))
         };
         let methods = users
             .iter()
@@ -261,11 +263,9 @@ impl<'a> Scanner<'a> {
     fn locking_methods(&self, owner: ClassRef, stacks: &[Vec<Declared<'a>>]) -> Vec<Declared<'a>> {
         let path = self.path;
         let takers = stacks.iter().filter_map(|stack| Some(stack.first()?.class));
-        let locks =
-            |method: &Declared| method.is(flags::SYNCHRONIZED) || locked(method).next().is_some();
         let own = IndexSet::<_>::from_iter([owner].into_iter().chain(takers))
             .into_iter()
-            .flat_map(|class| public_ways(path, class, locks));
+            .flat_map(|class| public_ways(path, class, takes_lock));
         let locks_owner =
             |method: &Declared| locked(method).any(|class| class == Some(path.name(owner)));
         let of_users = self
@@ -286,6 +286,10 @@ impl<'a> Scanner<'a> {
         methods.extend(of_users.take(MAX_HOLDERS));
         methods
     }
+}
+
+pub fn takes_lock(method: &Declared) -> bool {
+    method.is(flags::SYNCHRONIZED) || locked(method).next().is_some()
 }
 
 /// For each place where a method takes a lock, the class that it last named before.

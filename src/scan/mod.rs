@@ -1,4 +1,4 @@
-//! `clinch scan`: the initialization deadlocks that real classes can reach.
+//! `clinch scan`: the initialization deadlocks that real classes can reach, and the faults of their loaders.
 //!
 //! The interpreter says what each initializer, `main` method and public call needs, and which locks it holds meanwhile.
 //! A *candidate* is a cycle in that lock order with a class in it, together with the calls by which threads get into it.
@@ -12,6 +12,7 @@ mod entry_points;
 mod finding;
 mod graph;
 mod holders;
+mod loaders;
 mod lock_cycles;
 mod lock_order;
 mod public_api;
@@ -26,8 +27,9 @@ use rustc_hash::FxHashSet;
 
 use decide::Decided;
 use entry_points::Followed;
-pub use finding::{Finding, FindingThread, Reach};
+pub use finding::{Finding, FindingKind, FindingThread, Reach};
 use graph::InitializationGraph;
+pub use loaders::{Delegation, Fact, LoaderLock, LoaderProfile, loaders};
 use readable::{flaw, unreadable};
 pub use result::{Accepted, Scan, Unseen};
 use users::Users;
@@ -65,7 +67,7 @@ struct Scanner<'a> {
     scan: Scan,
 }
 
-/// Finds the class-initialization deadlocks of the targets. It runs none of their code.
+/// Finds the class-initialization deadlocks of the targets, and the faults of their loaders. It runs none of their code.
 ///
 /// ```
 /// use clinch::{ClassPath, ScanOptions, Shape};
@@ -107,6 +109,10 @@ fn find_deadlocks(path: &ClassPath, mut classes: Vec<ClassRef>, options: &ScanOp
         let programs = scanner.programs(&classes);
         scanner.library();
         scanner.applications(&programs, &classes);
+        scanner.loader_faults(&classes);
+        for main in programs.iter().filter_map(|it| it.main_with_threads()) {
+            scanner.loaders_of_program(main);
+        }
         let mut scan = std::mem::take(&mut scanner.scan);
         scan.findings
             .sort_by(|a, b| (a.reach, &a.cycles).cmp(&(b.reach, &b.cycles)));

@@ -16,7 +16,7 @@ pub struct Scan {
     pub initializers: usize,
     /// The version of the JDK whose classes it followed, if it had one.
     pub jdk: Option<u32>,
-    /// The deadlocks.
+    /// The deadlocks, and the faults of loaders.
     pub findings: Vec<Finding>,
     /// How many cycles only [`ScanOptions::all`](super::ScanOptions::all) would list.
     pub left_out: usize,
@@ -32,6 +32,8 @@ pub struct Unseen {
     pub cut_short: Vec<String>,
     /// Classes whose `main` method was not followed to its end. Their initializers were.
     pub long_programs: Vec<String>,
+    /// Class loaders of which a part could not be read. [`loaders`](super::loaders) says which.
+    pub loaders: Vec<String>,
     /// Classes that initializers need, and no class path has.
     pub missing: Vec<String>,
     /// Classes that a JVM could not read either.

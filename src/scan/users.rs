@@ -4,8 +4,6 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::public_api::is_public;
-use crate::java::classfile::bytecode::op;
-use crate::java::classfile::{Constant, MemberRef};
 use crate::java::classpath::{ClassPath, ClassRef, Declared};
 
 /// For some classes, those whose constant pools name them.
@@ -54,7 +52,10 @@ pub fn public_ways<'a>(
     }
     let mut callers = FxHashMap::default();
     for &caller in &methods {
-        for callee in references(&caller).filter(|member| member.class == caller.file.name()) {
+        for callee in caller
+            .references()
+            .filter(|member| member.class == caller.file.name())
+        {
             callers
                 .entry((callee.name, callee.descriptor))
                 .or_insert_with(Vec::new)
@@ -73,28 +74,4 @@ pub fn public_ways<'a>(
     }
     order.retain(is_public);
     order
-}
-
-/// The methods that a method calls or makes a lambda of, and the statics that it reads.
-pub fn references<'a>(method: &Declared<'a>) -> impl Iterator<Item = MemberRef<'a>> + use<'a> {
-    let file = method.file;
-    let steps = file
-        .code(method.member)
-        .into_iter()
-        .flat_map(|code| code.instructions());
-    steps
-        .filter(|step| {
-            matches!(
-                step.opcode,
-                op::GETSTATIC | op::INVOKEVIRTUAL..=op::INVOKEDYNAMIC
-            )
-        })
-        .filter_map(|step| {
-            let Constant::InvokeDynamic { bootstrap, .. } = file.constant(step.index())? else {
-                return file.member_ref(step.index());
-            };
-            file.bootstrap(bootstrap)?
-                .1
-                .find_map(|argument| file.member_ref(file.method_handle(argument)?.1))
-        })
 }

@@ -37,7 +37,7 @@ pub struct ScenarioBuilder {
 /// A `[[loader]]`.
 #[derive(Clone, Debug)]
 pub struct LoaderBuilder {
-    decl: LoaderDecl,
+    pub(crate) decl: LoaderDecl,
     mistakes: Vec<Diagnostic>,
 }
 
@@ -201,6 +201,12 @@ impl LoaderBuilder {
     /// The steps of `loadClass`, instead of a lock, an order of delegation and imports.
     pub fn load_class(mut self, steps: impl IntoIterator<Item: AsRef<str>>) -> Self {
         self.decl.load_class = Some(parse(steps, List::LoadClass, &mut self.mistakes));
+        self
+    }
+
+    /// A real class loader on a class path, whose bytecode gives it its registration and its `loadClass`.
+    pub fn class(mut self, name: &str) -> Self {
+        self.decl.class = Some(name.into());
         self
     }
 
@@ -384,7 +390,7 @@ fn parse(
     list: List,
     mistakes: &mut Vec<Diagnostic>,
 ) -> Vec<Step> {
-    let mut diagnostics = Diagnostics::new(Arc::new(Source::new("".into(), "")));
+    let mut diagnostics = Diagnostics::unplaced();
     let mut steps = Vec::new();
     for text in texts {
         steps.extend(step::parse(text.as_ref(), "", 0..0, list, &mut diagnostics));

@@ -30,6 +30,8 @@ pub struct LoaderDecl {
     pub imports: Vec<(Word, Word)>,
     /// Its `loadClass`, if that is written as steps.
     pub load_class: Option<Vec<Step>>,
+    /// A real loader class, which gives it its registration and its `loadClass`.
+    pub class: Option<Word>,
     pub classpath: Vec<Word>,
     pub copy_of: Option<Word>,
 }
@@ -141,6 +143,12 @@ impl LoaderDecl {
                 .then(|| "the built-in `app` loader may set only `classpath`".to_owned()),
             _ if self.copy_of.is_some() => (key != "copy_of")
                 .then(|| "a copy of another loader may set only `copy_of`".to_owned()),
+            "parallel_capable" | "lock" | "delegation" | "find_loaded" | "imports"
+            | "load_class"
+                if self.class.is_some() =>
+            {
+                Some(format!("a loader's `class` takes the place of `{key}`"))
+            }
             "lock" | "delegation" | "find_loaded" | "imports" if self.load_class.is_some() => Some(
                 format!("`load_class` takes the place of `{key}`: write that as steps"),
             ),

@@ -11,6 +11,7 @@ mod step;
 mod toml;
 mod variation;
 
+use std::borrow::Cow;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -21,6 +22,7 @@ pub(crate) use step::Step;
 pub(crate) use toml::keys::{MAX_THREADS, schema};
 pub(crate) use variation::Variation;
 
+use crate::java::interpreter::with_deep_stack;
 use crate::model::program::{Position, Program, SiteId};
 use crate::model::rules::Verdict;
 use crate::support::diagnostic::{Diagnostics, Source};
@@ -100,13 +102,19 @@ impl Scenario {
             jdk_home,
         } = &*definition;
         document.check(&mut diagnostics);
-        let document = &*variation.apply(document);
         let paths = real::class_paths(
             document,
             &source.path,
             jdk_home.as_deref(),
             &mut diagnostics,
         )?;
+        let mut document = Cow::Borrowed(document);
+        if document.loaders.iter().any(|loader| loader.class.is_some()) {
+            with_deep_stack(|| {
+                real::read_loader_classes(document.to_mut(), &paths, &mut diagnostics)
+            });
+        }
+        let document = &*variation.apply(&document);
         let has_custom_loader = document
             .loaders
             .iter()
@@ -129,7 +137,7 @@ impl Scenario {
         let program = if paths.is_empty() {
             lower()
         } else {
-            crate::java::interpreter::with_deep_stack(lower)
+            with_deep_stack(lower)
         };
         for (_, path) in &paths {
             path.check_intact()?;

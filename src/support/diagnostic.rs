@@ -76,6 +76,11 @@ const MAX_SUGGESTED: usize = 100;
 const MAX_SHOWN: usize = 500;
 
 impl Diagnostics {
+    /// For what was written in no file.
+    pub fn unplaced() -> Self {
+        Self::new(Arc::new(Source::new("".into(), "")))
+    }
+
     pub fn new(source: Arc<Source>) -> Self {
         Self {
             source,

@@ -47,7 +47,7 @@ public class /*=NAME*/ {
 
     static final PrintStream OUT = System.out;
     static final String SELF = "/*=NAME*/";
-    static final int ENDED = 0, DEADLOCKED = 1, UNUSABLE = 2;
+    static final int ENDED = 0, CONFIRMED = 1, UNUSABLE = 2;
 
     /** Initializes a class, or uses a member of it and then perhaps a method of what that gives. */
     static final class Opening {
@@ -130,39 +130,9 @@ public class /*=NAME*/ {
 
     public static void main(String[] args) throws Exception {
         if (Boolean.getBoolean("leash")) Watched.leash();
-        int status = plan != null ? (isProgram ? watchProgram() : race()) : launch(args.length == 0 ? "." : args[0]);
+        int status = plan != null ? (isProgram ? watchProgram() : race()) : Agent.launch(args.length == 0 ? "." : args[0], PLANS.length);
         OUT.flush();
         Runtime.getRuntime().halt(status);
-    }
-
-    static void say(String text) {
-        for (String line : text.split("\r?\n")) OUT.println("clinch| " + line);
-    }
-
-    /** Tries each plan in a JVM of its own, with this class as its agent. The class path may be in an @file. */
-    static int launch(String classPath) throws Exception {
-        if (classPath.startsWith("@")) classPath = new String(Files.readAllBytes(new File(classPath.substring(1)).toPath()), "UTF-8");
-        StringBuilder urls = new StringBuilder();
-        for (String entry : classPath.split(File.pathSeparator)) {
-            if (!entry.isEmpty()) urls.append(new File(entry).toURI().toASCIIString()).append(' ');
-        }
-        Manifest manifest = new Manifest();
-        manifest.getMainAttributes().putValue("Manifest-Version", "1.0");
-        manifest.getMainAttributes().putValue("Premain-Class", SELF);
-        manifest.getMainAttributes().putValue("Class-Path", urls.toString().trim());
-        File agent = File.createTempFile("agent", ".jar");
-        new JarOutputStream(new FileOutputStream(agent), manifest).close();
-        File home = new File(/*=NAME*/.class.getProtectionDomain().getCodeSource().getLocation().toURI());
-        int status = ENDED;
-        for (int number = 0; number < PLANS.length && status != DEADLOCKED; number++) {
-            ProcessBuilder child = new ProcessBuilder(
-                new File(System.getProperty("java.home"), "bin/java").getPath(), "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData",
-                "-Xbootclasspath/a:" + home, "-javaagent:" + agent + "=" + number, "-cp", agent.getPath(), "-Dleash=true",
-                "-Djava.awt.headless=true", "-Djava.io.tmpdir=" + agent.getParent(), SELF);
-            status = child.redirectOutput(ProcessBuilder.Redirect.INHERIT).redirectError(ProcessBuilder.Redirect.INHERIT).start().waitFor();
-        }
-        agent.delete();
-        return status;
     }
 
     static Turn[] plan;
@@ -174,8 +144,12 @@ public class /*=NAME*/ {
         isProgram = plan[0].opening == PROGRAM;
         for (Turn turn : plan) GATES.add(turn.gate);
         if (isProgram && plan[0].gate == null) GATES.addAll(CLASSES);
-        for (int i = 0; i < PROPERTIES.length; i += 2) System.setProperty(PROPERTIES[i], PROPERTIES[i + 1]);
-        instrumentation.addTransformer(new Gates());
+        new Agent() {
+            @Override
+            boolean hasGate(String className, String method) {
+                return GATES.contains(className) && (method == null || method.equals("<clinit>"));
+            }
+        }.install(instrumentation);
     }
 
     /** The call that is put at the head of an initializer. */
@@ -242,7 +216,7 @@ public class /*=NAME*/ {
         for (Racer awaited : racers) {
             while (awaited.isAlive()) {
                 for (Racer racer : racers) racer.awaitRest();
-                if (reportsDeadlock()) return DEADLOCKED;
+                if (reportsDeadlock()) return CONFIRMED;
             }
         }
         return reportEnds(racers);
@@ -255,7 +229,7 @@ public class /*=NAME*/ {
         Racer main = new Racer(PROGRAM, null);
         main.start();
         for (int looks = 0; looks < 60; looks += main.isAlive() ? 0 : 1) {
-            if (reportsDeadlock()) return DEADLOCKED;
+            if (reportsDeadlock()) return CONFIRMED;
             Thread.sleep(50);
         }
         return reportEnds(Collections.singletonList(main));
@@ -269,10 +243,10 @@ public class /*=NAME*/ {
             Thread.sleep(200);
             if (!stuck.keySet().equals(deadlocked().keySet())) return false;
         }
-        say("DEADLOCK");
+        Agent.say("CONFIRMED");
         // The frames from an opening's reflection downwards are this program's own.
         String own = "(?s)(\tat (java.lang.reflect|jdk.internal.reflect|sun.reflect|java.lang.invoke|java.lang.Class)\\.[^\n]*\n(\t-[^\n]*\n)*)*\tat " + SELF + "\\$Opening.*";
-        for (String stack : stuck.values()) say(stack.replaceFirst(own, ""));
+        for (String stack : stuck.values()) Agent.say(stack.replaceFirst(own, ""));
         return true;
     }
 
@@ -284,14 +258,14 @@ public class /*=NAME*/ {
         for (Racer racer : racers) {
             Throwable cause = racer.thrown;
             while (cause != null && cause.getCause() != null) cause = cause.getCause();
-            say(racer.getName() + (cause == null ? " ran to its end" : " threw " + String.valueOf(cause).split("\n")[0]));
+            Agent.say(racer.getName() + (cause == null ? " ran to its end" : " threw " + String.valueOf(cause).split("\n")[0]));
             if (cause instanceof ClassNotFoundException || cause instanceof LinkageError) status = UNUSABLE;
         }
         Racer first = racers.get(0);
-        if (first.gate != null && !first.hasPaused) say("the path was not taken: " + first.getName() + " never began to initialize " + first.gate);
-        else if (isProgram) say("the schedule could not be forced: the program's threads did not meet in the delayed initializers");
-        else if (first.gate != null) say("the path was not taken: with " + first.getName() + " inside the initializer of " + first.gate + ", the threads did not come to need each other");
-        else say("the schedule could not be forced: no initializer lies where a thread would have to pause");
+        if (first.gate != null && !first.hasPaused) Agent.say("the path was not taken: " + first.getName() + " never began to initialize " + first.gate);
+        else if (isProgram) Agent.say("the schedule could not be forced: the program's threads did not meet in the delayed initializers");
+        else if (first.gate != null) Agent.say("the path was not taken: with " + first.getName() + " inside the initializer of " + first.gate + ", the threads did not come to need each other");
+        else Agent.say("the schedule could not be forced: no initializer lies where a thread would have to pause");
         return status;
     }
 
@@ -324,7 +298,8 @@ public class /*=NAME*/ {
                 if (awaitingClass.contains(id)) {
                     // A class's owner has an initializer on its stack, or is itself waiting for a supertype.
                     awaited.addAll(initializing);
-                    awaited.addAll(awaitingClass);} else if (info.getLockOwnerId() >= 0 && info.getThreadState() != Thread.State.TIMED_WAITING) {
+                    awaited.addAll(awaitingClass);
+                } else if (info.getLockOwnerId() >= 0 && info.getThreadState() != Thread.State.TIMED_WAITING) {
                     awaited.add(info.getLockOwnerId());
                 } else if (isAtWait(info.getStackTrace())) {
                     // The JVM does not know who ends such a wait. The finding says that it is a thread which needs a class.
@@ -341,139 +316,4 @@ public class /*=NAME*/ {
         return Collections.emptyMap();
     }
 
-    /** Puts "invokestatic gate; nop" at the head of an initializer. Four bytes keep its switches aligned. */
-    static final class Gates implements ClassFileTransformer {
-        @Override
-        public byte[] transform(ClassLoader loader, String name, Class<?> redefined, ProtectionDomain domain, byte[] bytes) {
-            try {
-                return name != null && GATES.contains(name.replace('/', '.')) ? patch(ByteBuffer.wrap(bytes.clone())) : null;
-            } catch (IOException impossible) {
-                return null;
-            }
-        }
-
-        static int u2(ByteBuffer in) {
-            return in.getChar();
-        }
-
-        static void skip(Buffer in, int count) {
-            in.position(in.position() + count);
-        }
-
-        /** Moves the code offset that comes next. */
-        static void shift(ByteBuffer in) {
-            in.putChar((char) (in.getChar(in.position()) + 4));
-        }
-
-        static byte[] patch(ByteBuffer in) throws IOException {
-            skip(in, 8);
-            String[] texts = new String[u2(in)];
-            for (int index = 1; index < texts.length; index++) {
-                int tag = in.get(), size = tag == 1 ? u2(in) : "...4488224444..324422".charAt(tag) - '0';
-                if (tag == 1) texts[index] = new String(in.array(), in.position(), size, "ISO-8859-1");
-                if (tag == 5 || tag == 6) index++;
-                skip(in, size);
-            }
-            // What to insert, by its place in the original.
-            TreeMap<Integer, byte[]> inserts = new TreeMap<Integer, byte[]>();
-            int next = texts.length;
-            inserts.put(in.position(), constants(next));
-            in.putChar(8, (char) (next + 6));
-            skip(in, 6);
-            skip(in, 2 * u2(in));
-            for (int kind = 0; kind < 2; kind++) {
-                for (int members = u2(in); members > 0; members--) {
-                    boolean isInitializer = texts[in.getInt() & 0xffff].equals("<clinit>");
-                    skip(in, 2);
-                    for (int attributes = u2(in); attributes > 0; attributes--) {
-                        boolean isCode = texts[u2(in)].equals("Code");
-                        int length = in.getInt(), start = in.position();
-                        if (isInitializer && isCode) in.putInt(start - 4, length + patchCode(in, texts, inserts, next + 5));
-                        skip(in, start + length - in.position());
-                    }
-                }
-            }
-            ByteArrayOutputStream out = new ByteArrayOutputStream();
-            int copied = 0;
-            inserts.put(in.capacity(), new byte[0]);
-            for (Map.Entry<Integer, byte[]> insert : inserts.entrySet()) {
-                out.write(in.array(), copied, insert.getKey() - copied);
-                out.write(insert.getValue());
-                copied = insert.getKey();
-            }
-            return out.toByteArray();
-        }
-
-        /** Six constants from index `first` on, of which the last refers to the gate. */
-        static byte[] constants(int first) throws IOException {
-            ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-            DataOutputStream out = new DataOutputStream(bytes);
-            for (String text : new String[] {SELF, "gate", "()V"}) {
-                out.write(1);
-                out.writeUTF(text);
-            }
-            for (int[] constant : new int[][] {{7, first}, {12, first + 1, first + 2}, {10, first + 3, first + 4}}) {
-                out.write(constant[0]);
-                for (int i = 1; i < constant.length; i++) out.writeShort(constant[i]);
-            }
-            return bytes.toByteArray();
-        }
-
-        /** Returns how many bytes the Code attribute grows by. */
-        static int patchCode(ByteBuffer in, String[] texts, Map<Integer, byte[]> inserts, int gate) {
-            skip(in, 4);
-            int length = in.getInt(in.position()), growth = 4;
-            in.putInt(length + 4);
-            inserts.put(in.position(), new byte[] {(byte) 0xb8, (byte) (gate >> 8), (byte) gate, 0});
-            skip(in, length);
-            for (int handlers = u2(in); handlers > 0; handlers--) {
-                for (int i = 0; i < 3; i++) shift(in);
-                skip(in, 2);
-            }
-            for (int attributes = u2(in); attributes > 0; attributes--) {
-                String name = texts[u2(in)];
-                int size = in.getInt(), start = in.position();
-                int entry = name.equals("LineNumberTable") ? 4 : name.startsWith("LocalVariable") ? 10 : 0;
-                for (int count = entry == 0 ? 0 : u2(in); count > 0; count--) {
-                    shift(in);
-                    skip(in, entry - 2);
-                }
-                if (name.equals("StackMapTable") && patchFrames(in, inserts)) {
-                    in.putInt(start - 4, size + 2);
-                    growth += 2;
-                }
-                skip(in, start + size - in.position());
-            }
-            return growth;
-        }
-
-        /** Only the first frame's offset is absolute. Returns whether that frame had to take its longer form. */
-        static boolean patchFrames(ByteBuffer in, Map<Integer, byte[]> inserts) {
-            boolean grew = false;
-            for (int frame = 0, count = u2(in); frame < count; frame++) {
-                int kind = in.get() & 0xff;
-                if (frame == 0 && kind < 128) {
-                    in.put(in.position() - 1, (byte) (kind < 64 ? 251 : 247));
-                    inserts.put(in.position(), new byte[] {0, (byte) (kind % 64 + 4)});
-                    grew = true;
-                } else if (frame == 0) {
-                    shift(in);
-                } else if (kind >= 247) {
-                    skip(in, 2);
-                }
-                if (kind == 255) patchTypes(in, u2(in));
-                patchTypes(in, kind == 255 ? u2(in) : kind > 251 ? kind - 251 : kind >= 64 && kind <= 247 ? 1 : 0);
-            }
-            return grew;
-        }
-
-        static void patchTypes(ByteBuffer in, int count) {
-            for (; count > 0; count--) {
-                int tag = in.get();
-                if (tag == 7) skip(in, 2);
-                if (tag == 8) shift(in);
-            }
-        }
-    }
-
-/*=WATCHED*/}
+/*=SHARED*/}

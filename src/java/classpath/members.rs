@@ -1,7 +1,8 @@
 //! Looking up fields and methods (JVMS 5.4.3.2 to 5.4.3.4), and selecting a method (JVMS 5.4.6).
 
 use super::{ClassPath, ClassRef};
-use crate::java::classfile::{ClassFile, Member, OBJECT, flags};
+use crate::java::classfile::bytecode::op;
+use crate::java::classfile::{ClassFile, Constant, Member, MemberRef, OBJECT, flags};
 use crate::java::hierarchy::Hierarchy;
 
 /// A field or a method, in the class that declares it.
@@ -33,6 +34,30 @@ impl<'a> Declared<'a> {
 
     pub fn is(&self, flags: u16) -> bool {
         self.member.is(flags)
+    }
+
+    /// The methods that this method calls or makes a lambda of, and the statics that it reads.
+    pub fn references(&self) -> impl Iterator<Item = MemberRef<'a>> + use<'a> {
+        let file = self.file;
+        let steps = file
+            .code(self.member)
+            .into_iter()
+            .flat_map(|code| code.instructions());
+        steps
+            .filter(|step| {
+                matches!(
+                    step.opcode,
+                    op::GETSTATIC | op::INVOKEVIRTUAL..=op::INVOKEDYNAMIC
+                )
+            })
+            .filter_map(|step| {
+                let Constant::InvokeDynamic { bootstrap, .. } = file.constant(step.index())? else {
+                    return file.member_ref(step.index());
+                };
+                file.bootstrap(bootstrap)?
+                    .1
+                    .find_map(|argument| file.member_ref(file.method_handle(argument)?.1))
+            })
     }
 }
 

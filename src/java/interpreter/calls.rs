@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::flow::Path;
 use super::heap::{Data, Lambda};
-use super::limits::{BUDGET, MAX_INDIRECTIONS, MAX_RECURSION, MAX_SET_SIZE};
+use super::limits::{BUDGET, LOADER_STEPS, MAX_INDIRECTIONS, MAX_RECURSION, MAX_SET_SIZE};
 use super::models::{Call, is_of_language};
 use super::value::Value;
 use super::{Interpreter, MAX_UNKNOWN_BRANCHES, Returned, Thrown};
@@ -127,8 +127,11 @@ impl<'a> Interpreter<'a> {
         let mut arguments = Arguments::from_slice(arguments);
         let mut results = Arguments::new();
         let mut thrown = None;
+        let before = self.now.after;
+        let mut after = None;
         for &receiver in &receivers {
             arguments[0] = receiver;
+            self.now.after = before;
             self.now.first_strong_update = if receivers.len() > 1 {
                 self.heap.len() as u32
             } else {
@@ -136,15 +139,17 @@ impl<'a> Interpreter<'a> {
             };
             self.now.steps += 4;
             match call(self, &arguments) {
-                Ok(result) => results.push(result),
-                Err(exception) => thrown = Some(exception),
+                Ok(result) => {
+                    results.push(result);
+                    after = Some(self.junction(after.unwrap_or(self.now.after), self.now.after));
+                }
+                Err(exception) => thrown = Some(self.either(thrown, exception)),
             }
         }
         self.now.first_strong_update = first_strong_update;
-        match thrown {
-            Some(thrown) if results.is_empty() => Err(thrown),
-            _ => Ok(self.values.union(results)),
-        }
+        self.now.after = after.unwrap_or(before);
+        let result = (thrown.is_none() || !results.is_empty()).then(|| self.values.union(results));
+        self.outcome(result, thrown)
     }
 
     /// A virtual call on one receiver.
@@ -156,6 +161,14 @@ impl<'a> Interpreter<'a> {
     ) -> Returned {
         let path = self.path;
         let receiver = arguments.first().copied().unwrap_or(Value::Unknown);
+        if self.now.following.is_some()
+            && matches!(receiver, Value::Unknown | Value::NonNull)
+            && !arguments.is_empty()
+            && let Some(class) = path.find(reference.class).filter(|&it| !path.is_in_jdk(it))
+        {
+            let arguments = [&[self.stand_in_of_class(class)], &arguments[1..]].concat();
+            return self.dispatch(reference, resolved, &arguments);
+        }
         let method = match self
             .object(receiver)
             .map(|object| (object.class, &object.data))
@@ -204,32 +217,38 @@ impl<'a> Interpreter<'a> {
         method: Option<Declared<'a>>,
         arguments: &[Value],
     ) -> Returned {
-        if is_of_language(reference.class)
-            && let Some(result) = self.language(&Call {
-                class: reference.class,
-                name: reference.name,
-                descriptor: reference.descriptor,
-                arguments,
-            })
+        let call = Call {
+            class: reference.class,
+            name: reference.name,
+            descriptor: reference.descriptor,
+            arguments,
+        };
+        let follows_loaders = self.now.following.is_some();
+        if follows_loaders && let Some(result) = self.call_in_loading(&call, method) {
+            return result;
+        } else if is_of_language(reference.class)
+            && let Some(result) = self.language(&call)
         {
             return result;
         } else if method.is_none_or(|method| self.path.is_in_jdk(method.class)) {
             let class = method.map_or(reference.class, |method| self.path.name(method.class));
             self.now.steps += 4;
-            if let Some(result) = self.model(&Call {
-                class,
-                name: reference.name,
-                descriptor: reference.descriptor,
-                arguments,
-            }) {
+            if let Some(result) = self.model(&Call { class, ..call }) {
+                if follows_loaders {
+                    self.watch_call(&Call { class, ..call }, result.unwrap_or(Value::Unknown));
+                }
                 return result;
             }
         }
-        match method
-            .filter(|&method| self.is_worth_following(method, arguments) && self.can_afford(method))
-        {
+        let method = method.filter(|method| !method.is(flags::ABSTRACT));
+        match method.filter(|&method| {
+            self.is_worth_following(method, arguments) && self.can_afford(method, arguments)
+        }) {
             Some(method) => self.run_or_summarize(method, arguments),
             None => {
+                if follows_loaders {
+                    self.skip_in_loading(&call, method.is_some());
+                }
                 if reference.name == INIT
                     && let Some(&receiver) = arguments.first()
                     && let Some(object) = self.object_mut(receiver)
@@ -259,7 +278,7 @@ impl<'a> Interpreter<'a> {
             || self.now.class.is_some_and(is_kin)
     }
 
-    fn can_afford(&mut self, method: Declared) -> bool {
+    fn can_afford(&mut self, method: Declared, arguments: &[Value]) -> bool {
         let key = (method.class, method.index);
         let is_repeated = |this: &Self| {
             let frames = this
@@ -269,7 +288,9 @@ impl<'a> Interpreter<'a> {
                 .filter(|(place, _)| (place.method.class, place.method.index) == key);
             frames.count() >= MAX_RECURSION[usize::from(this.now.first_strong_update != 0)]
         };
-        if self.now.unknown_branches > MAX_UNKNOWN_BRANCHES
+        let is_remote = self.now.unknown_branches > MAX_UNKNOWN_BRANCHES
+            || (self.requested().is_some() && self.now.steps > LOADER_STEPS);
+        if (is_remote && !self.bears_on_loading(arguments))
             || self.is_past_deadline(0)
             || is_repeated(self)
         {

@@ -9,7 +9,7 @@ use super::behaviour::Lockset;
 use super::heap::Data;
 use super::limits::{MAX_ITERATIONS, MAX_STEPS};
 use super::value::Value;
-use super::{Interpreter, ProgramPoint, Returned, Thrown};
+use super::{Interpreter, Moment, ProgramPoint, Returned, Thrown};
 use crate::java::classfile::bytecode::{Instruction, op};
 use crate::java::classfile::{Code, flags};
 use crate::java::classpath::{ClassRef, Declared};
@@ -21,6 +21,7 @@ pub struct Path {
     pub slots: Vec<Value>,
     pc: u32,
     held: Lockset,
+    after: Moment,
 }
 
 impl Path {
@@ -66,6 +67,9 @@ struct Flow<'a> {
     result: Option<Value>,
     /// The locks of the paths that have returned, if those agree.
     held_at_return: Option<Lockset>,
+    returned_after: Option<Moment>,
+    /// The exception of the paths that have left the method by one.
+    thrown: Option<Thrown>,
 }
 
 impl<'a> Interpreter<'a> {
@@ -94,13 +98,15 @@ impl<'a> Interpreter<'a> {
             loops: SmallVec::new(),
             result: None,
             held_at_return: None,
+            returned_after: None,
+            thrown: None,
         };
         let mut next = Some(Path {
             slots,
             pc: 0,
             held: self.now.held,
+            after: self.now.after,
         });
-        let mut thrown = None;
         let mut steps = code.max_locals.into();
         while let Some(path) = next
             && steps < MAX_STEPS
@@ -108,16 +114,16 @@ impl<'a> Interpreter<'a> {
         {
             let is_alone = flow.pending.is_empty() && flow.result.is_none();
             self.now.held = path.held;
+            self.now.after = path.after;
             self.now.first_strong_update = if is_alone {
                 first_strong_update
             } else {
                 self.heap.len() as u32
             };
             self.now.unknown_branches = unknown_branches.saturating_add((!is_alone).into());
-            thrown = self
-                .follow(method, &mut flow, path, &mut steps)
-                .err()
-                .or(thrown);
+            if let Err(thrown) = self.follow(method, &mut flow, path, &mut steps) {
+                flow.thrown = Some(self.either(flow.thrown, thrown));
+            }
             next = flow.pending.pop();
         }
         self.now.frames.pop();
@@ -131,10 +137,20 @@ impl<'a> Interpreter<'a> {
         self.now.unknown_branches = unknown_branches;
         self.now.is_cut_short |= steps >= MAX_STEPS;
         self.now.steps += steps;
-        match (flow.result, thrown) {
-            (None, Some(thrown)) => Err(thrown),
-            (result, _) => Ok(result.unwrap_or(Value::Unknown)),
+        self.now.after = flow.returned_after.unwrap_or(self.now.after);
+        self.outcome(flow.result, flow.thrown)
+    }
+
+    /// What a call gives whose paths have returned and thrown so. Only a request follows both.
+    pub(super) fn outcome(&mut self, result: Option<Value>, thrown: Option<Thrown>) -> Returned {
+        match (result, thrown) {
+            (None, Some(thrown)) => return Err(thrown),
+            (_, Some(thrown)) if self.requested().is_some() => {
+                self.now.may_throw = Some(self.either(self.now.may_throw, thrown))
+            }
+            _ => {}
         }
+        Ok(result.unwrap_or(Value::Unknown))
     }
 
     /// Runs a path until it ends, splits or comes to another's pc.
@@ -175,6 +191,9 @@ impl<'a> Interpreter<'a> {
                     let agrees =
                         flow.result.is_none() || flow.held_at_return == Some(self.now.held);
                     flow.held_at_return = agrees.then_some(self.now.held);
+                    let after = self.now.after;
+                    flow.returned_after =
+                        Some(self.junction(flow.returned_after.unwrap_or(after), after));
                     flow.result =
                         Some(self.values.join(flow.result.unwrap_or(Value::Unset), value));
                     break;
@@ -187,7 +206,9 @@ impl<'a> Interpreter<'a> {
                     };
                     let handler = self.handler(place, thrown, true).ok_or(thrown)?;
                     path.slots.truncate(code.max_locals.into());
-                    path.slots.push(self.allocate(Some(thrown.0), Data::None));
+                    path.slots
+                        .push(self.allocate(Some(thrown.class), Data::None));
+                    self.now.after = thrown.after;
                     [handler.into()][..].into()
                 }
             };
@@ -209,26 +230,32 @@ impl<'a> Interpreter<'a> {
             method,
             pc: path.pc,
         };
-        let Some((thrown, handler)) = self
-            .now
-            .may_throw
-            .and_then(|thrown| Some((thrown, self.handler(place, thrown, false)?)))
-        else {
+        let is_request = self.requested().is_some();
+        let Some(thrown) = self.now.may_throw else {
+            return false;
+        };
+        let Some(handler) = self.handler(place, thrown, is_request) else {
+            if is_request {
+                flow.thrown = Some(self.either(flow.thrown, thrown));
+                self.now.may_throw = None;
+            }
             return false;
         };
         self.now.may_throw = None;
-        if u32::from(handler) <= path.pc || only_throws(&flow.code, handler.into()) {
+        if u32::from(handler) <= path.pc || (!is_request && only_throws(&flow.code, handler.into()))
+        {
             return false;
         }
         let mut slots = path.slots.clone();
         slots.truncate(flow.code.max_locals.into());
-        slots.push(self.allocate(Some(thrown.0), Data::None));
+        slots.push(self.allocate(Some(thrown.class), Data::None));
         self.park(
             flow,
             Path {
                 slots,
                 pc: handler.into(),
                 held: self.now.held,
+                after: thrown.after,
             },
         );
         true
@@ -243,6 +270,7 @@ impl<'a> Interpreter<'a> {
         mut targets: SmallVec<[i32; 2]>,
     ) {
         path.held = self.now.held;
+        path.after = self.now.after;
         targets.sort_unstable();
         targets.dedup();
         if !self.now.polls.is_empty()
@@ -251,14 +279,15 @@ impl<'a> Interpreter<'a> {
         {
             self.await_polled(method, head as u32, from);
         }
-        // Code that only throws is an error path, which a working program does not take.
+        // Code that only throws is an error path, which a working program does not take. A working loader does.
+        let is_request = self.requested().is_some();
         let mut is_error = |target: i32| {
             *self
                 .error_paths
                 .entry((method.class, method.index, target as u16))
                 .or_insert_with(|| only_throws(&flow.code, target as u32))
         };
-        if targets.len() > 1 && !targets.iter().all(|&target| is_error(target)) {
+        if targets.len() > 1 && !is_request && !targets.iter().all(|&target| is_error(target)) {
             targets.retain(|&mut target| !is_error(target));
         }
         while let Some(target) = targets.pop() {
@@ -271,6 +300,7 @@ impl<'a> Interpreter<'a> {
                 slots,
                 pc: target as u32,
                 held: path.held,
+                after: path.after,
             };
             if path.pc > from || flow.repeats(&mut path, from) {
                 self.park(flow, path);
@@ -284,6 +314,7 @@ impl<'a> Interpreter<'a> {
             .binary_search_by(|other| path.pc.cmp(&other.pc))
         {
             Ok(index) => {
+                flow.pending[index].after = self.junction(flow.pending[index].after, path.after);
                 for (slot, value) in flow.pending[index].slots.iter_mut().zip(path.slots) {
                     *slot = self.values.join(*slot, value);
                 }
@@ -299,7 +330,7 @@ impl<'a> Interpreter<'a> {
             (with_finally && caught == 0)
                 || file.class_name(caught).is_some_and(|name| {
                     self.path
-                        .superclasses(thrown.0)
+                        .superclasses(thrown.class)
                         .any(|class| self.path.name(class) == name)
                 })
         };
@@ -313,13 +344,19 @@ impl<'a> Interpreter<'a> {
     pub(super) fn throw(&self, class: Option<ClassRef>) -> Returned {
         let is_caught = |&thrown: &Thrown| {
             self.now.is_wrapper_caught
+                || self.ends_request(thrown.class)
                 || self
                     .now
                     .frames
                     .iter()
                     .any(|&(place, _)| self.handler(place, thrown, false).is_some())
         };
-        let caught = class.map(Thrown).filter(is_caught);
+        let caught = class
+            .map(|class| Thrown {
+                class,
+                after: self.now.after,
+            })
+            .filter(is_caught);
         caught.map_or(Ok(Value::Unknown), Err)
     }
 

@@ -171,12 +171,18 @@ impl<'a> Interpreter<'a> {
                 .find(|(key, _)| *key == (field.class, field.index))
             {
                 Some(&(_, value)) => value,
+                None if object.is_opaque && this.now.following.is_some() => {
+                    this.stand_in_for_field(atom, field)
+                }
                 None if object.is_opaque => Value::Unknown,
                 None => Value::default_of(field.descriptor()),
             },
             None if atom == Value::Null => Value::Unset,
             None => Value::Unknown,
         });
+        if self.now.following.is_some() {
+            self.name_by_field(read, field);
+        }
         read.or_unknown()
     }
 

@@ -223,7 +223,10 @@ impl<'a> Interpreter<'a> {
     pub(super) fn require(&mut self, name: &'a [u8]) -> Result<Option<ClassRef>, Thrown> {
         let found = self.path.find(name);
         if found.is_none() && !name.starts_with(b"[") {
-            self.throw_named("NoClassDefFoundError")?;
+            // A loader is read as it runs with all its dependencies.
+            if self.now.following.is_none() {
+                self.throw_named("NoClassDefFoundError")?;
+            }
             self.missing.insert(name);
         }
         Ok(found)

@@ -52,3 +52,13 @@ pub const MAX_CYCLES: usize = 8;
 pub const MAX_LOCKS_IN_A_ROW: usize = 3;
 /// The checker's states for one candidate. Beyond them, the candidate is reported as undecided.
 pub const MAX_STATES: u64 = 2_000;
+
+/// In a loader, a call that is handed the name or one of the loader's objects is followed behind this many undecided branches.
+pub const LOADER_BRANCHES: u8 = 12;
+/// After this many steps of a request, only the calls that are handed the loader itself are followed.
+pub const LOADER_STEPS: usize = 20_000;
+/// For one loader, how many ways to `defineClass` are tried, and how many methods that may connect it to other loaders.
+pub const MAX_ROUTES: usize = 4;
+pub const MAX_WIRINGS: usize = 8;
+/// How many loaders, names and threads of one program are put into its scenario.
+pub const MAX_PARTS: usize = 12;

@@ -15,6 +15,7 @@ mod flow;
 mod heap;
 mod instructions;
 pub mod limits;
+mod loading;
 mod loops;
 mod models;
 mod monitors;
@@ -35,6 +36,9 @@ pub use entry::{Entry, Given};
 pub use flags::{Flag, Raising};
 use heap::Object;
 use limits::MAX_UNKNOWN_BRANCHES;
+pub use loading::{
+    Act, Action, Asked, LoaderRef, LoaderRun, LockRole, Moment, Supplied, Unread, World,
+};
 pub use models::is_synchronized;
 use value::{Value, Values};
 use workers::{Location, Poll, Signal};
@@ -67,6 +71,7 @@ pub struct Interpreter<'a> {
     sites: FxHashMap<(ClassRef, u16), Rc<calls::CallSite<'a>>>,
     selected: FxHashMap<(ClassRef, ClassRef, u16), Option<Declared<'a>>>,
     summaries: summaries::Summaries,
+    loaders: loading::Loaders,
     /// For a method and a pc, whether the code from there only throws.
     error_paths: FxHashMap<(ClassRef, u16, u16), bool>,
 }
@@ -127,11 +132,17 @@ struct Activation<'a> {
     is_wrapper_caught: bool,
     /// The providers in the `META-INF/services` file that it asked for last.
     providers: Option<Value>,
+    /// Set if it follows class loaders, and then where in their history its path is.
+    following: Option<Box<loading::Following>>,
+    after: Moment,
 }
 
 /// An exception that is sure to be thrown, and that some frame catches.
 #[derive(Clone, Copy)]
-struct Thrown(ClassRef);
+struct Thrown {
+    class: ClassRef,
+    after: Moment,
+}
 
 type Returned = Result<Value, Thrown>;
 
@@ -162,6 +173,7 @@ impl<'a> Interpreter<'a> {
             sites: FxHashMap::default(),
             selected: FxHashMap::default(),
             summaries: summaries::Summaries::default(),
+            loaders: loading::Loaders::default(),
             error_paths: FxHashMap::default(),
         };
         // With an object on the heap, a `first_strong_update` of zero can only mean that no branch is undecided.

@@ -24,6 +24,7 @@ impl Interpreter<'_> {
     /// The monitor of an object, if other threads can have that object too.
     fn monitor(&self, value: Value) -> Option<Monitor> {
         match value {
+            _ if self.now.following.is_some() => self.monitor_in_loader(value),
             Value::Class(class) => Some(Monitor::Class(class)),
             Value::Object(id) if let Some(&lazy) = self.now.published.get(&id) => Some(lazy),
             Value::Object(_) if let Some(&Data::Part { of, monitor }) = self.data(value) => {
@@ -61,7 +62,11 @@ impl Interpreter<'_> {
     }
 
     pub(super) fn lock(&mut self, value: Value) {
-        if let Some(monitor) = self.monitor(value) {
+        let monitor = self.monitor(value);
+        if self.now.following.is_some() {
+            self.lock_in_loader(value, monitor);
+        }
+        if let Some(monitor) = monitor {
             self.record(What::Lock(monitor));
             self.now.held = self.stacks.lock(self.now.held, monitor);
         }
@@ -123,7 +128,9 @@ impl Interpreter<'_> {
             | Monitor::Permit(id, _) => {
                 let Names { of_object, uses } = &mut *self.monitor_names.borrow_mut();
                 let fresh = || {
-                    let name = format!("{owner}.{}", self.object_name(id));
+                    let name = self
+                        .name_in_loader(id)
+                        .unwrap_or_else(|| format!("{owner}.{}", self.object_name(id)));
                     let uses = uses.entry(name.clone()).or_default();
                     *uses += 1;
                     if *uses == 1 {

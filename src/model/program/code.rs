@@ -42,6 +42,14 @@ impl Owner {
         matches!(self, Self::LoadClass(_))
     }
 
+    /// The name and the loader, if this is a `loadClass`.
+    pub fn binding(&self) -> Option<BindingId> {
+        match *self {
+            Self::LoadClass(binding) => Some(binding),
+            _ => None,
+        }
+    }
+
     pub fn class(&self) -> Option<ClassId> {
         match *self {
             Self::Thread(_) | Self::LoadClass(_) => None,

@@ -167,13 +167,21 @@ pub fn scan(out: &mut impl Write, scan: &Scan) -> Result<()> {
     #[template(path = "scan.html")]
     struct Page<'a> {
         classes: String,
-        findings: Vec<(&'a Finding, Diagram)>,
+        findings: Vec<(&'a Finding, Option<Diagram>)>,
         caveats: Vec<String>,
     }
     let findings = scan
         .findings
         .iter()
-        .map(|finding| (finding, Diagram::of_classes(&finding.cycles[0])))
+        .map(|finding| {
+            (
+                finding,
+                finding
+                    .loader
+                    .is_none()
+                    .then(|| Diagram::of_classes(&finding.cycles[0])),
+            )
+        })
         .collect();
     Page {
         classes: words::count(scan.classes, "class"),

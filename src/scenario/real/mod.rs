@@ -2,6 +2,7 @@
 //!
 //! Each becomes a [`ClassDecl`] when a loader first finds it. From there on it is like a declared class.
 
+mod loaders;
 mod steps;
 
 use std::cell::{OnceCell, RefCell};
@@ -11,7 +12,8 @@ use indexmap::IndexSet;
 
 use super::document::{ClassDecl, Document, LoaderDecl, RealClass, ThreadDecl};
 use super::spelling::Word;
-pub use steps::{Destination, Translator};
+pub use loaders::{LoaderTranslator, PACKAGE_TABLE, Participant, read_loader_classes};
+pub use steps::{Destination, Translator, one_word};
 
 use super::step::{Kind, Member, MemberUse, Step};
 use crate::java::Throwable;

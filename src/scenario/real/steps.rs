@@ -8,6 +8,11 @@ use crate::model::program::Position;
 use crate::scenario::spelling::Word;
 use crate::scenario::step::{ClassUse, Kind, Monitor, Step};
 
+/// A name as a step can have it.
+pub fn one_word(name: &str) -> String {
+    name.replace(|c: char| c.is_whitespace() || c.is_control(), "_")
+}
+
 /// The scenario that the steps are for.
 pub enum Destination<'a> {
     /// One with a `classpath`, whose loaders find the real classes. `owner` is the method that the events are of.
@@ -133,9 +138,7 @@ impl Translator<'_, '_> {
                 return (Monitor::Class(Word::from(&*class)), name);
             }
             (Destination::RealClasses { .. }, _) => {}
-            (Destination::DeclaredClasses { .. }, _) => {
-                name = name.replace(|c: char| c.is_whitespace() || c.is_control(), "_")
-            }
+            (Destination::DeclaredClasses { .. }, _) => name = one_word(&name),
         }
         let word = Word::from(&*name);
         match monitor {

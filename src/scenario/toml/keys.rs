@@ -96,6 +96,11 @@ pub const LOADER: &[Key] = &[
         "The body of loadClass, instead of `lock`, `delegation`, `find_loaded` and `imports`",
     ),
     key(
+        "class",
+        Text,
+        "A real class loader on a `classpath`, whose bytecode gives its registration and its loadClass",
+    ),
+    key(
         "classpath",
         List(&Text),
         "JARs and folders of real classes, relative to this file",

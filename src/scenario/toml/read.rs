@@ -118,6 +118,7 @@ impl Reader<'_> {
                 .get("load_class")
                 .map(|list| self.steps(Some(list), List::LoadClass)),
             classpath: words(table.get("classpath")),
+            class: word(table, "class"),
             copy_of: word(table, "copy_of"),
         };
         for key in table.keys() {

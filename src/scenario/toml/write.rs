@@ -56,6 +56,7 @@ pub fn loader(loader: &LoaderDecl) -> Table {
         table.set("load_class", steps(body));
     }
     table.words("classpath", &loader.classpath);
+    table.word("class", &loader.class);
     table.word("copy_of", &loader.copy_of);
     table
 }

@@ -210,7 +210,7 @@ impl Interpreter<'_> {
             {
                 self.part_of(collection, |map| Monitor::Bin(map, key))
             }
-            _ => Value::Unknown,
+            _ => Value::Null,
         }
     }
 

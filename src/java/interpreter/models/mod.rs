@@ -31,15 +31,15 @@ pub struct Call<'c> {
 }
 
 impl Call<'_> {
-    fn at(&self, index: usize) -> Value {
+    pub fn at(&self, index: usize) -> Value {
         self.arguments.get(index).copied().unwrap_or(Value::Unknown)
     }
 
-    fn last(&self) -> Value {
+    pub fn last(&self) -> Value {
         self.arguments.last().copied().unwrap_or(Value::Unknown)
     }
 
-    fn result(&self) -> &[u8] {
+    pub fn result(&self) -> &[u8] {
         descriptor::parameters(self.descriptor).result()
     }
 
@@ -70,7 +70,7 @@ impl Call<'_> {
     }
 
     /// The first argument whose type's descriptor ends so.
-    fn of_type(&self, ending: &[u8]) -> Option<Value> {
+    pub fn of_type(&self, ending: &[u8]) -> Option<Value> {
         self.parameters()
             .find(|(parameter, _)| parameter.ends_with(ending))
             .map(|(_, value)| value)
@@ -83,7 +83,7 @@ impl Call<'_> {
             && self.of_type(b"/Duration;").is_none_or(has_no_limit)
     }
 
-    fn is_static(&self) -> bool {
+    pub fn is_static(&self) -> bool {
         self.arguments.len()
             == descriptor::parameters(self.descriptor)
                 .map(descriptor::slots)
@@ -104,6 +104,11 @@ impl Interpreter<'_> {
             b"lang/reflect/Proxy" if call.name == b"newProxyInstance" => Some(Ok(self.proxy(call))),
             b"lang/invoke/MethodHandles" if call.result() == b"Ljava/lang/invoke/MethodHandle;" => {
                 Some(Ok(self.adapted_handle(call)))
+            }
+            b"lang/ClassLoader" | b"net/URLClassLoader" | b"security/SecureClassLoader"
+                if let Some(result) = self.make_loader(call) =>
+            {
+                Some(Ok(result))
             }
             b"lang/Class"
             | b"lang/ClassLoader"
