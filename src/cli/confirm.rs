@@ -28,7 +28,7 @@ use crate::support::words::count;
 /// How many scenarios share a JVM, in which their stuck threads stay behind.
 const BATCH: usize = 40;
 
-/// Force a scenario's worst outcome on a real JVM, and compare
+/// Force a scenario's worst outcome on a real JVM, and compare. THIS RUNS THE REAL CLASSES ON ITS CLASS PATHS
 #[derive(Args)]
 #[command(after_help = "Examples:
   clinch confirm scenarios/locking/peer-loaders-serial.toml

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::gates::{MAX_PLANS, Plan, Turn, plans};
 use super::loader::LoaderRace;
-use super::{WATCHED, Workspace, comment, literal, literals};
+use super::{GATES, WATCHED, Workspace, comment, literal, literals};
 use crate::java::StackTraceElement;
 use crate::java::classpath::ClassPath;
 use crate::model::program::{ClassId, ThreadId};
@@ -207,7 +207,7 @@ impl Reproducer {
 /// Fills the `/*=NAME*/` holes of a template, and `SHARED` with the classes that every reproducer has.
 /// What is filled in is never searched for holes.
 pub(super) fn fill(template: &str, holes: &[(&str, &str)]) -> String {
-    let shared = [nested(AGENT), nested(WATCHED)].join("\n");
+    let shared = [AGENT, GATES, WATCHED].map(nested).join("\n");
     let holes = [holes, &[("SHARED", &shared)]].concat();
     let mut parts = template.split("/*=");
     let mut filled = parts.next().unwrap_or_default().to_owned();

@@ -12,6 +12,7 @@ pub use process::Workspace;
 pub type JavaSource = (String, String);
 
 /// Java that both kinds of program share.
+const GATES: &str = include_str!("java/Gates.java");
 const WATCHED: &str = include_str!("java/Watched.java");
 
 /// A Java string literal. Only ASCII is written, so no text can end the literal or depend on an encoding.

@@ -2,6 +2,8 @@
 
 use std::cmp::Reverse;
 
+use rustc_hash::FxHashSet;
+
 use super::classfile::{INIT, descriptor};
 use super::classpath::{ClassRef, Declared};
 use super::interpreter::limits::MAX_ROUTES;
@@ -117,12 +119,14 @@ impl Routes {
             Reverse(
                 route
                     .definition()
-                    .map(|it| interpreter.stacks.monitors(it.held).len()),
+                    .map(|it| FxHashSet::from_iter(interpreter.stacks.monitors(it.held)).len()),
             )
         });
-        let weight = |_, act: &Act| match act {
+        // Here it takes the path that has the most to do with other loaders.
+let weight = |_, act: &Act| match act {
             Act::Define { .. } | Act::DefinePackage => -FORCED,
-            _ if delegates(act, name) => 1_000,
+            _ if interpreter.loader_in(act).is_some_and(|other| other != loader) => 10_000,
+_ if delegates(act, name) => 1_000,
             _ => 1,
         };
         let ends = [run.thrown, run.returned].into_iter().flatten();

@@ -179,6 +179,37 @@ impl Scenario {
         toml::write::document(&self.definition.document)
     }
 
+    /// How many threads it declares. Those that real code starts come after them.
+    pub(crate) fn declared_threads(&self) -> usize {
+        self.definition
+            .document
+            .threads
+            .iter()
+            .map(|thread| thread.count.unwrap_or(1) as usize)
+            .sum()
+    }
+
+    /// The `classpath` of the loader of that name.
+    pub(crate) fn class_path(&self, loader: &str) -> Vec<PathBuf> {
+        let declared = |name: &str| {
+            self.definition
+                .document
+                .loaders
+                .iter()
+                .find(|it| &*it.name.text == name)
+        };
+        let original = declared(loader).and_then(|it| {
+            it.copy_of
+                .as_ref()
+                .map_or(Some(it), |word| declared(&word.text))
+        });
+        original
+            .iter()
+            .flat_map(|it| &it.classpath)
+            .map(|entry| real::resolve(self.path(), entry))
+            .collect()
+    }
+
     /// Where a step is written: a line of the scenario, or of real code.
     pub(crate) fn place(&self, site: SiteId) -> String {
         match &self.program[site].place {

@@ -59,7 +59,7 @@ final class ClassFiles {
         if (text.equals(outer)) return "Runner";
         Matcher matcher = Pattern.compile(outer + "\\$(\\w+)(?![\\w$])").matcher(text);
         StringBuffer renamed = new StringBuffer();
-        while (matcher.find()) matcher.appendReplacement(renamed, runner.runtimeNames.getOrDefault(matcher.group(1), "unused").replace('.', '/'));
+        while (matcher.find()) matcher.appendReplacement(renamed, Matcher.quoteReplacement(runner.runtimeNames.getOrDefault(matcher.group(1), "unused").replace('.', '/')));
         return matcher.appendTail(renamed).toString();
     }
 
@@ -74,7 +74,7 @@ final class ClassFiles {
         return FILES.get(file);
     }
 
-    private static void copy(InputStream in, OutputStream out) throws IOException {
+    static void copy(InputStream in, OutputStream out) throws IOException {
         for (int next; (next = in.read()) >= 0; ) out.write(next);
     }
 }

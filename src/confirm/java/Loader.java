@@ -1,4 +1,5 @@
 import java.io.IOException;
+import java.net.URL;
 import java.security.ProtectionDomain;
 import java.util.*;
 import java.util.concurrent.ConcurrentHashMap;
@@ -15,6 +16,7 @@ abstract class Loader extends ClassLoader {
     String[] delegateNames;
     String codeName, defaultDomain;
     Runner.Code code;
+    RealClasses real = new RealClasses();
 
     Loader(Runner runner) {
         super(null);
@@ -23,13 +25,38 @@ abstract class Loader extends ClassLoader {
 
     @Override
     public Class<?> loadClass(String name) throws ClassNotFoundException {
-        if (!sources.containsKey(name)) return Class.forName(name, false, Runner.class.getClassLoader());
+        if (!sources.containsKey(name) || !(Thread.currentThread() instanceof ScenarioThread)) return loadUnforeseen(name);
         Runner.gate();
         try {
             return code.loadClass(name);
         } finally {
             Runner.gate();
         }
+    }
+
+    /** The runner's own classes, and those that real code needs where the model has not seen it, or on a thread of its own. */
+    private Class<?> loadUnforeseen(String name) throws ClassNotFoundException {
+        String file = name.replace('.', '/') + ".class";
+        if (getResource(file) == null) return Class.forName(name, false, Runner.class.getClassLoader());
+        if (delegates.get(0).getResource(file) != null) return delegates.get(0).loadUnforeseen(name);
+        synchronized (getClassLoadingLock(name)) {
+            Class<?> known = findLoadedClass(name);
+            return known != null ? known : define(name, new Source().defines(null, defaultDomain).asReal());
+        }
+    }
+
+    /** Its first delegate is its parent. */
+    @Override
+    public URL getResource(String name) {
+        URL inherited = delegates.isEmpty() ? null : delegates.get(0).getResource(name);
+        return inherited != null ? inherited : real.find(name);
+    }
+
+    @Override
+    public Enumeration<URL> getResources(String name) throws IOException {
+        List<URL> all = delegates.isEmpty() ? new ArrayList<URL>() : Collections.list(delegates.get(0).getResources(name));
+        all.addAll(Collections.list(real.findAll(name)));
+        return Collections.enumeration(all);
     }
 
     Class<?> findLoaded(String name) {
@@ -39,9 +66,11 @@ abstract class Loader extends ClassLoader {
     Class<?> define(String name, Source source) {
         if (source.isJavaClass) return defineClass("java." + name, new byte[0], 0, 0);
         try {
-            byte[] bytes = ClassFiles.renamed(runner, source);
+            byte[] bytes = source.isReal ? real.read(name) : ClassFiles.renamed(runner, source);
+            // A real class that is on no class path is the JDK's.
+            if (bytes == null) return Class.forName(name, false, Runner.class.getClassLoader());
             return defineClass(name, bytes, 0, bytes.length, domains.get(source.domain));
-        } catch (IOException impossible) {
+        } catch (IOException | ClassNotFoundException impossible) {
             throw new IllegalStateException(impossible);
         }
     }

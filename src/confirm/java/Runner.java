@@ -27,7 +27,7 @@ public abstract class Runner {
     /** The superclass of a scenario's classes, in place of Object: assigning to it makes the verifier load a class. */
     public static class Root {}
 
-/** The body of a loader's loadClass. */
+    /** The body of a loader's loadClass. */
     public interface Code {
         Class<?> loadClass(String name);
     }
@@ -37,7 +37,7 @@ public abstract class Runner {
     }
 
     public static void gate() {
-        self().pass();
+        if (Thread.currentThread() instanceof ScenarioThread) self().pass();
     }
 
     public static void use(Object value) {}
@@ -89,7 +89,7 @@ public abstract class Runner {
         }
     }
 
-public static Class<?> findLoaded(String name, String loader) {
+    public static Class<?> findLoaded(String name, String loader) {
         return ((Loader) loader(loader)).findLoaded(name);
     }
 
@@ -276,7 +276,7 @@ public static Class<?> findLoaded(String name, String loader) {
     final Map<String, String> runtimeNames = new HashMap<>();
     final ConcurrentMap<String, Object> monitors = new ConcurrentHashMap<>();
     final ConcurrentMap<Integer, int[]> slots = new ConcurrentHashMap<>();
-final ConcurrentMap<Integer, ReadWriteLock> readWriteLocks = new ConcurrentHashMap<>();
+    final ConcurrentMap<Integer, ReadWriteLock> readWriteLocks = new ConcurrentHashMap<>();
     final ConcurrentMap<Integer, CountDownLatch> latches = new ConcurrentHashMap<>();
     int helpers;
     final AtomicInteger collecting = new AtomicInteger();
@@ -295,11 +295,15 @@ final ConcurrentMap<Integer, ReadWriteLock> readWriteLocks = new ConcurrentHashM
         loader.defaultDomain = domain;
     }
 
+    void addClassPath(String loader, String... entries) {
+        roots.get(loader).real = new RealClasses(entries);
+    }
+
     void addClass(String inSource, String atRuntime) {
         runtimeNames.put(inSource, atRuntime);
     }
 
-        Source addName(String loader, String name) {
+    Source addName(String loader, String name) {
         Source source = new Source();
         roots.get(loader).sources.put(name, source);
         return source;
@@ -312,7 +316,7 @@ final ConcurrentMap<Integer, ReadWriteLock> readWriteLocks = new ConcurrentHashM
         threads.put(name, new ScenarioThread(this, name, context, (Runnable) own.instantiate(code, own.defaultDomain), needsStart));
     }
 
-// The scheduler.
+    // The scheduler.
 
     /** Waits until no thread moves: twice in a row, as the last to move may have woken one that was looked at before. */
     void awaitRest(long patience) {
@@ -357,6 +361,8 @@ final ConcurrentMap<Integer, ReadWriteLock> readWriteLocks = new ConcurrentHashM
         app.addDomain(app.defaultDomain);
         for (Loader loader : roots.values()) {
             for (String name : loader.delegateNames) loader.delegates.add(roots.get(name));
+        }
+        for (Loader loader : roots.values()) {
             for (Source source : loader.sources.values()) if (source.domain != null) loader.addDomain(source.domain);
             loader.code = (Code) app.instantiate(loader.codeName, app.defaultDomain);
         }

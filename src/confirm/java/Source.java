@@ -2,9 +2,10 @@
 final class Source {
     String compiled, domain;
     String[] supertypes;
-    boolean isJavaClass;
+    boolean isJavaClass, isReal;
 
     Source defines(String inSource, String inDomain) { compiled = inSource; domain = inDomain; return this; }
+    Source asReal() { isReal = true; return this; }
     Source asJavaClass() { isJavaClass = true; return this; }
 
     /** The superclass or null, and the interfaces, of a hierarchy that javac would refuse. */

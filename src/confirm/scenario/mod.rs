@@ -15,8 +15,9 @@ use serde::Serialize;
 
 pub use plan::NoPlan;
 
-use super::{JavaSource, WATCHED, Workspace};
+use super::{GATES, JavaSource, WATCHED, Workspace};
 use crate::checker::Run;
+use crate::model::program::Program;
 use crate::model::rules::{Outcome, ThreadOutcome};
 use crate::scenario::Scenario;
 use crate::support::error::{Error, ErrorKind, Result};
@@ -72,19 +73,7 @@ impl Experiment {
         max_memory: usize,
     ) -> Result<Self> {
         let program = scenario.program();
-        if let Some(real) = program
-            .classes
-            .iter()
-            .find_map(|class| class.origin.as_ref())
-        {
-            return Err(Error::in_file(
-                ErrorKind::Confirm,
-                scenario.path(),
-                format_args!(
-                    "`confirm` runs only classes that it writes itself, not those of {real}; `clinch scan --confirm` runs real ones"
-                ),
-            ));
-        } else if program.bindings.len() > MAX_BINDINGS
+        if program.bindings.len() > MAX_BINDINGS
             || program.threads.len() > MAX_THREADS
             || runs.len() > MAX_OUTCOMES
         {
@@ -98,9 +87,11 @@ impl Experiment {
             ));
         }
         let planned = |(index, run): (usize, Run)| {
+            let mut outcome = run.outcome.clone();
+            outcome.threads.truncate(scenario.declared_threads());
             (
-                run.outcome.clone(),
-                if index < forced {
+                outcome,
+                if index < forced && !has_real_code(program) {
                     plan::plans(program, &run, max_memory)
                 } else {
                     Ok(Vec::new())
@@ -160,6 +151,10 @@ impl Experiment {
     }
 }
 
+fn has_real_code(program: &Program) -> bool {
+    program.classes.iter().any(|class| class.origin.is_some())
+}
+
 /// An outcome as the runner writes it. A JVM says that a loader is kept, but not by what.
 fn encode(outcome: &Outcome) -> String {
     let thread = |thread: &ThreadOutcome| {
@@ -198,6 +193,8 @@ pub fn runner_sources() -> Vec<JavaSource> {
         ("Loader", include_str!("../java/Loader.java")),
         ("Experiment", include_str!("../java/Experiment.java")),
         ("Source", include_str!("../java/Source.java")),
+        ("RealClasses", include_str!("../java/RealClasses.java")),
+        ("Gates", GATES),
         ("Watched", WATCHED),
     ];
     sources

@@ -50,6 +50,15 @@ impl Names {
                 &identifier(&format!("{}_{}", class.name, program[class.loader].name)),
             )
         };
+        // Real code knows a real class by its real name.
+        for class in program
+            .classes
+            .iter()
+            .filter(|class| class.origin.is_some())
+        {
+            at_runtime.insert(class.name.to_lowercase());
+            runtime.insert(class.name.clone(), class.name.to_string());
+        }
         for binding in &program.bindings {
             runtime
                 .entry(binding.name.clone())

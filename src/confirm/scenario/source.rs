@@ -3,11 +3,14 @@
 use super::names::{Names, identifier};
 use super::plan::Plan;
 use super::statements::{Unsupported, Writer};
-use super::{Experiment, encode};
+use super::{Experiment, encode, has_real_code};
 use crate::confirm::{comment, literal, literals};
 
 use crate::java::hierarchy::Hierarchy;
-use crate::model::program::{BindingId, BodyId, ClassId, Instr, LoaderId, Owner, Trigger};
+use crate::model::program::{
+    BindingId, Body, BodyId, ClassId, Instr, LoaderId, Owner, Program, Trigger,
+};
+use crate::scenario::Scenario;
 use crate::support::id::Id;
 
 /// The longest string that is written as one literal. A class file allows 65,535 bytes.
@@ -17,6 +20,7 @@ pub fn source(class: &str, experiment: &Experiment) -> Result<String, Unsupporte
     let program = &**experiment.scenario.program();
     let names = &Names::new(experiment.scenario.program());
     let mut out = Writer::new(program, names);
+    let threads = experiment.scenario.declared_threads();
     out.line(&format!(
         "// {}",
         comment(&experiment.scenario.path().to_string_lossy())
@@ -35,6 +39,7 @@ pub fn source(class: &str, experiment: &Experiment) -> Result<String, Unsupporte
     }
     for thread in program
         .thread_ids()
+        .take(threads)
         .filter(|&id| program[program[id].body].owner == Owner::Thread(id))
     {
         out.line(&format!(
@@ -64,7 +69,7 @@ pub fn source(class: &str, experiment: &Experiment) -> Result<String, Unsupporte
         out.line(&format!("use({class}.class);"));
     }
     out.lines(["}", "}", ""]);
-    out.setup();
+    out.setup(&experiment.scenario);
     out.line("public static void main(String[] args) throws Exception {");
     out.line(&format!(
         "Experiment experiment = new Experiment({class}.class);"
@@ -74,6 +79,9 @@ pub fn source(class: &str, experiment: &Experiment) -> Result<String, Unsupporte
             "experiment.expect({});",
             long_literal(&encode(outcome))
         ));
+        if has_real_code(program) {
+            out.line(&format!("experiment.forceByPauses({threads});"));
+        }
         for plan in plans.iter().flatten() {
             out.line(&format!(
                 "experiment.force({}, {});",
@@ -90,6 +98,12 @@ pub fn source(class: &str, experiment: &Experiment) -> Result<String, Unsupporte
         out.line(line);
     }
     Ok(out.text)
+}
+
+fn is_real_code(program: &Program, body: &Body) -> bool {
+    body.owner
+        .class()
+        .is_some_and(|class| program[class].origin.is_some())
 }
 
 fn turns(plan: &Plan) -> String {
@@ -128,7 +142,11 @@ impl Writer<'_> {
     fn find_signatures(&mut self) -> Result<Vec<Override>, Unsupported> {
         let program = self.program;
         let mut overrides = Vec::new();
-        for body in &program.bodies {
+        for body in program
+            .bodies
+            .iter()
+            .filter(|body| !is_real_code(program, body))
+        {
             let mut types = Vec::new();
             for &(ref instr, site) in &body.code {
                 match (instr, &body.owner) {
@@ -202,6 +220,14 @@ impl Writer<'_> {
                 names.class(id)
             ),
         });
+        if class.origin.is_some() {
+            self.lines([
+                "// Only javac sees this. The real class is defined in its place.",
+                "}",
+                "",
+            ]);
+            return Ok(());
+        }
         let used = program
             .bodies
             .iter()
@@ -371,7 +397,7 @@ impl Writer<'_> {
         )
     }
 
-    fn setup(&mut self) {
+    fn setup(&mut self, scenario: &Scenario) {
         let program = self.program;
         let names = self.names;
         let loader = |id: LoaderId| literal(&program[id].name);
@@ -395,6 +421,20 @@ impl Writer<'_> {
                 literal(&self.loader_class(id)),
                 literal(&it.domain)
             ));
+            let entries = scenario
+                .class_path(&it.name)
+                .into_iter()
+                .flat_map(std::path::absolute);
+            let entries: Vec<_> = entries
+                .map(|path| path.to_string_lossy().into_owned())
+                .collect();
+            if !entries.is_empty() {
+                self.line(&format!(
+                    "addClassPath({}, {});",
+                    loader(id),
+                    literals(entries)
+                ));
+            }
         }
         for (id, class) in (0..).map(ClassId).zip(&program.classes) {
             self.line(&format!(
@@ -412,7 +452,9 @@ impl Writer<'_> {
                     literal(names.class(own)),
                     literal(&class.domain)
                 );
-                if class.parse_error.is_some() {
+                if class.origin.is_some() {
+                    line += ".asReal()";
+                } else if class.parse_error.is_some() {
                     line += ".asJavaClass()";
                 }
                 if !names.is_sound[own.index()] {
@@ -423,7 +465,7 @@ impl Writer<'_> {
             }
             self.line(&(line + ";"));
         }
-        for thread in &program.threads {
+        for thread in program.threads.iter().take(scenario.declared_threads()) {
             self.line(&format!(
                 "addThread({}, {}, {}, {}, {});",
                 literal(&thread.name),

@@ -5,6 +5,7 @@ use super::names::Names;
 use crate::confirm::{comment, literal};
 
 use crate::java::Throwable;
+use crate::java::hierarchy::Hierarchy;
 use crate::model::program::{
     BindingId, BodyId, Cell, CellId, ClassId, Instr, LoaderId, Owner, Piece, Program, SiteId,
     Trigger,
@@ -137,6 +138,7 @@ impl<'a> Writer<'a> {
                 return self.blocks(instr, site, step);
             }
             _ if step.is_dead => return Ok(()),
+            _ if let Some(statement) = self.use_of_real_class(instr, step) => statement,
             &Instr::Entry(cell) => self.resolve(instr, program.entry(cell).binding, step),
             &Instr::ForName(request) | &Instr::Require(request) => {
                 self.resolve(instr, request.binding, step)
@@ -318,6 +320,37 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
+    /// Only reflection can use a real class's members, and its constructors' arguments are not known.
+    fn use_of_real_class(&self, instr: &Instr, step: &Step) -> Option<String> {
+        let program = self.program;
+        let is_real = |class: ClassId| program[class].origin.is_some();
+        let member = |name: &str| format!("{}, {}", step.class, literal(name));
+        Some(match instr {
+            Instr::Initialize(class, Trigger::New) if program.superclasses(*class).any(is_real) => {
+                format!("initialize({});", step.class)
+            }
+            Instr::Initialize(class, Trigger::Field(name)) if is_real(*class) => {
+                format!("RealClasses.get({});", member(name))
+            }
+            Instr::Initialize(class, Trigger::Method | Trigger::Handle) if is_real(*class) => {
+                "// The call initializes it.".to_owned()
+            }
+            &Instr::Call(method)
+                if let Owner::Method(class, name) = &program[method].owner
+                    && is_real(*class) =>
+            {
+                format!("RealClasses.call({});", member(name))
+            }
+            &Instr::Put(cell, value)
+                if let Cell::Static(class, name) = &program[cell]
+                    && is_real(*class) =>
+            {
+                format!("RealClasses.put({}, {value});", member(name))
+            }
+            _ => return None,
+        })
+    }
+
     fn resolve(&mut self, instr: &Instr, binding: BindingId, step: &mut Step) -> String {
         let program = self.program;
         let names = self.names;
@@ -365,7 +398,9 @@ impl<'a> Writer<'a> {
         let Cell::Static(class, name) = &self.program[cell] else {
             unreachable!("only a static is read or written")
         };
-        if self.program[*class].is_interface {
+        if self.program[*class].origin.is_some() {
+            format!("RealClasses.get({named}.class, {})", literal(name))
+        } else if self.program[*class].is_interface {
             format!("slot({})[0]", cell.0)
         } else {
             format!("{named}.{}", self.names.member(*class, name))

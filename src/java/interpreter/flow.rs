@@ -304,6 +304,11 @@ impl<'a> Interpreter<'a> {
             };
             if path.pc > from || flow.repeats(&mut path, from) {
                 self.park(flow, path);
+            } else {
+                // The loop ends here, and what its body did comes before the paths that leave it.
+                for exit in flow.pending.iter_mut().filter(|it| it.pc > from) {
+                    exit.after = self.junction(exit.after, path.after);
+                }
             }
         }
     }

@@ -144,6 +144,11 @@ impl Interpreter<'_> {
         }
     }
 
+    /// Lets the names of monitors be given anew, so that none needs a number only because an earlier scenario had its like.
+    pub fn forget_monitor_names(&mut self) {
+        self.monitor_names.take();
+    }
+
     fn field_name(&self, class: ClassRef, index: u16) -> String {
         self.path
             .fields(class)

@@ -41,6 +41,7 @@ impl<'a> Scanner<'a> {
     ) -> Option<Finding> {
         let path = self.path;
         let scenario = rig.scenario(&self.interpreter, callers, kind);
+        tracing::trace!(scenario = %scenario.to_toml(), "a rig");
         // Loaders that would ask each other without end make no scenario, and no working program.
         let scenario = scenario
             .build_as("candidate", None)

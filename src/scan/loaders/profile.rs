@@ -102,12 +102,12 @@ pub fn missing_superclass(path: &ClassPath, class: ClassRef) -> Option<String> {
     is_loader.then(|| crate::java::classfile::binary_name(top))
 }
 
-/// The innermost frame that is not the JDK's, or else the innermost.
+/// The innermost frame that is neither the JDK's nor a compiler's accessor, or else the innermost.
 pub fn line_of(interpreter: &Interpreter, trace: Trace) -> Option<StackTraceElement> {
     let frames = interpreter.stacks.frames(trace);
-    let own = frames
-        .iter()
-        .find(|it| !interpreter.path.is_in_jdk(it.method.class));
+    let own = frames.iter().find(|it| {
+        !interpreter.path.is_in_jdk(it.method.class) && !it.method.name().starts_with(b"access$")
+    });
     Some(StackTraceElement::at(
         interpreter.path,
         *own.or(frames.first())?,
@@ -144,6 +144,7 @@ fn profile(interpreter: &mut Interpreter, class: ClassRef) -> Option<LoaderProfi
         });
     }
     let mut profile = blank();
+    interpreter.forget_monitor_names();
     let specimens = Specimen::all(interpreter, class);
     profile.read_registration(interpreter, class);
     profile.read_lock(interpreter, &specimens[0]);

@@ -55,6 +55,7 @@ pub fn loader_name(class: &str) -> String {
 
 impl<'a> Rig<'a> {
     pub fn new(interpreter: &mut Interpreter<'a>, world: World<'a>, loaders: &[LoaderRef]) -> Self {
+        interpreter.forget_monitor_names();
         let mut rig = Self {
             world,
             participants: Vec::new(),

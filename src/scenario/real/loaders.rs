@@ -195,7 +195,7 @@ impl<'a, 'p> LoaderTranslator<'a, 'p> {
             .first()
             .map(|&it| StackTraceElement::at(self.interpreter.path, it).to_string());
         let place = Position::Java {
-            frame: frame.unwrap_or_else(|| "loadClass".to_owned()),
+            frame: frame.unwrap_or_default(),
             trace,
         };
         // Only a name that no class can have makes a step that does not parse.

@@ -45,6 +45,11 @@ const CORE: &[(&str, u16)] = &[
 const BASE_COST: usize = 50;
 const BYTES_PER_MICROSECOND: usize = 40;
 
+/// An entry of a `classpath` is relative to the scenario's file.
+pub fn resolve(file: &Path, entry: &Word) -> PathBuf {
+    file.with_file_name("").join(&*entry.text)
+}
+
 /// For each loader that has a `classpath`: its own classes, and behind them those of the others, to analyse its code against.
 pub fn class_paths(
     document: &Document,
@@ -62,7 +67,7 @@ pub fn class_paths(
     } else {
         Jdk::locate(jdk_home)?
     };
-    let resolve = |entry: &Word| file.with_file_name("").join(&*entry.text);
+    let resolve = |entry: &Word| resolve(file, entry);
     let mut readable = Vec::new();
     for loader in &loaders {
         let is_readable = |entry: &&Word| {

@@ -2,11 +2,12 @@
 
 use super::stand_ins::Role;
 use super::{Act, LoaderRef, Unread};
+use crate::java::classfile::bytecode::{Instruction, op};
 use crate::java::classfile::text;
 use crate::java::interpreter::heap::Data;
 use crate::java::interpreter::models::Call;
 use crate::java::interpreter::value::Value;
-use crate::java::interpreter::{Interpreter, Monitor};
+use crate::java::interpreter::{Interpreter, Monitor, ProgramPoint};
 
 /// What a lock is to a request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,6 +26,15 @@ fn role_of_key(key: &str, name: &str) -> LockRole {
         _ if key.contains(name) => LockRole::Name,
         Some((package, _)) if key.contains(package) => LockRole::Package,
         _ => LockRole::Other,
+    }
+}
+
+/// All the maps that are not known count as one.
+fn map_of(call: &Call) -> u32 {
+    if let Value::Object(id) = call.at(0) {
+        id
+    } else {
+        0
     }
 }
 
@@ -125,11 +135,7 @@ impl Interpreter<'_> {
         if !is_collection || role == LockRole::Other {
             return;
         }
-        let map = if let Value::Object(id) = call.at(0) {
-            id
-        } else {
-            0
-        };
+        let map = map_of(call);
         let stored = match call.name {
             b"put" | b"putIfAbsent" => call.at(2),
             b"computeIfAbsent" => result,
@@ -157,9 +163,9 @@ impl Interpreter<'_> {
         }
     }
 
-    /// Notes what must be known before a call of the JDK runs.
-    pub(super) fn foresee_call(&mut self, call: &Call) {
-        let Some(name) = self.requested() else { return };
+    /// Notes what must be known before a call of the JDK runs. It gives a result only where the request decides that.
+    pub(super) fn foresee_call(&mut self, call: &Call) -> Option<Value> {
+        let name = self.requested()?;
         let role = self
             .values
             .text(call.at(1))
@@ -167,14 +173,12 @@ impl Interpreter<'_> {
         let is_concurrency =
             call.class == b"java/lang/Object" || call.class.starts_with(b"java/util/concurrent/");
         match (call.name, role) {
-            (b"computeIfAbsent", Some(LockRole::Name)) => {
-                let map = if let Value::Object(id) = call.at(0) {
-                    id
-                } else {
-                    0
-                };
-                self.act(Act::ReadCache(map));
+            // The name is not loaded, so no cache has it.
+            (b"get", Some(LockRole::Name)) if self.is_cast_to_class() => {
+                self.act(Act::ReadCache(map_of(call)));
+                return Some(Value::Null);
             }
+            (b"computeIfAbsent", Some(LockRole::Name)) => self.act(Act::ReadCache(map_of(call))),
             (b"computeIfAbsent", Some(LockRole::Package)) => self.act(Act::ClaimPackage),
             (
                 b"wait" | b"notify" | b"notifyAll" | b"await" | b"signal" | b"signalAll"
@@ -183,5 +187,23 @@ impl Interpreter<'_> {
             ) if is_concurrency => self.note_unread(Unread::Synchronizer),
             _ => {}
         }
+        None
+    }
+
+    /// Whether the code takes the result of the current call for a class.
+    fn is_cast_to_class(&self) -> bool {
+        let cast = self
+            .now
+            .frames
+            .last()
+            .and_then(|&(ProgramPoint { method, pc }, _)| {
+                let bytes = method.file.code(method.member)?.bytes;
+                let next = Instruction::decode(bytes, Instruction::decode(bytes, pc)?.next)?;
+                method
+                    .file
+                    .class_name(next.index())
+                    .filter(|_| next.opcode == op::CHECKCAST)
+            });
+        cast == Some(b"java/lang/Class")
     }
 }

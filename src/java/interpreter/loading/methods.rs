@@ -64,7 +64,17 @@ impl<'a> Interpreter<'a> {
             }
         }
         if !self.path.is_in_jdk(class) {
-            return None;
+            // Code that must also run on JDK 6 has a helper call this method by reflection.
+            let loader = self.subject().filter(|it| {
+                call.name == b"getClassLoadingLock" && !is_loader && call.arguments.contains(it)
+            })?;
+            return self.method_of_loader(
+                &Call {
+                    arguments: &[loader, name?],
+                    ..*call
+                },
+                None,
+            );
         } else if is_loader {
             return self.method_of_loader(call, method);
         }
@@ -92,10 +102,7 @@ impl<'a> Interpreter<'a> {
                     .copied()
                     .unwrap_or(Value::NonNull)))
             }
-            _ => {
-                self.foresee_call(call);
-                None
-            }
+            _ => self.foresee_call(call).map(Ok),
         }
     }
 
