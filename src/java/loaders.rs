@@ -123,10 +123,15 @@ impl Routes {
             )
         });
         // Here it takes the path that has the most to do with other loaders.
-let weight = |_, act: &Act| match act {
+        let weight = |_, act: &Act| match act {
             Act::Define { .. } | Act::DefinePackage => -FORCED,
-            _ if interpreter.loader_in(act).is_some_and(|other| other != loader) => 10_000,
-_ if delegates(act, name) => 1_000,
+            _ if interpreter
+                .loader_in(act)
+                .is_some_and(|other| other != loader) =>
+            {
+                10_000
+            }
+            _ if delegates(act, name) => 1_000,
             _ => 1,
         };
         let ends = [run.thrown, run.returned].into_iter().flatten();

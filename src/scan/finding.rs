@@ -280,7 +280,7 @@ impl Scanner<'_> {
                 }
                 Activity::Body(body) => {
                     if !is_shown
-                        && frame.stage != Stage::Lock
+                        && (frame.stage != Stage::Lock || !program[body].nested)
                         && let Some(site) = phrase::site(program, frame)
                         && let Position::Java { trace, .. } = program[site].place
                     {

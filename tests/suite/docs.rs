@@ -70,9 +70,22 @@ fn the_readme_opens_with_a_real_deadlock() {
 }
 
 #[test]
+#[ignore = "needs a JDK"]
+fn the_page_on_loaders_shows_a_real_fault() {
+    let mut transcripts = blocks("console");
+    transcripts.retain(|block| block.contains(" app.jar"));
+    assert!(!transcripts.is_empty());
+    for block in transcripts {
+        assert_transcript(crate::java::text(&crate::loaders::FOLDER), &block);
+    }
+}
+
+#[test]
 fn scenarios_are_valid_and_as_they_expect() {
     for text in blocks("toml") {
-        if text.contains("[[policy]]") {
+        if text.contains(".jar") {
+            continue;
+        } else if text.contains("[[policy]]") {
             assert!(
                 std::fs::read_to_string("docs/policies.toml")
                     .unwrap()

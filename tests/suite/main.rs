@@ -13,6 +13,7 @@ mod java;
 mod layers;
 mod library;
 mod linking;
+mod loaders;
 mod mistakes;
 mod mutation;
 mod pages;

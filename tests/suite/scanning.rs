@@ -121,7 +121,7 @@ fn every_cycle_that_hotspot_shows_is_found() {
         Some(jars) => jars.iter().flat_map(|jar| java::classes_in(jar)).collect(),
         None => {
             // A case that starts a thread may never end.
-            let threads = ["Thread", "Executor", "Future", "parallel"];
+            let threads = ["Thread", "Executor", "Future", "parallel", "exit("];
             let source = |name: &str| {
                 let file = name["cases.".len()..].split('$').next().unwrap();
                 std::fs::read_to_string(format!("tests/scan/{file}.java")).unwrap_or_default()
@@ -194,7 +194,8 @@ fn a_reproducer_runs_without_clinch() {
         .output()
         .unwrap();
     assert!(
-        run.status.code() == Some(1) && String::from_utf8(run.stdout).unwrap().contains("DEADLOCK")
+        run.status.code() == Some(1)
+            && String::from_utf8(run.stdout).unwrap().contains("CONFIRMED")
     );
 }
 
@@ -296,4 +297,55 @@ fn real_classes_deadlock_in_a_scenario_beside_declared_ones() {
             .is_sorted(),
         "{journey}"
     );
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn confirm_works_in_a_folder_whose_name_is_not_ascii() {
+    let source = "public class A { public static final A UNIT = new B(); public static class B extends A {} }";
+    let folder = folder(&[("A.java", source)]);
+    java::compile(folder.path(), &folder.path().join("classes"));
+    let classes = folder.path().join("Größe 大");
+    std::fs::rename(folder.path().join("classes"), &classes).unwrap();
+    assert_eq!(
+        findings(&[text(&classes), "--confirm"])[0]["confirmed"],
+        true
+    );
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn a_property_decides_a_path() {
+    let source = "public class A { static { if (Boolean.getBoolean(\"eager\")) new B(); } public static class B extends A {} }";
+    let folder = folder(&[("A.java", source)]);
+    java::compile(folder.path(), folder.path());
+    assert_eq!(findings(&[text(folder.path())]).len(), 0);
+    assert_eq!(
+        findings(&[text(folder.path()), "-Deager=true", "--confirm"])[0]["confirmed"],
+        true
+    );
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn confirm_runs_the_real_classes_of_a_scenario() {
+    let scenario = |second: &str| {
+        format!(
+            "loader = [{{ name = 'app', classpath = ['{}'] }}]\nclass = [{{ name = 'Mine', extends = 'cases.New$Sub' }}]\n\
+         thread = [{{ name = 'a', steps = ['get cases.New.UNIT'] }}, {{ name = 'b', steps = ['{second}'] }}]",
+            text(&CASES)
+        )
+    };
+    for (second, verdict) in [
+        ("new Mine", "deadlock"),
+        ("literal Mine", "ok"),
+        ("new cases.Joined", "deadlock"),
+    ] {
+        let folder = folder(&[("real.toml", &scenario(second))]);
+        let result = clinch(&["confirm", text(folder.path()), "--format", "json"]).json();
+        assert!(
+            result["confirmed"] == true && result["verdict"] == verdict,
+            "{result:#}"
+        );
+    }
 }

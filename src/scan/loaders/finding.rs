@@ -7,6 +7,7 @@ use super::rig::{Caller, Rig};
 use crate::confirm::finding::Proof;
 use crate::confirm::loader::{LoaderRace, Wiring};
 use crate::explanation::{Explanation, Names, Shape};
+use crate::java::classfile::flags;
 use crate::java::hierarchy::Hierarchy;
 use crate::java::interpreter::{Act, Action, LockRole};
 use crate::java::loaders::Route;
@@ -218,18 +219,25 @@ impl<'a> Scanner<'a> {
             let Act::Lock(lock) = action.act else {
                 continue;
             };
-            let is_own_code = self
+            // The monitor that `getClassLoadingLock` gives goes away with the registration.
+            let is_explicit = self
                 .interpreter
                 .stacks
                 .frames(action.trace)
                 .first()
-                .is_some_and(|it| !path.is_in_jdk(it.method.class));
+                .is_some_and(|it| {
+                    it.method.is(flags::SYNCHRONIZED)
+                        || it
+                            .method
+                            .references()
+                            .all(|it| it.name != b"getClassLoadingLock")
+                });
             match self
                 .interpreter
                 .role_of_lock(lock, Some(rig.participants[key.0].loader), &key.1)
             {
                 LockRole::Loader(loader)
-                    if is_own_code
+                    if is_explicit
                         && loaders
                             .iter()
                             .any(|&it| rig.participants[it].loader == loader) =>
