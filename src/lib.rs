@@ -51,6 +51,7 @@ pub mod model;
 
 mod checker;
 mod confirm;
+mod diagnose;
 mod explanation;
 mod java;
 mod report;
@@ -61,6 +62,7 @@ mod support;
 
 pub use checker::compare::{Assessment, Contention, Spread};
 pub use checker::{Check, Limit, Options, Outcomes};
+pub use diagnose::{Diagnosis, Hang, Health, StuckThread, Victims, diagnose};
 pub use explanation::Shape;
 pub use java::classpath::{ClassFilter, ClassPath, ClassPathBuilder, Shadowing};
 pub use java::link::{LinkOptions, Linkage, Phase, Problem, link};

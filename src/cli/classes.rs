@@ -1,7 +1,7 @@
 //! The options of the commands that read real classes: which classes to read, and which results to leave out.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 
@@ -17,17 +17,23 @@ pub struct ClassArgs {
     /// Class files, folders, JARs, WARs, fat JARs, jmods, a JDK's lib/modules, or 'DIR/*'
     #[arg(required = true, value_name = "PATH")]
     pub paths: Vec<PathBuf>,
-    /// Dependencies, which are read but not reported on. Each can be whatever a PATH can
-    #[arg(long, visible_alias = "cp", alias = "class-path", value_name = "A:B")]
-    classpath: Vec<OsString>,
     #[command(flatten)]
-    pub jdk: JdkArg,
+    pub dependencies: Dependencies,
     /// Report only on this package and those below it, or on this class
     #[arg(long, value_name = "PACKAGE", value_delimiter = ',')]
     include: Vec<String>,
     /// Do not report on this package and those below it, or on this class
     #[arg(long, value_name = "PACKAGE", value_delimiter = ',')]
     exclude: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct Dependencies {
+    /// Dependencies, which are read but not reported on. Each can be whatever a PATH can
+    #[arg(long, visible_alias = "cp", alias = "class-path", value_name = "A:B")]
+    classpath: Vec<OsString>,
+    #[command(flatten)]
+    pub jdk: JdkArg,
 }
 
 #[derive(Args)]
@@ -41,12 +47,12 @@ pub struct BaselineArgs {
 }
 
 impl ClassArgs {
-    /// The class path lives as long as the process, since freeing a large one takes noticeable time.
     pub fn open(&self, jdk: Option<&Jdk>) -> Result<&'static ClassPath> {
-        let entries = ClassPath::builder()
-            .targets(&self.paths)
-            .dependencies(self.dependencies());
-        Ok(Box::leak(Box::new(entries.open_with(jdk)?)))
+        self.dependencies.open(&self.paths, jdk)
+    }
+
+    pub fn jdk_home(&self) -> Option<&Path> {
+        self.dependencies.jdk.home.as_deref()
     }
 
     pub fn filter(&self) -> ClassFilter {
@@ -55,9 +61,23 @@ impl ClassArgs {
             exclude: self.exclude.clone(),
         }
     }
+}
+
+impl Dependencies {
+    /// The class path lives as long as the process, since freeing a large one takes noticeable time.
+    pub fn open(&self, targets: &[PathBuf], jdk: Option<&Jdk>) -> Result<&'static ClassPath> {
+        let entries = ClassPath::builder()
+            .targets(targets)
+            .dependencies(self.entries());
+        Ok(Box::leak(Box::new(entries.open_with(jdk)?)))
+    }
+
+    pub fn has_any(&self) -> bool {
+        !self.classpath.is_empty()
+    }
 
     /// Among other entries, build tools list POM files, and output folders that they had no need to create.
-    fn dependencies(&self) -> Vec<PathBuf> {
+    fn entries(&self) -> Vec<PathBuf> {
         let entries = self
             .classpath
             .iter()

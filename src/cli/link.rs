@@ -29,7 +29,7 @@ pub struct Link {
 impl Link {
     pub fn run(self, out: &mut Out) -> Result<Exit, Failure> {
         let baseline = self.baseline.read()?;
-        let jdk = Jdk::locate(self.classes.jdk.home.as_deref())?;
+        let jdk = Jdk::locate(self.classes.jdk_home())?;
         let path = self.classes.open(jdk.as_ref())?;
         let options = LinkOptions {
             filter: self.classes.filter(),

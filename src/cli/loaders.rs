@@ -31,7 +31,7 @@ pub struct Loaders {
 
 impl Loaders {
     pub fn run(self, out: &mut Out) -> Result<Exit, Failure> {
-        let jdk = Jdk::require(self.classes.jdk.home.as_deref())?;
+        let jdk = Jdk::require(self.classes.jdk_home())?;
         let path = self.classes.open(Some(&jdk))?;
         let loaders = crate::scan::loaders(path, &self.classes.filter())?;
         for loader in &loaders {

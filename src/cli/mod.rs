@@ -5,6 +5,7 @@ mod classes;
 mod compare;
 mod confirm;
 mod console;
+mod diagnose;
 mod input;
 mod journey;
 mod link;
@@ -36,6 +37,7 @@ Exit codes: 0 as expected, or nothing found; 1 not as expected, or something fou
 
 Examples:
   clinch scan app.jar        find the initialization deadlocks in a JAR
+  clinch diagnose dump.txt   explain the thread dump of a JVM that hangs
   clinch init first.toml     write a scenario to edit
   clinch check first.toml    decide it over all schedules"
 )]
@@ -57,6 +59,7 @@ enum Command {
     Compare(compare::Compare),
     Scan(scan::Scan),
     Loaders(loaders::Loaders),
+    Diagnose(diagnose::Diagnose),
     Link(link::Link),
     Journey(journey::Journey),
     Init(setup::Init),
@@ -87,6 +90,7 @@ fn run(command: Command, out: &mut Out) -> Result<Exit, Failure> {
         Command::Compare(command) => command.run(out),
         Command::Scan(command) => command.run(out),
         Command::Loaders(command) => command.run(out),
+        Command::Diagnose(command) => command.run(out),
         Command::Link(command) => command.run(out),
         Command::Journey(command) => command.run(out),
         Command::Init(command) => command.run(out),

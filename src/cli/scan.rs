@@ -57,7 +57,7 @@ pub struct Scan {
 impl Scan {
     pub fn run(self, out: &mut Out) -> Result<Exit, Failure> {
         let baseline = self.baseline.read()?;
-        let home = self.classes.jdk.home.as_deref();
+        let home = self.classes.jdk_home();
         let jdk = if self.confirm {
             Some(Jdk::require(home)?)
         } else {

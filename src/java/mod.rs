@@ -2,6 +2,7 @@
 
 pub mod classfile;
 pub mod classpath;
+pub mod dump;
 pub mod hierarchy;
 pub mod interpreter;
 pub mod link;

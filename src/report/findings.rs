@@ -4,6 +4,7 @@ use std::io::Result;
 
 use super::style::wrap;
 use super::text::{Abridged, abridged};
+use crate::java::StackTraceElement;
 use crate::scan::{Finding, FindingKind, Reach, Scan};
 use crate::support::terminal::{Terminal, Tone, paint};
 use crate::support::words::{count, list};
@@ -37,14 +38,7 @@ pub fn finding(out: &mut Terminal, finding: &Finding) -> Result<()> {
             paint(Tone::Strong, &thread.call)
         )?;
         wrap(out, "    ", &thread.waits, 4)?;
-        for frame in abridged(&thread.stack, MAX_FRAMES) {
-            match frame {
-                Abridged::Item(frame) => writeln!(out, "      at {frame}")?,
-                Abridged::LeftOut(more) => {
-                    writeln!(out, "      ... {}", count(more, "more frame"))?
-                }
-            }
-        }
+        stack(out, &thread.stack)?;
     }
     writeln!(out)?;
     let others = finding.other_classes();
@@ -81,6 +75,16 @@ pub fn finding(out: &mut Terminal, finding: &Finding) -> Result<()> {
         }
     }
     writeln!(out)
+}
+
+pub fn stack(out: &mut Terminal, frames: &[StackTraceElement]) -> Result<()> {
+    for frame in abridged(frames, MAX_FRAMES) {
+        match frame {
+            Abridged::Item(frame) => writeln!(out, "      at {frame}")?,
+            Abridged::LeftOut(more) => writeln!(out, "      ... {}", count(more, "more frame"))?,
+        }
+    }
+    Ok(())
 }
 
 /// What the scan could not see, a sentence each.

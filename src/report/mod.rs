@@ -1,6 +1,7 @@
 //! Results as people read them. Nothing here decides anything.
 
 pub mod confirmation;
+pub mod diagnosis;
 pub mod findings;
 pub mod html;
 pub mod journey;

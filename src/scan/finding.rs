@@ -278,9 +278,9 @@ impl Scanner<'_> {
                 Activity::Initialize(class) if frame.stage == Stage::Supertype => {
                     stack.push(StackTraceElement::supertypes_of(&program[class].name));
                 }
-                Activity::Body(body) => {
+                _ if let Some(body) = frame.body(program) => {
                     if !is_shown
-                        && (frame.stage != Stage::Lock || !program[body].nested)
+                        && frame.stage != Stage::Lock
                         && let Some(site) = phrase::site(program, frame)
                         && let Position::Java { trace, .. } = program[site].place
                     {

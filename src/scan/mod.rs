@@ -33,6 +33,7 @@ pub use loaders::{Delegation, Fact, LoaderLock, LoaderProfile, loaders};
 use readable::{flaw, unreadable};
 pub use result::{Accepted, Scan, Unseen};
 use users::Users;
+pub(crate) use wording::without_package;
 
 use crate::java::classfile::{CLINIT, binary_name};
 use crate::java::classpath::{ClassFilter, ClassPath, ClassRef};

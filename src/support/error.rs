@@ -30,6 +30,8 @@ pub enum ErrorKind {
     ClassPath,
     /// A baseline is malformed, or is of another command.
     Baseline,
+    /// A thread dump cannot be read, or has no thread.
+    Dump,
     /// A JDK is needed, and is missing or incomplete.
     Jdk,
     /// A generated program could not be written, compiled or run.

@@ -3,9 +3,10 @@
 use crate::support::files;
 
 /// A module may use only itself and those after it.
-const LAYERS: [&str; 11] = [
+const LAYERS: [&str; 12] = [
     "cli",
     "report",
+    "diagnose",
     "scan",
     "confirm",
     "runtime",

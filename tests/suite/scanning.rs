@@ -120,8 +120,10 @@ fn every_cycle_that_hotspot_shows_is_found() {
     let names: Vec<String> = match &jars {
         Some(jars) => jars.iter().flat_map(|jar| java::classes_in(jar)).collect(),
         None => {
-            // A case that starts a thread may never end.
-            let threads = ["Thread", "Executor", "Future", "parallel", "exit("];
+            // A case that starts a thread may never end. Behind a once-flag, classes need each other only in loaders of their own.
+            let threads = [
+                "Thread", "Executor", "Future", "parallel", "exit(", "OnceFlag",
+            ];
             let source = |name: &str| {
                 let file = name["cases.".len()..].split('$').next().unwrap();
                 std::fs::read_to_string(format!("tests/scan/{file}.java")).unwrap_or_default()

@@ -7,6 +7,7 @@ use zip::{CompressionMethod, ZipArchive};
 
 use super::Location;
 use crate::java::classfile::Bytes;
+use crate::java::dump;
 
 /// The most that a class or a text file may inflate to.
 pub const MAX_ENTRY_SIZE: u32 = 64 << 20;
@@ -28,6 +29,12 @@ pub fn directory(bytes: &[u8], source: u32) -> Result<Vec<File>, String> {
         ZipArchive::new(std::io::Cursor::new(bytes)).map_err(|error| {
             match has_header(&bytes[..bytes.len().min(1 << 16)]) {
                 true => format!("the archive is truncated or damaged ({error})"),
+                false
+                    if !dump::parse(&dump::plain_text(&bytes[..bytes.len().min(1 << 24)]))
+                        .is_empty() =>
+                {
+                    "this is a thread dump, which `clinch diagnose` explains".to_owned()
+                }
                 false => "not a class file, JAR, WAR, jmod or runtime image".to_owned(),
             }
         })?;

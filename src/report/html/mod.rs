@@ -16,6 +16,7 @@ use super::text::{Abridged, abridged};
 use super::{findings, policies};
 use crate::checker::Run;
 use crate::checker::compare::Assessment;
+use crate::diagnose::{Diagnosis, Hang};
 use crate::explanation::{Explanation, ThreadEnd};
 use crate::model::rules::ThreadOutcome;
 use crate::scan::{Finding, Scan};
@@ -187,6 +188,29 @@ pub fn scan(out: &mut impl Write, scan: &Scan) -> Result<()> {
         classes: words::count(scan.classes, "class"),
         findings,
         caveats: findings::caveats(scan),
+    }
+    .write_into(out)
+}
+
+pub fn diagnosis(out: &mut impl Write, diagnosis: &Diagnosis) -> Result<()> {
+    #[derive(Template)]
+    #[template(path = "diagnosis.html")]
+    struct Page<'a> {
+        diagnosis: &'a Diagnosis,
+        hangs: Vec<(&'a Hang, Option<Explained>)>,
+    }
+    let explained = |hang: &Hang| {
+        hang.replay
+            .as_ref()
+            .map(|(scenario, run)| Explained::new(scenario, run))
+    };
+    Page {
+        diagnosis,
+        hangs: diagnosis
+            .hangs
+            .iter()
+            .map(|hang| (hang, explained(hang)))
+            .collect(),
     }
     .write_into(out)
 }

@@ -1,0 +1,139 @@
+//! Which thread has the work that another waits for. A dump shows a future or a thread object, and never who will complete it.
+//!
+//! The clue is a thread that is stuck behind the waiter, and whose own code begins in a lambda or a task that the waiter has made.
+
+use rustc_hash::FxHashSet;
+
+use super::bytecode::Bytecode;
+use super::graph::Graph;
+use super::lock_waits::is_in_explicit_lock;
+use super::wait::{Awaited, Doubt, Wait, choose};
+use crate::java::dump::{Frame, State, Thread};
+
+/// Whether the thread waits in the JDK for another thread to do something.
+pub fn awaits_work(thread: &Thread) -> bool {
+    let is_wait = |frame: &Frame| {
+        ["park", "wait", "join", "await"]
+            .iter()
+            .any(|it| frame.method.starts_with(it))
+    };
+    let is_sleep = |frame: &Frame| frame.method.starts_with("sleep");
+    let in_jdk = || thread.frames.iter().take_while(|it| it.is_of_jdk());
+    thread.state != State::Blocked && in_jdk().any(is_wait) && !in_jdk().any(is_sleep)
+}
+
+/// Gives a wait to each thread that others are stuck behind, if one of those has its work.
+pub fn add_task_waits<'a>(
+    threads: &[Thread<'a>],
+    bytecode: &Bytecode<'a>,
+    waits: &mut [Option<Wait>],
+) {
+    let graph = Graph::new(waits);
+    let mut behind = vec![Vec::new(); threads.len()];
+    for number in 0..threads.len() {
+        if let Some(end) = graph.end_of(number).filter(|&end| end != number) {
+            behind[end].push(number);
+        }
+    }
+    // `Thread.dump_to_file` leaves out a lambda's frame, so that its thread seems to run nothing.
+    let is_in_lambda = |it: &Thread| {
+        it.awaits_class.is_none()
+            && it.own_frame().is_none()
+            && it
+                .frames
+                .first()
+                .is_some_and(|top| !top.is_native && !it.is_cut)
+    };
+    let mut in_lambda = (0..threads.len()).filter(|&it| {
+        is_in_lambda(&threads[it])
+            && !awaits_work(&threads[it])
+            && threads[it].frames[0].class != "jdk.internal.vm.Continuation"
+    });
+    for (number, thread) in threads.iter().enumerate() {
+        if waits[number].is_some() || !awaits_work(thread) || is_in_explicit_lock(thread) {
+            continue;
+        }
+        let time_limit = (thread.state == State::TimedWaiting).then_some(Doubt::TimeLimit);
+        let makers = Makers::of(thread, bytecode);
+        let workers = behind[number]
+            .iter()
+            .copied()
+            .filter(|&it| makers.has_made(&threads[it]));
+        if let Some((worker, doubt)) = choose(workers, Doubt::WhichTask) {
+            waits[number] = Some(Wait {
+                awaited: Awaited::Task,
+                holder: Some(worker),
+                depth: 0,
+                doubt: time_limit.or(doubt),
+            });
+        } else if let Some((depth, class)) = thread.initializers().next()
+            && let Some(worker) = in_lambda.next()
+        {
+            let doubt = Some(Doubt::MayBeRunning);
+            waits[worker] = Some(Wait {
+                awaited: Awaited::Initializer(class.to_owned()),
+                holder: Some(number),
+                depth,
+                doubt,
+            });
+            waits[number] = Some(Wait {
+                awaited: Awaited::Task,
+                holder: Some(worker),
+                depth: 0,
+                doubt: time_limit,
+            });
+        }
+    }
+}
+
+/// The code that a waiter has run since it took what others wait for.
+struct Makers<'a> {
+    classes: FxHashSet<&'a str>,
+    made: FxHashSet<String>,
+}
+
+impl<'a> Makers<'a> {
+    fn of(thread: &Thread<'a>, bytecode: &Bytecode<'a>) -> Self {
+        let outermost = thread
+            .initializers()
+            .map(|it| it.0)
+            .chain(thread.held.iter().map(|it| it.0))
+            .max();
+        let frames = || {
+            thread
+                .frames
+                .iter()
+                .take(outermost.map_or(0, |it| it + 1))
+                .filter(|it| !it.is_of_jdk())
+        };
+        Self {
+            classes: frames().map(|it| it.class).collect(),
+            made: frames()
+                .filter_map(|it| bytecode.at(it))
+                .flat_map(|it| it.made.clone())
+                .collect(),
+        }
+    }
+
+    /// An anonymous class or a lambda is named after the class that it is written in.
+    fn has_made(&self, worker: &Thread) -> bool {
+        let Some(entry) = worker.frames.iter().rev().find(|it| !it.is_of_jdk()) else {
+            return false;
+        };
+        let anonymous = entry
+            .class
+            .rsplit_once('$')
+            .filter(|it| it.1.starts_with(|c: char| c.is_ascii_digit()))
+            .map(|it| it.0);
+        let host = entry
+            .lambda_host()
+            .or(anonymous)
+            .or(entry.method.starts_with("lambda$").then_some(entry.class));
+        // A pool can wrap the task in code of its own, but a lambda that has not even begun is waiting for its host.
+        let unbegun = worker.frames[0].lambda_host();
+        host.into_iter()
+            .chain(unbegun)
+            .any(|it| self.classes.contains(it))
+            || self.made.contains(entry.class)
+    }
+}

@@ -1,0 +1,106 @@
+//! Dumps in JSON: those of `Thread.dump_to_file`, and the lines of a container's log. Each becomes the text that says the same.
+
+use std::fmt::Write;
+
+use serde::Deserialize;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Record {
+    thread_dump: Option<ThreadDump>,
+    /// What Docker calls a line of output.
+    log: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ThreadDump {
+    thread_containers: Vec<Container>,
+}
+
+#[derive(Deserialize)]
+struct Container {
+    #[serde(default)]
+    threads: Vec<Thread>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Thread {
+    tid: serde_json::Value,
+    name: String,
+    state: Option<String>,
+    #[serde(default)]
+    stack: Vec<String>,
+    blocked_on: Option<String>,
+    park_blocker: Option<Blocker>,
+    waiting_on: Option<String>,
+    #[serde(default)]
+    monitors_owned: Vec<Monitors>,
+}
+
+#[derive(Deserialize)]
+struct Blocker {
+    object: String,
+}
+
+#[derive(Deserialize)]
+struct Monitors {
+    depth: i64,
+    locks: Vec<Option<String>>,
+}
+
+/// None if the text is not such JSON.
+pub fn to_text(json: &str) -> Option<String> {
+    let mut text = String::new();
+    for record in serde_json::Deserializer::from_str(json)
+        .into_iter::<Record>()
+        .map_while(Result::ok)
+    {
+        text.extend(record.log);
+        let containers = record
+            .thread_dump
+            .into_iter()
+            .flat_map(|dump| dump.thread_containers);
+        for thread in containers.flat_map(|container| container.threads) {
+            write_thread(&mut text, &thread).ok()?;
+        }
+    }
+    (!text.is_empty()).then_some(text)
+}
+
+fn write_thread(text: &mut String, thread: &Thread) -> std::fmt::Result {
+    let id = thread.tid.to_string();
+    writeln!(
+        text,
+        "\n#{} \"{}\" {}",
+        id.trim_matches('"'),
+        thread.name.replace(['\n', '\r'], " "),
+        thread.state.as_deref().unwrap_or_default()
+    )?;
+    let waits = [
+        ("waiting to lock", thread.blocked_on.as_ref()),
+        (
+            "parking to wait for",
+            thread.park_blocker.as_ref().map(|it| &it.object),
+        ),
+        ("waiting on", thread.waiting_on.as_ref()),
+    ];
+    for (depth, frame) in (0..).zip(&thread.stack) {
+        writeln!(text, "at {frame}")?;
+        for (verb, lock) in waits.iter().filter(|_| depth == 0) {
+            if let Some(lock) = lock {
+                writeln!(text, "- {verb} <{lock}>")?;
+            }
+        }
+        // A monitor that native code has taken is at depth -1.
+        let monitors = thread
+            .monitors_owned
+            .iter()
+            .filter(|it| it.depth.max(0) == depth);
+        for lock in monitors.flat_map(|it| it.locks.iter().flatten()) {
+            writeln!(text, "- locked <{lock}>")?;
+        }
+    }
+    Ok(())
+}
