@@ -11,7 +11,7 @@ mod measure;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use generate::{everyday, families, mixes};
+use generate::{dump, everyday, families, mixes};
 use measure::{Cost, measure};
 
 const FOLDER: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/peers");
@@ -49,11 +49,12 @@ fn main() {
         std::fs::write("peers.svg", chart(&matches)).unwrap();
         println!("\nThe chart is {FOLDER}/peers.svg.");
     }
-    let tables: [(&str, fn()); 4] = [
+    let tables: [(&str, fn()); 5] = [
         ("families", || growth(&families::ALL, families::family)),
         ("everyday", || growth(&everyday::ALL, everyday::family)),
         ("mixes", on_mixes),
         ("commands", other_commands),
+        ("dumps", on_dumps),
     ];
     for (_, table) in tables.into_iter().filter(|(part, _)| wanted(part)) {
         table();
@@ -122,7 +123,7 @@ fn on_jars() -> Vec<Match> {
         let unzip = measure(&mut command("unzip", &["-tq", jars]), &[0]);
         (
             format!("scan {name}"),
-            measure(&mut clinch(&["scan", jars]), &[0, 1]),
+            measure(&mut clinch(&["scan", jars]), &[0, 1, 3]),
             "unzip -tq",
             unzip,
         )
@@ -172,6 +173,23 @@ fn on_mixes() {
             costs
                 .max_by(|a, b| a.seconds.total_cmp(&b.seconds))
                 .unwrap()
+        );
+    }
+}
+
+fn on_dumps() {
+    println!(
+        "\n| Dump | 10,000 threads | 100,000 threads | Growth | Memory |\n|---|--:|--:|--:|--:|"
+    );
+    for (title, names_class) in [("JDK 17", true), ("JDK 8", false)] {
+        let [small, large] = [10_000, 100_000].map(|threads| {
+            std::fs::write("dump.txt", dump::crowd(threads, names_class)).unwrap();
+            measure(&mut clinch(&["diagnose", "dump.txt"]), &[1])
+        });
+        println!(
+            "| {title} | {small} | {large} | {:.1} | {} MB |",
+            large.seconds / small.seconds,
+            large.megabytes
         );
     }
 }

@@ -144,9 +144,12 @@ impl<'d, 'a> ClassWaits<'d, 'a> {
             _ if let Some(wait) = host.and_then(|class| self.on_initializer(number, class)) => {
                 Some(wait)
             }
-            (None, Some(targets)) if host.is_none() => self
-                .on_target(number, &targets)
-                .or_else(|| self.on_any(number).filter(|_| is_sure)),
+            (None, Some(targets)) if host.is_none() => {
+                self.on_target(number, &targets).or_else(|| {
+                    self.on_any(number)
+                        .filter(|_| is_sure || thread.frames[0].is_native)
+                })
+            }
             // Of the threads that only may wait, those count that others could be stuck behind.
             _ if is_sure
                 || thread.initializers().next().is_some()
@@ -357,12 +360,11 @@ impl<'d, 'a> ClassWaits<'d, 'a> {
                             .any(|own| self.bytecode.name(it) == own.1)
                     })
             };
+            let targets = self.bytecode.targets(&threads[other], 0);
             other != number
-                && threads[other].awaits_class == Some(true)
-                && self
-                    .bytecode
-                    .targets(&threads[other], 0)
-                    .is_none_or(|it| it.iter().any(is_subclass))
+                && targets.map_or(threads[other].awaits_class == Some(true), |it| {
+                    it.iter().any(is_subclass)
+                })
         };
         let mut claimers = self
             .waiters

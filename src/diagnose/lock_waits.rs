@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::bytecode::Bytecode;
 use super::wait::{Awaited, Doubt, Wait, choose};
 use crate::java::dump::{Lock, State, Thread};
+use crate::scan::without_package;
 
 /// A thread, and the index of one of its frames.
 type Place = (usize, usize);
@@ -115,11 +116,10 @@ fn awaited(lock: Lock) -> Awaited {
         Some(class) => Awaited::Lock(format!("{class}.class")),
         // The VM links a class under the monitor of an array that it keeps for that.
         None if class == "[I" => Awaited::Lock(format!("LinkLock@{hash}")),
-        None if class.ends_with("Loader") => Awaited::Loader(format!(
-            "{}@{hash}",
-            class.rsplit('.').next().unwrap_or_default()
-        )),
-        None => Awaited::Lock(format!("{class}@{hash}")),
+        None if class.ends_with("Loader") => {
+            Awaited::Loader(format!("{}@{hash}", without_package(class)))
+        }
+        None => Awaited::Lock(format!("{}@{hash}", without_package(class))),
     }
 }
 
@@ -164,7 +164,9 @@ impl<'a> Holders<'_, 'a> {
         // Only the VM's own dumps show every monitor that Java code takes.
         let shows_monitors = self.threads[number].cpu.is_some() || !self.by_id.is_empty();
         if thread.state == State::Blocked
-            && (shows_monitors || thread.frames.first()?.is_native)
+            && (shows_monitors
+                || thread.frames.iter().any(|it| it.method == "loadClass")
+                || thread.frames.first()?.is_native)
             && thread
                 .wanted
                 .is_none_or(|it| matches!(awaited(it), Awaited::Loader(_)) || it.class == "[I")

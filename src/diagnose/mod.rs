@@ -200,19 +200,38 @@ impl Reading<'_, '_> {
             .threads
             .iter()
             .any(|it| it.is_cut || it.initializers().next().is_some());
+        let is_stuck =
+            |number| graph.cycle_of(number).is_some() || graph.last_class_wait(number).is_some();
+        let is_loading = |&number: &usize| {
+            self.threads[number]
+                .frames
+                .iter()
+                .any(|it| it.method == "loadClass")
+        };
+        let are_loaders_stuck = (0..self.threads.len()).filter(is_loading).all(is_stuck);
         let mut doubts = IndexMap::<_, Vec<_>>::new();
         for (number, thread) in self.threads.iter().enumerate() {
-            let is_stuck =
-                graph.cycle_of(number).is_some() || graph.last_class_wait(number).is_some();
+            let is_initializing = thread.initializers().next().is_some();
             let doubt = match &self.waits[number] {
                 // A thread that surely waits for a class and holds nobody up is behind a hang, whichever class that is.
+                // So is one that waits for a loader, if every thread in a loader is.
                 Some(Wait {
                     awaited: Awaited::Initializer(_),
                     doubt: Some(Doubt::WhichClass),
                     ..
                 }) if !is_awaited[number] => None,
-                Some(wait) if is_stuck || is_awaited[number] => wait.doubt,
+                Some(Wait {
+                    doubt: Some(Doubt::WhichLoader),
+                    ..
+                }) if !is_awaited[number] && are_loaders_stuck => None,
+                Some(wait) if is_stuck(number) || is_awaited[number] => wait.doubt,
                 Some(wait) => wait.doubt.filter(|_| !groups.is_empty()),
+                None if thread.state == State::Blocked => Some(Doubt::WhichOwner),
+                None if thread.state == State::Unknown
+                    && (may_await_class(thread) || is_loading(&number)) =>
+                {
+                    Some(Doubt::MayBeRunning)
+                }
                 None if may_await_class(thread)
                     && has_owner
                     && self.bytecode.targets(thread, 0).is_none() =>
@@ -220,13 +239,12 @@ impl Reading<'_, '_> {
                     Some(Doubt::MayBeRunning)
                 }
                 None if thread.is_cut && may_await_class(thread) => Some(Doubt::FramesHidden),
-                None if groups.is_empty() => None,
-                None if thread.state == State::Blocked
-                    || lock_waits::is_in_explicit_lock(thread) =>
-                {
-                    Some(Doubt::WhichOwner)
+                None if lock_waits::is_in_explicit_lock(thread) => {
+                    Some(Doubt::WhichOwner).filter(|_| !groups.is_empty() || is_initializing)
                 }
-                None if is_awaited[number] && task_waits::awaits_work(thread) => {
+                None if task_waits::awaits_work(thread)
+                    && (is_initializing || (is_awaited[number] && !groups.is_empty())) =>
+                {
                     Some(Doubt::WhichTask)
                 }
                 None => None,

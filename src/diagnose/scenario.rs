@@ -48,7 +48,12 @@ pub fn replay(
         .map(|(awaited, it)| (&it.0, matches!(awaited, Awaited::Claim(_))))
         .collect();
     // The bootstrap loader's classes find the others only through `app`.
-    let via = if names.iter().any(|it| it.starts_with("java.")) {
+    let via = if holds
+        .values()
+        .flat_map(|it| it.keys())
+        .filter_map(|it| it.class())
+        .any(|it| it.starts_with("java."))
+    {
         " via app"
     } else {
         ""
@@ -83,11 +88,10 @@ pub fn replay(
         });
         let mut thread_name = None;
         for (awaited, (name, _)) in held {
-            let mut builder = ClassBuilder::new(name).loader(if name.starts_with("java.") {
-                "bootstrap"
-            } else {
-                "app"
-            });
+            let mut builder = ClassBuilder::new(name);
+            if name.starts_with("java.") {
+                builder = builder.loader("bootstrap");
+            }
             if bytecode.is_interface(name) {
                 builder = builder.interface().default_methods();
             }

@@ -10,6 +10,22 @@ use super::lock_waits::is_in_explicit_lock;
 use super::wait::{Awaited, Doubt, Wait, choose};
 use crate::java::dump::{Frame, State, Thread};
 
+/// The class in which a thread waits for a future, and the class and method in which another runs it.
+const FUTURES: [(&str, (&str, &str)); 3] = [
+    (
+        "java.util.concurrent.FutureTask",
+        ("java.util.concurrent.FutureTask", "run"),
+    ),
+    (
+        "java.util.concurrent.CompletableFuture",
+        ("java.util.concurrent.CompletableFuture$Async", "run"),
+    ),
+    (
+        "java.util.concurrent.ForkJoinTask",
+        ("java.util.concurrent.ForkJoinTask", "doExec"),
+    ),
+];
+
 /// Whether the thread waits in the JDK for another thread to do something.
 pub fn awaits_work(thread: &Thread) -> bool {
     let is_wait = |frame: &Frame| {
@@ -49,6 +65,32 @@ pub fn add_task_waits<'a>(
             && !awaits_work(&threads[it])
             && threads[it].frames[0].class != "jdk.internal.vm.Continuation"
     });
+    // If every thread that runs a future of some kind is behind its waiter, one of them has that future, or keeps it in the queue.
+    let runners = FUTURES.map(|(_, runner)| {
+        Vec::from_iter((0..threads.len()).filter(|&it| {
+            threads[it]
+                .frames
+                .iter()
+                .any(|it| it.class.starts_with(runner.0) && it.method == runner.1)
+        }))
+    });
+    let starved = |waiter: usize| {
+        let is_in = |class: &str| {
+            threads[waiter]
+                .frames
+                .iter()
+                .take_while(|it| it.is_of_jdk())
+                .any(|it| it.class == class)
+        };
+        let others = runners[FUTURES.iter().position(|it| is_in(it.0))?]
+            .iter()
+            .copied()
+            .filter(|&it| it != waiter);
+        others
+            .clone()
+            .next()
+            .filter(|_| others.clone().all(|it| graph.end_of(it) == Some(waiter)))
+    };
     for (number, thread) in threads.iter().enumerate() {
         if waits[number].is_some() || !awaits_work(thread) || is_in_explicit_lock(thread) {
             continue;
@@ -65,6 +107,13 @@ pub fn add_task_waits<'a>(
                 holder: Some(worker),
                 depth: 0,
                 doubt: time_limit.or(doubt),
+            });
+        } else if let Some(worker) = starved(number) {
+            waits[number] = Some(Wait {
+                awaited: Awaited::Task,
+                holder: Some(worker),
+                depth: 0,
+                doubt: Some(Doubt::WhichTask),
             });
         } else if let Some((depth, class)) = thread.initializers().next()
             && let Some(worker) = in_lambda.next()
@@ -128,7 +177,10 @@ impl<'a> Makers<'a> {
         let host = entry
             .lambda_host()
             .or(anonymous)
-            .or(entry.method.starts_with("lambda$").then_some(entry.class));
+            .or(
+                (entry.method.starts_with("lambda$") || entry.method == "run")
+                    .then_some(entry.class),
+            );
         // A pool can wrap the task in code of its own, but a lambda that has not even begun is waiting for its host.
         let unbegun = worker.frames[0].lambda_host();
         host.into_iter()

@@ -97,6 +97,34 @@ fn schedules() {
     });
 }
 
+#[test]
+fn dumps() {
+    let files = [files("tests/dumps", "txt"), files("tests/dumps", "json")].concat();
+    let dumps: Vec<_> = files
+        .iter()
+        .map(|path| std::fs::read_to_string(path).unwrap())
+        .collect();
+    fuzz(1500, |random| {
+        // Lines of other dumps make waits that no JVM would show.
+        let mut lines: Vec<_> = dumps[random.usize(..dumps.len())].lines().collect();
+        for _ in 0..random.usize(..12) {
+            let other: Vec<_> = dumps[random.usize(..dumps.len())].lines().collect();
+            let at = random.usize(..lines.len());
+            lines[at] = other[random.usize(..other.len())];
+        }
+        if let Ok(diagnosis) = clinch::diagnose(
+            "dump",
+            &mutate(random, lines.join("\n").as_bytes(), false)[..],
+            None,
+        ) {
+            assert_eq!(
+                diagnosis.verdict == clinch::Health::Deadlock,
+                !diagnosis.cycles.is_empty()
+            );
+        }
+    });
+}
+
 /// Links and scans a file, with a gigabyte of memory and a minute of processor time.
 #[cfg(unix)]
 fn survive(bytes: &[u8], options: &[&str]) {

@@ -5,6 +5,7 @@ mod bytecode;
 mod commands;
 mod conformance;
 mod docs;
+mod dumps;
 mod fuzz;
 mod generate;
 mod hotspot;

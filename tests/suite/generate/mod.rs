@@ -1,5 +1,6 @@
 //! Scenarios made for tests and benchmarks.
 
+pub mod dump;
 pub mod everyday;
 pub mod families;
 pub mod mixes;
