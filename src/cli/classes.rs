@@ -7,14 +7,14 @@ use clap::Args;
 
 use super::console::note;
 use super::input::JdkArg;
-use crate::java::classpath::{ClassFilter, ClassPath, Jdk};
+use crate::java::classpath::{ClassFilter, ClassPath, ClassPathBuilder, Jdk};
 use crate::support::baseline::{Baseline, BaselineEntry};
 use crate::support::error::Result;
 use crate::support::words::count;
 
 #[derive(Args)]
 pub struct ClassArgs {
-    /// Class files, folders, JARs, WARs, fat JARs, jmods, a JDK's lib/modules, or 'DIR/*'
+    /// Class files, folders, JARs, WARs, fat JARs, jmods, a JDK's lib/modules, 'DIR/*', or a Maven or Gradle project. @FILE reads arguments from a file
     #[arg(required = true, value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -48,7 +48,8 @@ pub struct BaselineArgs {
 
 impl ClassArgs {
     pub fn open(&self, jdk: Option<&Jdk>) -> Result<&'static ClassPath> {
-        self.dependencies.open(&self.paths, jdk)
+        self.dependencies
+            .open(ClassPath::builder().targets(&self.paths), jdk)
     }
 
     pub fn jdk_home(&self) -> Option<&Path> {
@@ -65,47 +66,32 @@ impl ClassArgs {
 
 impl Dependencies {
     /// The class path lives as long as the process, since freeing a large one takes noticeable time.
-    pub fn open(&self, targets: &[PathBuf], jdk: Option<&Jdk>) -> Result<&'static ClassPath> {
-        let entries = ClassPath::builder()
-            .targets(targets)
-            .dependencies(self.entries());
-        Ok(Box::leak(Box::new(entries.open_with(jdk)?)))
-    }
-
-    pub fn has_any(&self) -> bool {
-        !self.classpath.is_empty()
-    }
-
-    /// Among other entries, build tools list POM files, and output folders that they had no need to create.
-    fn entries(&self) -> Vec<PathBuf> {
+    pub fn open(&self, targets: ClassPathBuilder, jdk: Option<&Jdk>) -> Result<&'static ClassPath> {
         let entries = self
             .classpath
             .iter()
             .flat_map(std::env::split_paths)
             .filter(|path| !path.as_os_str().is_empty());
-        let entries: Vec<_> = entries.collect();
-        let is_void = |path: &PathBuf| match path.extension() {
-            Some(extension) => extension == "pom",
-            None => !path.exists() && !path.to_string_lossy().contains('*'),
-        };
-        let (void, used): (Vec<_>, Vec<_>) = entries.iter().cloned().partition(is_void);
-        if used.is_empty() {
-            return entries;
+        let path = targets.dependencies(entries).open_with(jdk)?;
+        for why in &path.skipped {
+            note(format_args!("note: passed over, as `java` would: {why}"));
         }
-        for path in void.iter() {
-            note(format_args!(
-                "note: {} is on --classpath and has no classes",
-                path.display()
-            ));
-        }
-        used
+        Ok(Box::leak(Box::new(path)))
+    }
+
+    pub fn has_any(&self) -> bool {
+        !self.classpath.is_empty()
     }
 }
 
 impl BaselineArgs {
-    /// Reads the baseline, so that a bad one is refused before the work starts.
-    pub fn read<T: BaselineEntry>(&self) -> Result<Option<Baseline<T>>> {
-        self.baseline.as_ref().map(Baseline::read).transpose()
+    /// Reads the baseline, so that a bad one is refused before the work starts. A module with no classes needs none.
+    pub fn read<T: BaselineEntry>(&self, path: &ClassPath) -> Result<Option<Baseline<T>>> {
+        self.baseline
+            .as_ref()
+            .filter(|_| !path.is_empty_project)
+            .map(Baseline::read)
+            .transpose()
     }
 
     /// Takes the accepted results out, and returns how many they were.
@@ -113,9 +99,12 @@ impl BaselineArgs {
         &self,
         baseline: Option<Baseline<T>>,
         results: &mut Vec<T>,
+        classes: &ClassPath,
         filter: &ClassFilter,
     ) -> Result<usize> {
-        if let Some(path) = &self.write_baseline {
+        if let Some(path) = &self.write_baseline
+            && !classes.is_empty_project
+        {
             Baseline::write(path, results)?;
             note(format_args!(
                 "wrote {} to {}",

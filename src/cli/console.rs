@@ -120,3 +120,18 @@ pub enum Format {
 pub fn formats(names: &'static [&'static str]) -> impl TypedValueParser<Value = Format> {
     PossibleValuesParser::new(names).try_map(|name| Format::from_str(&name, false))
 }
+
+/// Archives are mapped into memory, and reading one that has shrunk since raises SIGBUS.
+#[cfg(unix)]
+pub fn report_truncated_input() {
+    extern "C" fn report(_signal: libc::c_int) {
+        const MESSAGE: &[u8] = b"error: an archive was truncated while clinch was reading it; run clinch again once it is written\n";
+        // SAFETY: both calls are allowed in a signal handler, and the message outlives them.
+        unsafe {
+            libc::write(libc::STDERR_FILENO, MESSAGE.as_ptr().cast(), MESSAGE.len());
+            libc::_exit(2);
+        }
+    }
+    // SAFETY: the handler has the type that `signal` calls, and never returns.
+    unsafe { libc::signal(libc::SIGBUS, report as *const () as libc::sighandler_t) };
+}

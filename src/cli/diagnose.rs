@@ -8,7 +8,7 @@ use clap::Args;
 use super::classes::Dependencies;
 use super::console::{Exit, Failure, Format, Out, formats};
 use crate::diagnose::{Diagnosis, Health, diagnose};
-use crate::java::classpath::Jdk;
+use crate::java::classpath::{ClassPath, Jdk};
 use crate::report::style::shell_word;
 use crate::report::{diagnosis, html, json};
 use crate::support::error::{Error, ErrorKind, Result};
@@ -41,7 +41,10 @@ impl Diagnose {
         let mut classes = None;
         if !self.paths.is_empty() || self.dependencies.has_any() {
             let jdk = Jdk::locate(self.dependencies.jdk.home.as_deref())?;
-            classes = Some(self.dependencies.open(&self.paths, jdk.as_ref())?);
+            classes = Some(
+                self.dependencies
+                    .open(ClassPath::builder().targets(&self.paths), jdk.as_ref())?,
+            );
         }
         let found = if self.dump == Path::new("-") {
             diagnose("standard input", std::io::stdin().lock(), classes)?

@@ -58,6 +58,7 @@ impl Journey {
                 .iter()
                 .filter_map(|thread| journey::dead_end(program, &self.class, thread)),
         );
+        journey::fold(&mut stops);
         if stops.is_empty() {
             let known: Vec<_> = program
                 .bindings

@@ -1,5 +1,6 @@
 //! The command line. Commands read input, call the library, and choose a report and an exit code.
 
+mod argfiles;
 mod check;
 mod classes;
 mod compare;
@@ -73,7 +74,12 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = match argfiles::expand(std::env::args_os().collect()) {
+        Ok(arguments) => Cli::parse_from(arguments),
+        Err(error) => return Failure::from(error).report().into(),
+    };
+    #[cfg(unix)]
+    console::report_truncated_input();
     start_logging(cli.verbose);
     let mut out = console::stdout();
     let ended = run(cli.command, &mut out).and_then(|exit| Ok(out.flush().map(|()| exit)?));

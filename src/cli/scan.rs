@@ -13,7 +13,7 @@ use super::progress::{Bar, with_bar};
 use super::search::{on_interrupt, seconds};
 use crate::confirm::Workspace;
 use crate::confirm::finding::{Reproducer, class_path_file};
-use crate::java::classpath::{ClassPath, Jdk};
+use crate::java::classpath::{ClassPath, Jdk, SourceFiles};
 use crate::report::{findings, html, sarif};
 use crate::scan::{Finding, ScanOptions, scan};
 use crate::support::error::Result;
@@ -56,7 +56,6 @@ pub struct Scan {
 
 impl Scan {
     pub fn run(self, out: &mut Out) -> Result<Exit, Failure> {
-        let baseline = self.baseline.read()?;
         let home = self.classes.jdk_home();
         let jdk = if self.confirm {
             Some(Jdk::require(home)?)
@@ -64,6 +63,7 @@ impl Scan {
             Jdk::locate(home)?
         };
         let path = self.classes.open(jdk.as_ref())?;
+        let baseline = self.baseline.read(path)?;
         let options = ScanOptions {
             all: self.all,
             properties: self
@@ -77,10 +77,11 @@ impl Scan {
         };
         let mut scan = with_bar("scanning", &options.progress, || scan(path, &options))?;
         let mut entries = scan.baseline_entries();
-        let baselined = self
-            .baseline
-            .accept(baseline, &mut entries, &self.classes.filter())?;
+        let baselined =
+            self.baseline
+                .accept(baseline, &mut entries, path, &self.classes.filter())?;
         scan.retain(&entries);
+        scan.merge_copies();
         self.write_files(&scan.findings)?;
         if let Some(jdk) = &jdk
             && self.confirm
@@ -102,12 +103,12 @@ impl Scan {
                 json::write(out, &result)?;
             }
             Format::Html => html::scan(out, &scan)?,
-            Format::Sarif => json::write(out, &sarif::Log::of_scan(&scan))?,
+            Format::Sarif => {
+                json::write(out, &sarif::Log::of_scan(&scan, &SourceFiles::new(path)))?
+            }
             _ => {
                 let out = &mut Terminal::new(out);
-                for finding in &scan.findings {
-                    findings::finding(out, finding)?;
-                }
+                findings::list(out, &scan.findings, &SourceFiles::new(path))?;
                 findings::summary(out, &scan, baselined)?;
             }
         }

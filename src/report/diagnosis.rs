@@ -6,6 +6,7 @@ use super::findings::stack;
 use super::style::wrap;
 use super::text::{Abridged, abridged};
 use crate::diagnose::{Diagnosis, Hang, Health, Victims};
+use crate::java::classpath::SourceFiles;
 use crate::support::terminal::{Terminal, Tone, paint};
 use crate::support::words::{count, list};
 
@@ -96,7 +97,7 @@ pub fn text(out: &mut Terminal, diagnosis: &Diagnosis, replays: &[String]) -> Re
                 Abridged::Item(thread) => {
                     writeln!(out, "  {}", paint(Tone::Strong, &thread.name))?;
                     wrap(out, "    ", &thread.waits, 4)?;
-                    stack(out, &thread.stack)?;
+                    stack(out, &thread.stack, &SourceFiles::default())?;
                 }
                 Abridged::LeftOut(more) => writeln!(out, "  ... {}", count(more, "more thread"))?,
             }

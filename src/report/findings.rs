@@ -5,14 +5,64 @@ use std::io::Result;
 use super::style::wrap;
 use super::text::{Abridged, abridged};
 use crate::java::StackTraceElement;
+use crate::java::classpath::SourceFiles;
 use crate::scan::{Finding, FindingKind, Reach, Scan};
 use crate::support::terminal::{Terminal, Tone, paint};
-use crate::support::words::{count, list};
+use crate::support::words::{self, count};
 
+const LONG_REPORT: usize = 6;
 const MAX_FRAMES: usize = 12;
 const MAX_EVIDENCE: usize = 60;
 
-pub fn finding(out: &mut Terminal, finding: &Finding) -> Result<()> {
+/// A long list opens with a line for each finding, and names the folder of their JARs only once.
+pub fn list(out: &mut Terminal, findings: &[Finding], sources: &SourceFiles) -> Result<()> {
+    let mut folder = "";
+    if findings.len() >= LONG_REPORT {
+        let jars = || {
+            findings
+                .iter()
+                .flat_map(|it| &it.sources)
+                .filter(|it| !it.starts_with("module "))
+        };
+        let first = jars().next().map_or("", |it| it);
+        let mut folders = first
+            .rmatch_indices(std::path::is_separator)
+            .map(|it| &first[..=it.0]);
+        folder = folders
+            .find(|&folder| jars().all(|it| it.starts_with(folder)))
+            .unwrap_or_default();
+        overview(out, findings, folder)?;
+    }
+    findings
+        .iter()
+        .try_for_each(|it| finding(out, it, folder, sources))
+}
+
+fn overview(out: &mut Terminal, findings: &[Finding], folder: &str) -> Result<()> {
+    let group = |finding: &Finding| match finding.reach {
+        Reach::Application => "The threads of a main method enter these:",
+        Reach::Public if finding.is_used => "The scanned code has both ways into these:",
+        Reach::Public => "Nothing that was scanned uses one of the ways into these:",
+        Reach::Reflection => "Only reflection can enter these:",
+    };
+    for findings in findings.chunk_by(|a, b| group(a) == group(b)) {
+        writeln!(out, "{}", paint(Tone::Strong, group(&findings[0])))?;
+        for finding in findings {
+            writeln!(out, "  {}  {}", finding.id, finding.cycles[0][0])?;
+        }
+    }
+    if !folder.is_empty() {
+        writeln!(out, "The paths below are in {folder}")?;
+    }
+    writeln!(out)
+}
+
+fn finding(
+    out: &mut Terminal,
+    finding: &Finding,
+    folder: &str,
+    sources: &SourceFiles,
+) -> Result<()> {
     let reach = if finding.reach == Reach::Reflection {
         ", only by reflection"
     } else {
@@ -25,10 +75,26 @@ pub fn finding(out: &mut Terminal, finding: &Finding) -> Result<()> {
         finding.id,
         finding.shape.title()
     )?;
-    match &finding.loader {
-        Some(loader) => writeln!(out, "  of the loader {loader}, in {}", finding.source)?,
-        None => writeln!(out, "  in {}", finding.source)?,
-    }
+    let jars: Vec<_> = finding
+        .sources
+        .iter()
+        .map(|it| it.strip_prefix(folder).unwrap_or(it))
+        .collect();
+    let loader = finding
+        .loader
+        .as_ref()
+        .map(|it| format!("of the loader {it}, "))
+        .unwrap_or_default();
+    let copies = if finding.copies.is_empty() {
+        String::new()
+    } else {
+        format!(", as {} copies of one library", finding.copies.len() + 1)
+    };
+    writeln!(
+        out,
+        "  {loader}in {}{copies}",
+        words::list(&jars, usize::MAX)
+    )?;
     writeln!(out)?;
     for thread in &finding.threads {
         writeln!(
@@ -38,7 +104,7 @@ pub fn finding(out: &mut Terminal, finding: &Finding) -> Result<()> {
             paint(Tone::Strong, &thread.call)
         )?;
         wrap(out, "    ", &thread.waits, 4)?;
-        stack(out, &thread.stack)?;
+        stack(out, &thread.stack, sources)?;
     }
     writeln!(out)?;
     let others = finding.other_classes();
@@ -46,7 +112,7 @@ pub fn finding(out: &mut Terminal, finding: &Finding) -> Result<()> {
         wrap(
             out,
             &format!("  {} ", paint(Tone::Strong, "Also:")),
-            &list(&others, 4),
+            &words::list(&others, 4),
             8,
         )?;
     }
@@ -77,10 +143,32 @@ pub fn finding(out: &mut Terminal, finding: &Finding) -> Result<()> {
     writeln!(out)
 }
 
-pub fn stack(out: &mut Terminal, frames: &[StackTraceElement]) -> Result<()> {
+/// The innermost frame whose source is at hand is shown with its line of code.
+pub fn stack(
+    out: &mut Terminal,
+    frames: &[StackTraceElement],
+    sources: &SourceFiles,
+) -> Result<()> {
+    let mut has_code = false;
     for frame in abridged(frames, MAX_FRAMES) {
         match frame {
-            Abridged::Item(frame) => writeln!(out, "      at {frame}")?,
+            Abridged::Item(frame) => {
+                writeln!(out, "      at {frame}")?;
+                if !has_code
+                    && let Some(code) = frame
+                        .file
+                        .as_ref()
+                        .zip(frame.line)
+                        .and_then(|(file, line)| sources.line(&frame.class, file, line))
+                {
+                    writeln!(
+                        out,
+                        "           {}",
+                        paint(Tone::Faint, code.trim().replace('\t', " "))
+                    )?;
+                    has_code = true;
+                }
+            }
             Abridged::LeftOut(more) => writeln!(out, "      ... {}", count(more, "more frame"))?,
         }
     }
@@ -100,7 +188,7 @@ pub fn caveats(scan: &Scan) -> Vec<String> {
         (
             &unseen.unopened,
             "archive",
-            "went unscanned, being a resource inside a JAR or a broken link",
+            "went unscanned, being a resource inside a JAR, a damaged dependency or a broken link",
         ),
         (&unseen.undecided, "candidate", "could not be decided"),
         (
@@ -135,7 +223,7 @@ pub fn caveats(scan: &Scan) -> Vec<String> {
             caveats.push(format!(
                 "{} {what}: {}",
                 count(names.len(), noun),
-                list(names, 3)
+                words::list(names, 3)
             ));
         }
     }
@@ -149,7 +237,7 @@ pub fn caveats(scan: &Scan) -> Vec<String> {
 }
 
 pub fn summary(out: &mut Terminal, scan: &Scan, accepted: usize) -> Result<()> {
-    if scan.classes == 0 {
+    if scan.classes == 0 && !scan.is_empty_project {
         writeln!(
             out,
             "The JDK has these classes or their packages itself, so nothing was left to scan."
@@ -205,7 +293,7 @@ pub fn summary(out: &mut Terminal, scan: &Scan, accepted: usize) -> Result<()> {
             .filter(|it| it.0 > 0)
             .map(|&(number, noun)| count(number, noun))
             .collect();
-        paint(Tone::Bad, list(&counts, 2))
+        paint(Tone::Bad, words::list(&counts, 2))
     };
     let confirmations: Vec<_> = scan
         .findings

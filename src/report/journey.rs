@@ -3,8 +3,11 @@
 use serde::Serialize;
 
 use crate::explanation::phrase;
-use crate::model::program::{BindingId, Cell, ClassId, Owner, Program};
+use crate::model::program::{BindingId, Cell, ClassId, LoaderId, Owner, Program};
 use crate::model::rules::{Action, Activity, DONE, Event, FREE, Frame, Thread, describe_keeper};
+
+/// What stands for each class of the JDK that the verifier loads.
+const OF_JDK: &str = "a class of the JDK";
 
 #[derive(Serialize)]
 pub struct Stop {
@@ -59,8 +62,20 @@ pub fn stop(program: &Program, name: &str, thread: &Thread, event: &Event) -> Op
             ("load", format!("defining it fails: {thrown:?}"))
         }
         Event::Began(Activity::Resolve(id)) => match caller? {
-            Activity::Body(body) if matches!(program[body].owner, Owner::Verifier(verified) if class(verified).is_some()) => {
-                ("link", format!("the verifier loads {}", program[id].name))
+            Activity::Body(body) if matches!(program[body].owner, Owner::Verifier(verified) if class(verified).is_some()) =>
+            {
+                let is_of_jdk = program[id].yields.is_some_and(|it| {
+                    program[it].loader.is_builtin()
+                        && program[it].loader != LoaderId::APP
+                        && program[it].origin.is_some()
+                });
+                (
+                    "link",
+                    format!(
+                        "the verifier loads {}",
+                        if is_of_jdk { OF_JDK } else { &program[id].name }
+                    ),
+                )
             }
             _ => return None,
         },
@@ -152,4 +167,18 @@ pub fn dead_end(program: &Program, name: &str, thread: &Thread) -> Option<Stop> 
         phase,
         text,
     })
+}
+
+/// Makes one stop of all the verifier's loads of the JDK's classes, which seldom matter.
+pub fn fold(stops: &mut Vec<Stop>) {
+    let is_routine = |stop: &Stop| stop.text.ends_with(OF_JDK);
+    let loads = stops.iter().filter(|it| is_routine(it)).count();
+    if let Some(first) = stops
+        .iter_mut()
+        .find(|it| is_routine(it))
+        .filter(|_| loads > 1)
+    {
+        first.text = format!("the verifier loads {loads} classes of the JDK");
+        stops.retain(|it| !is_routine(it));
+    }
 }

@@ -2,6 +2,8 @@
 
 use std::io::Result;
 
+use indexmap::{IndexMap, IndexSet};
+
 use crate::java::StackTraceElement;
 use crate::java::classpath::Shadowing;
 use crate::java::link::{Cause, Linkage, Phase, Problem};
@@ -16,44 +18,28 @@ pub fn write(
     causes: &[Cause],
     accepted: usize,
 ) -> Result<()> {
-    for cause in causes {
-        writeln!(
-            out,
-            "{}: {}",
-            paint(Tone::Bad, format_args!("{:?}", cause.error)),
-            cause.message
-        )?;
+    // A JAR of the wrong version is one fault, however many members it lacks.
+    let mut by_jar = IndexMap::<_, Vec<_>>::new();
+    for (number, cause) in causes.iter().enumerate() {
         let first = cause.problems[0];
-        if let Some(other) = &first.other_source {
-            let hides = if cause.hides.is_empty() {
-                String::new()
-            } else {
-                format!(
-                    ", which hides a different copy in {}",
-                    list(&cause.hides, 3)
-                )
-            };
-            writeln!(out, "    that class is from {other}{hides}")?;
-        } else if !cause.hides.is_empty() {
-            writeln!(
-                out,
-                "    it is in {}, but a module of the JDK has its package",
-                list(&cause.hides, 3)
-            )?;
+        by_jar
+            .entry(
+                first
+                    .other_source
+                    .as_ref()
+                    .filter(|&it| *it != first.source)
+                    .ok_or(number),
+            )
+            .or_default()
+            .push(cause);
+    }
+    for (jar, causes) in &by_jar {
+        match jar {
+            Ok(jar) if causes.len() > EXAMPLES => write_jar(out, jar, causes)?,
+            _ => causes
+                .iter()
+                .try_for_each(|cause| write_cause(out, cause))?,
         }
-        let mut examples = cause.problems.clone();
-        examples.dedup_by_key(|problem| &problem.class);
-        for problem in examples.iter().take(EXAMPLES) {
-            writeln!(out, "    {}", place(problem))?;
-        }
-        if cause.classes > EXAMPLES {
-            writeln!(
-                out,
-                "    and in {}",
-                count(cause.classes - EXAMPLES, "more class")
-            )?;
-        }
-        writeln!(out)?;
     }
     for Shadowing {
         source,
@@ -92,6 +78,79 @@ pub fn write(
         count(linkage.classes, "class"),
         linkage.jdk
     )
+}
+
+fn write_cause(out: &mut Terminal, cause: &Cause) -> Result<()> {
+    writeln!(
+        out,
+        "{}: {}",
+        paint(Tone::Bad, format_args!("{:?}", cause.error)),
+        cause.message
+    )?;
+    let first = cause.problems[0];
+    if let Some(other) = &first.other_source {
+        let hides = if cause.hides.is_empty() {
+            String::new()
+        } else {
+            format!(
+                ", which hides a different copy in {}",
+                list(&cause.hides, 3)
+            )
+        };
+        writeln!(out, "    that class is from {other}{hides}")?;
+    } else if !cause.hides.is_empty() {
+        writeln!(
+            out,
+            "    it is in {}, but a module of the JDK has its package",
+            list(&cause.hides, 3)
+        )?;
+    }
+    let mut examples = cause.problems.clone();
+    examples.dedup_by_key(|problem| &problem.class);
+    for problem in examples.iter().take(EXAMPLES) {
+        writeln!(out, "    {}", place(problem))?;
+    }
+    if cause.classes > EXAMPLES {
+        writeln!(
+            out,
+            "    and in {}",
+            count(cause.classes - EXAMPLES, "more class")
+        )?;
+    }
+    writeln!(out)
+}
+
+fn write_jar(out: &mut Terminal, jar: &str, causes: &[&Cause]) -> Result<()> {
+    let users: IndexSet<_> = causes
+        .iter()
+        .flat_map(|it| &it.problems)
+        .map(|it| &it.source)
+        .collect();
+    let hidden: IndexSet<_> = causes.iter().flat_map(|it| &it.hides).collect();
+    writeln!(
+        out,
+        "{} {jar} is not what {} expects: {}",
+        paint(Tone::Bad, "Mismatch:"),
+        list(&Vec::from_iter(users), 3),
+        count(causes.len(), "cause")
+    )?;
+    if !hidden.is_empty() {
+        writeln!(
+            out,
+            "    it hides a different copy in {}",
+            list(&Vec::from_iter(hidden), 3)
+        )?;
+    }
+    for cause in &causes[..EXAMPLES] {
+        writeln!(out, "    {:?}: {}", cause.error, cause.message)?;
+        writeln!(out, "      {}", place(cause.problems[0]))?;
+    }
+    writeln!(
+        out,
+        "    and {} more, which --format json lists",
+        causes.len() - EXAMPLES
+    )?;
+    writeln!(out)
 }
 
 fn place(problem: &Problem) -> String {

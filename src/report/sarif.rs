@@ -5,6 +5,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 
 use crate::java::StackTraceElement;
+use crate::java::classpath::SourceFiles;
 use crate::java::link::{Cause, Problem};
 use crate::scan::{Finding, FindingKind, FindingThread, Reach, Scan};
 
@@ -62,8 +63,8 @@ struct Driver {
 struct Rule {
     id: String,
     short_description: Message,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    help: Option<Message>,
+    full_description: Message,
+    help: Message,
 }
 
 #[derive(Serialize)]
@@ -96,6 +97,18 @@ enum Detail {
 struct Fingerprints {
     #[serde(rename = "clinch/v1")]
     id: String,
+    /// The only one that GitHub uses to tell whether it has seen a result.
+    #[serde(rename = "primaryLocationLineHash")]
+    for_github: String,
+}
+
+impl Fingerprints {
+    fn new(id: &str) -> Self {
+        Self {
+            id: id.to_owned(),
+            for_github: format!("{id}:1"),
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -123,6 +136,9 @@ struct ArtifactLocation {
 #[serde(rename_all = "camelCase")]
 struct Region {
     start_line: u16,
+    start_column: usize,
+    end_line: u16,
+    end_column: usize,
 }
 
 #[derive(Serialize)]
@@ -149,12 +165,12 @@ struct ThreadFlowLocation {
 }
 
 impl Log {
-    pub fn of_causes(causes: &[Cause]) -> Self {
-        Self::new(causes.iter().map(of_cause))
+    pub fn of_causes(causes: &[Cause], sources: &SourceFiles) -> Self {
+        Self::new(causes.iter().map(|it| of_cause(it, sources)))
     }
 
-    pub fn of_scan(scan: &Scan) -> Self {
-        let mut log = Self::new(scan.findings.iter().map(of_finding));
+    pub fn of_scan(scan: &Scan, sources: &SourceFiles) -> Self {
+        let mut log = Self::new(scan.findings.iter().map(|it| of_finding(it, sources)));
         let notification = |text| Notification {
             level: "warning",
             message: message(text),
@@ -198,14 +214,27 @@ fn message(text: impl Into<String>) -> Message {
     Message { text: text.into() }
 }
 
-/// The file is relative to the root of its packages, which is all that a class file knows.
-fn location(class: &str, method: Option<&str>, file: Option<&str>, line: Option<u16>) -> Location {
+/// Without its source, the file is relative to the root of its packages, which is all that a class file knows.
+fn location(
+    sources: &SourceFiles,
+    class: &str,
+    method: Option<&str>,
+    file: Option<&str>,
+    line: Option<u16>,
+) -> Location {
     let (folder, name) = match class.rsplit_once('.') {
         Some((package, name)) => (package.replace('.', "/") + "/", name),
         None => (String::new(), class),
     };
     let file = file.map_or_else(|| format!("{name}.class"), str::to_owned);
-    let uri = utf8_percent_encode(&(folder + &file), IN_PATH).to_string();
+    let line = line.unwrap_or(1).max(1);
+    let code = sources.line(class, &file, line).unwrap_or_default();
+    let column = |text: &str| 1 + text.encode_utf16().count();
+    let uri = utf8_percent_encode(
+        &sources.path_of(class, &file).unwrap_or(folder + &file),
+        IN_PATH,
+    )
+    .to_string();
     let fully_qualified_name = match method {
         Some(method) => format!("{class}.{method}"),
         None => class.to_owned(),
@@ -214,7 +243,10 @@ fn location(class: &str, method: Option<&str>, file: Option<&str>, line: Option<
         physical_location: PhysicalLocation {
             artifact_location: ArtifactLocation { uri },
             region: Region {
-                start_line: line.unwrap_or(1).max(1),
+                start_line: line,
+                start_column: column(&code[..code.len() - code.trim_start().len()]),
+                end_line: line,
+                end_column: column(&code).max(2),
             },
         },
         logical_locations: [LogicalLocation {
@@ -224,8 +256,9 @@ fn location(class: &str, method: Option<&str>, file: Option<&str>, line: Option<
     }
 }
 
-fn frame_location(frame: &StackTraceElement) -> Location {
+fn frame_location(sources: &SourceFiles, frame: &StackTraceElement) -> Location {
     location(
+        sources,
         &frame.class,
         Some(&frame.method),
         frame.file.as_deref(),
@@ -233,9 +266,16 @@ fn frame_location(frame: &StackTraceElement) -> Location {
     )
 }
 
-fn of_cause(cause: &Cause) -> (Rule, Violation) {
-    let place =
-        |it: &Problem| location(&it.class, it.method.as_deref(), it.file.as_deref(), it.line);
+fn of_cause(cause: &Cause, sources: &SourceFiles) -> (Rule, Violation) {
+    let place = |it: &Problem| {
+        location(
+            sources,
+            &it.class,
+            it.method.as_deref(),
+            it.file.as_deref(),
+            it.line,
+        )
+    };
     let mut related = Vec::new();
     for (id, problem) in cause.problems[1..]
         .iter()
@@ -250,23 +290,27 @@ fn of_cause(cause: &Cause) -> (Rule, Violation) {
     let rule = Rule {
         id: format!("{:?}", cause.error),
         short_description: message(format!("A JVM would throw {}", cause.error)),
-        help: None,
+        full_description: message(format!(
+            "A JVM would throw {} when it loads, verifies or runs this code with this class path.",
+            cause.error
+        )),
+        help: message(
+            "Most often a dependency is missing, or has another version than the code was compiled against. If the code never runs, accept the problem with --write-baseline.",
+        ),
     };
     let violation = Violation {
         level: "error",
         message: message(format!("{}: {}", cause.error, cause.message)),
         locations: [place(cause.problems[0])],
         detail: Detail::RelatedLocations(related),
-        partial_fingerprints: Fingerprints {
-            id: cause.problems[0].id.clone(),
-        },
+        partial_fingerprints: Fingerprints::new(&cause.problems[0].id),
         rule_id: rule.id.clone(),
         rule_index: 0,
     };
     (rule, violation)
 }
 
-fn thread_flow(thread: &FindingThread) -> Option<ThreadFlow> {
+fn thread_flow(thread: &FindingThread, sources: &SourceFiles) -> Option<ThreadFlow> {
     // A thread that waits for a supertype has run no line yet.
     let has_lines = thread.stack.iter().any(|frame| frame.line.is_some());
     let frames = thread
@@ -276,7 +320,7 @@ fn thread_flow(thread: &FindingThread) -> Option<ThreadFlow> {
         .filter(|frame| frame.line.is_some() || !has_lines);
     let locations: Vec<_> = frames
         .map(|frame| ThreadFlowLocation {
-            location: frame_location(frame),
+            location: frame_location(sources, frame),
         })
         .collect();
     if locations.is_empty() {
@@ -288,31 +332,42 @@ fn thread_flow(thread: &FindingThread) -> Option<ThreadFlow> {
     })
 }
 
-fn of_finding(finding: &Finding) -> (Rule, Violation) {
-    let is_own = |frame: &&StackTraceElement| {
-        frame.line.is_some()
-            && finding
+fn of_finding(finding: &Finding, sources: &SourceFiles) -> (Rule, Violation) {
+    // The best place is one that the reader can open, and then one in a class of the fault.
+    let rank = |frame: &&StackTraceElement| {
+        let has_source = frame
+            .file
+            .as_ref()
+            .is_some_and(|file| sources.path_of(&frame.class, file).is_some());
+        (
+            !has_source,
+            finding
                 .cycles
                 .iter()
                 .flatten()
-                .any(|class| *class == frame.class)
+                .all(|class| *class != frame.class),
+            frame.class.starts_with("java."),
+        )
     };
-    let place = match finding
+    let frames = finding
         .threads
         .iter()
         .flat_map(|thread| &thread.stack)
-        .filter(|frame| !frame.class.starts_with("java.") || finding.loader.is_none())
-        .find(|frame| is_own(frame) || finding.loader.is_some())
-    {
-        Some(frame) => frame_location(frame),
-        None => location(&finding.cycles[0][0], None, None, None),
+        .filter(|frame| frame.line.is_some());
+    let place = match frames.min_by_key(rank) {
+        Some(frame) => frame_location(sources, frame),
+        None => location(sources, &finding.cycles[0][0], None, None, None),
     };
     let calls: Vec<_> = finding
         .threads
         .iter()
         .map(|thread| format!("`{}`", thread.call))
         .collect();
-    let thread_flows: Vec<_> = finding.threads.iter().filter_map(thread_flow).collect();
+    let thread_flows: Vec<_> = finding
+        .threads
+        .iter()
+        .filter_map(|it| thread_flow(it, sources))
+        .collect();
     let code_flows = if thread_flows.is_empty() {
         Vec::new()
     } else {
@@ -328,7 +383,10 @@ fn of_finding(finding: &Finding) -> (Rule, Violation) {
     let rule = Rule {
         id: finding.shape.name(),
         short_description: message(title),
-        help: Some(message(finding.shape.fix())),
+        full_description: message(format!(
+            "When threads load or initialize classes at the same time, {title}."
+        )),
+        help: message(finding.shape.fix()),
     };
     let violation = Violation {
         level: if finding.reach == Reach::Reflection {
@@ -343,9 +401,7 @@ fn of_finding(finding: &Finding) -> (Rule, Violation) {
         )),
         locations: [place],
         detail: Detail::CodeFlows(code_flows),
-        partial_fingerprints: Fingerprints {
-            id: finding.id.clone(),
-        },
+        partial_fingerprints: Fingerprints::new(&finding.id),
         rule_id: rule.id.clone(),
         rule_index: 0,
     };

@@ -9,7 +9,7 @@ use super::{Reach, Scanner};
 use crate::java::classfile::flags;
 use crate::java::classpath::{ClassRef, Declared};
 use crate::java::interpreter::limits::MAIN_STEPS;
-use crate::java::interpreter::{Behaviour, Given};
+use crate::java::interpreter::{Behaviour, Given, What};
 
 /// A `main` method that starts threads, or that changes what initializers do.
 pub struct Program<'a> {
@@ -19,6 +19,19 @@ pub struct Program<'a> {
 }
 
 impl<'a> Program<'a> {
+    /// The classes that it is sure to initialize before it has a second thread.
+    fn initializes_alone(&self) -> impl Iterator<Item = ClassRef> {
+        let alone = self
+            .behaviour
+            .events
+            .iter()
+            .take_while(|it| !matches!(it.what, What::Start(_)));
+        alone.filter_map(|it| match it.what {
+            What::Initialize(class) if it.unknown_branches == 0 => Some(class),
+            _ => None,
+        })
+    }
+
     pub fn main_with_threads(&self) -> Option<Declared<'a>> {
         (!self.behaviour.workers.is_empty()).then_some(self.call.first)
     }
@@ -47,12 +60,20 @@ impl<'a> Scanner<'a> {
             }
             programs.push(program);
         }
+        self.initialized_at_start = programs
+            .iter()
+            .flat_map(Program::initializes_alone)
+            .collect();
         programs.retain(|it| !it.behaviour.workers.is_empty() || self.is_configured_by(it));
+        self.client_calls = self.client_calls(classes);
         let mut roots = Vec::from_iter(self.graph.classes.iter().copied());
         roots.extend(
             programs
                 .iter()
-                .flat_map(|it| it.entry_point.initializes_on_any_thread())
+                .map(|it| &it.entry_point)
+                .chain(&self.client_calls)
+                .flat_map(EntryPoint::initializes_on_any_thread)
+                .chain(self.initialized_at_start.iter().copied())
                 .filter(|&it| self.graph.node(it).is_none()),
         );
         if roots.len() > self.graph.classes.len() {
@@ -120,7 +141,9 @@ impl<'a> Scanner<'a> {
             }
         }
         for tangle in tangles {
-            if !tangle.classes.iter().any(|&class| self.is_reported[class]) {
+            if !tangle.classes.iter().any(|&class| self.is_reported[class])
+                && !self.is_in_dependencies(&tangle.classes)
+            {
                 continue;
             }
             let mut goals = tangle.classes.clone();

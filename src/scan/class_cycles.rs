@@ -105,7 +105,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Tries pairs of entries: first those on a short cycle whose every step is certain, as a JVM is likeliest to agree.
-    fn first_deadlock(
+    pub(super) fn first_deadlock(
         &mut self,
         entries: &[&(NodeId, EntryPoint<'a>)],
         part: &[NodeId],
@@ -127,6 +127,8 @@ impl<'a> Scanner<'a> {
                 .zip(cycle.iter().cycle().skip(1))
                 .map(unknown_branches_of)
                 .sum::<usize>();
+            // With `--include`, the deadlock that is shown is one of that class.
+            let is_reported = cycle.iter().any(|&it| self.is_reported[it]);
             let others = entries
                 .iter()
                 .enumerate()
@@ -135,7 +137,7 @@ impl<'a> Scanner<'a> {
                 others
                     .map(|(other, second)| {
                         (
-                            !cycle.contains(&second.0),
+                            (!cycle.contains(&second.0), !is_reported),
                             unknown_branches,
                             cycle.len(),
                             place.min(other),

@@ -96,7 +96,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// The first of the sorted nodes `scc` that initializing these classes in turn gets to.
-    fn first_touch(&self, classes: Vec<ClassRef>, scc: &[NodeId]) -> Option<NodeId> {
+    pub(super) fn first_touch(&self, classes: Vec<ClassRef>, scc: &[NodeId]) -> Option<NodeId> {
         let starts = classes
             .into_iter()
             .filter_map(|class| self.graph.node(class));
@@ -264,7 +264,7 @@ impl<'a> Scanner<'a> {
         None
     }
 
-    /// Finds who names `wanted` and the classes of strongly connected components that have no entry point of their own, and who names those in turn.
+    /// Finds who names `wanted` and the classes of strongly connected components. For those with no entry point of their own, it finds who names the users in turn.
     pub(super) fn index_users(&mut self, sccs: &[Vec<NodeId>], mut wanted: Vec<ClassRef>) {
         let path = self.path;
         let among = self.path.targets();
@@ -274,10 +274,10 @@ impl<'a> Scanner<'a> {
             })
         };
         let members = sccs.iter().flatten().map(|&node| self.graph.class(node));
-        let hidden: Vec<_> = members
-            .filter(|&class| !is_enum_body(class) && direct(path, class).is_none())
-            .collect();
-        wanted.extend(&hidden);
+        let (hidden, public): (Vec<_>, Vec<_>) = members
+            .filter(|&class| !is_enum_body(class))
+            .partition(|&class| direct(path, class).is_none());
+        wanted.extend(hidden.iter().chain(&public));
         self.users.index(path, &among, &wanted);
         let users: Vec<_> = hidden
             .iter()

@@ -1,5 +1,6 @@
 //! A deadlock that the checker has found in a candidate, explained in terms of the real code.
 
+use indexmap::IndexSet;
 use serde::Serialize;
 
 use super::decide::{Decided, Witness};
@@ -16,6 +17,7 @@ use crate::java::interpreter::{Given, Monitor, What};
 use crate::model::program::{Cell, Position, ThreadId};
 use crate::model::rules::{Activity, Stage};
 use crate::scenario::Scenario;
+use crate::scenario::real::one_word;
 use crate::support::baseline::{self, BaselineEntry};
 use crate::support::id::Id;
 
@@ -85,6 +87,15 @@ pub struct Finding {
     pub loader: Option<String>,
     /// The JAR or folder of its first class.
     pub source: String,
+    /// Every JAR, folder or module that has one of its classes.
+    pub sources: Vec<String>,
+    /// False if nothing among the scanned classes makes one of its threads' calls.
+    pub is_used: bool,
+    /// The ids of the same finding in other copies of the library, whose cycles come last in `cycles`.
+    pub copies: Vec<String>,
+    /// What its id is made of.
+    #[serde(skip)]
+    pub(super) members: Vec<String>,
     /// The threads of one deadlock among its classes.
     pub threads: Vec<FindingThread>,
     /// How it is usually mended.
@@ -137,6 +148,7 @@ impl Finding {
     /// The threads of this `main` method get into it too.
     pub(super) fn add_program(&mut self, path: &ClassPath, main: &EntryPoint) {
         self.reach = Reach::Application;
+        self.is_used = true;
         if let Proof::Initializers(race) = &mut self.proof {
             race.program.get_or_insert_with(|| opening(path, main, &[]));
         }
@@ -246,17 +258,35 @@ impl Finding {
             ]
             .concat(),
         );
-        let source = scanner
-            .path
-            .find(&internal_name(&cycles[0][0]))
-            .map_or_else(String::new, |class| scanner.path.source(class).name.clone());
+        let members = [format!("{kind}/{}", reach.max(Reach::Public).name())]
+            .into_iter()
+            .chain(names.iter().map(|it| one_word(it)))
+            .collect();
+        let sources = scanner.sources_of(&cycles);
+        let is_used = entry_points.iter().all(|it| scanner.is_used(it, &cycles));
+        let mut fix = wording::fix(scanner.path, shape, &cycles[0], &locks);
+        if cycles[0].iter().all(|it| {
+            scanner
+                .path
+                .find(&internal_name(it))
+                .is_some_and(|it| !scanner.path.source(it).is_target)
+        }) {
+            fix = format!(
+                "The cycle is in a dependency, so write `Class.forName({:?});` at the start of your program, before it has other threads.",
+                cycles[0][0]
+            );
+        }
         Self {
-            fix: wording::fix(scanner.path, shape, &cycles[0], &locks),
+            fix,
+            members,
+            is_used,
+            copies: Vec::new(),
+            source: sources[0].clone(),
+            sources,
             id,
             reach,
             shape,
             cycles,
-            source,
             threads,
             confirmation: None,
             scenario: scenario.clone(),
@@ -268,6 +298,35 @@ impl Finding {
 }
 
 impl Scanner<'_> {
+    pub(super) fn sources_of(&self, cycles: &[Vec<String>]) -> Vec<String> {
+        let source = |name: &String| {
+            self.path
+                .find(&internal_name(name))
+                .map_or("", |it| &self.path.source(it).name)
+        };
+        cycles
+            .iter()
+            .flatten()
+            .map(source)
+            .collect::<IndexSet<_>>()
+            .into_iter()
+            .map(str::to_owned)
+            .collect()
+    }
+
+    /// Whether any scanned class outside the cycles names the class at which the thread comes in.
+    fn is_used(&self, entry_point: &EntryPoint, cycles: &[Vec<String>]) -> bool {
+        let Way::Class(class) = entry_point.way else {
+            return true;
+        };
+        let is_outside = |user: String| cycles.iter().flatten().all(|it| *it != user);
+        self.users
+            .of(class)
+            .iter()
+            .any(|&user| is_outside(self.path.binary_name(user)))
+            || !self.users.is_indexed(class)
+    }
+
     /// The Java stack of a thread at the end of the run.
     pub(super) fn stack_of(&self, witness: &Witness, thread: ThreadId) -> Vec<StackTraceElement> {
         let (program, state) = (witness.scenario.program(), &witness.state);
@@ -307,6 +366,10 @@ impl BaselineEntry for Finding {
 
     fn description(&self) -> String {
         format!("{}: {}", self.cycles[0].join(", "), self.shape.title())
+    }
+
+    fn members(&self) -> Vec<String> {
+        self.members.clone()
     }
 }
 

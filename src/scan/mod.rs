@@ -8,6 +8,7 @@ mod application;
 mod candidate;
 mod class_cycles;
 mod decide;
+mod dependencies;
 mod entry_points;
 mod finding;
 mod graph;
@@ -26,7 +27,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use decide::Decided;
-use entry_points::Followed;
+use entry_points::{EntryPoint, Followed};
 pub use finding::{Finding, FindingKind, FindingThread, Reach};
 use graph::InitializationGraph;
 pub use loaders::{Delegation, Fact, LoaderLock, LoaderProfile, loaders};
@@ -35,7 +36,7 @@ pub use result::{Accepted, Scan, Unseen};
 use users::Users;
 pub(crate) use wording::without_package;
 
-use crate::java::classfile::{CLINIT, binary_name};
+use crate::java::classfile::{CLINIT, binary_name, internal_name};
 use crate::java::classpath::{ClassFilter, ClassPath, ClassRef};
 use crate::java::interpreter::{Interpreter, with_deep_stack};
 use crate::support::error::{Error, ErrorKind, Result};
@@ -65,6 +66,10 @@ struct Scanner<'a> {
     options: &'a ScanOptions,
     users: Users,
     followed: Followed,
+    /// The scanned code's public calls that may get into a dependency.
+    client_calls: Vec<EntryPoint<'a>>,
+    /// What some `main` method initializes while it is the only thread.
+    initialized_at_start: Vec<ClassRef>,
     scan: Scan,
 }
 
@@ -109,14 +114,26 @@ fn find_deadlocks(path: &ClassPath, mut classes: Vec<ClassRef>, options: &ScanOp
         scanner.take_stock(&classes);
         let programs = scanner.programs(&classes);
         scanner.library();
+        scanner.cycles_of_dependencies();
         scanner.applications(&programs, &classes);
         scanner.loader_faults(&classes);
         for main in programs.iter().filter_map(|it| it.main_with_threads()) {
             scanner.loaders_of_program(main);
         }
         let mut scan = std::mem::take(&mut scanner.scan);
-        scan.findings
-            .sort_by(|a, b| (a.reach, &a.cycles).cmp(&(b.reach, &b.cycles)));
+        // A dependency's cycle is a finding only because the scanned code enters it.
+        let is_scanned = |name: &str| {
+            path.find(&internal_name(name))
+                .is_some_and(|it| path.source(it).is_target)
+        };
+        scan.findings.sort_by_cached_key(|it| {
+            (
+                it.reach,
+                is_scanned(&it.cycles[0][0]),
+                !it.is_used,
+                it.cycles.clone(),
+            )
+        });
         let mut seen = FxHashSet::default();
         scan.findings
             .retain(|finding| seen.insert(finding.id.clone()));
@@ -140,6 +157,8 @@ impl<'a> Scanner<'a> {
             options,
             users: Users::default(),
             followed: Followed::default(),
+            client_calls: Vec::new(),
+            initialized_at_start: Vec::new(),
             scan: Scan::default(),
         }
     }
@@ -178,6 +197,7 @@ impl<'a> Scanner<'a> {
     fn take_stock(&mut self, classes: &[ClassRef]) {
         self.scan.classes = classes.len();
         self.scan.jdk = self.path.jdk;
+        self.scan.is_empty_project = self.path.is_empty_project;
         let reported = || {
             self.is_reported
                 .ids()

@@ -57,7 +57,7 @@ impl<'a> Call<'a> {
 
     /// What a user would write.
     pub fn written(&self, path: &ClassPath) -> String {
-        let class = source_name(path, self.class).unwrap_or_default();
+        let class = source_name(path, self.class).unwrap_or_else(|| path.binary_name(self.class));
         self.members().fold(class, |receiver, member| {
             written(path, &receiver, &member, self.given)
         })

@@ -1,5 +1,9 @@
 //! What a scan returns.
 
+use std::collections::BTreeSet;
+
+use indexmap::IndexMap;
+use indexmap::map::Entry;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
@@ -22,6 +26,8 @@ pub struct Scan {
     pub left_out: usize,
     /// What it could not see.
     pub unseen: Unseen,
+    /// The targets are modules of a build that have nothing to compile.
+    pub is_empty_project: bool,
 }
 
 /// What a scan could not see. Classes are given by their binary names.
@@ -40,7 +46,7 @@ pub struct Unseen {
     pub unreadable: Vec<String>,
     /// Classes of which a different copy comes first, and is what a JVM would load.
     pub hidden: Vec<String>,
-    /// Archives that are only resources of a JAR, or broken links.
+    /// Archives that are only resources of a JAR, damaged dependencies, or broken links.
     pub unopened: Vec<String>,
     /// A class of each candidate that the checker could not decide.
     pub undecided: Vec<String>,
@@ -51,6 +57,7 @@ pub struct Unseen {
 pub struct Accepted {
     id: String,
     description: String,
+    members: Vec<String>,
 }
 
 impl BaselineEntry for Accepted {
@@ -60,6 +67,9 @@ impl BaselineEntry for Accepted {
     }
     fn description(&self) -> String {
         self.description.clone()
+    }
+    fn members(&self) -> Vec<String> {
+        self.members.clone()
     }
 }
 
@@ -73,9 +83,11 @@ impl Scan {
         let findings = self.findings.iter().map(|it| Accepted {
             id: it.id.clone(),
             description: it.description(),
+            members: it.members(),
         });
         let cuts = self.unseen.cut_short.iter().map(|class| Accepted {
             id: cut_short_id(class),
+            members: Vec::new(),
             description: format!("{class}: its initializer is not followed to its end"),
         });
         findings.chain(cuts).collect()
@@ -90,9 +102,43 @@ impl Scan {
             .retain(|class| ids.contains(&cut_short_id(class)));
     }
 
+    /// Makes one finding of those that differ only in the start of their packages, as the copies of a shaded library do.
+    /// A baseline has a line for each copy, so apply that first.
+    pub fn merge_copies(&mut self) {
+        let mut merged = IndexMap::<_, Finding>::new();
+        for finding in std::mem::take(&mut self.findings) {
+            let end = |name: &String| {
+                name.rmatch_indices('.')
+                    .nth(1)
+                    .map_or(name.clone(), |it| name[it.0 + 1..].to_owned())
+            };
+            let names: BTreeSet<_> = finding.cycles[0].iter().map(end).collect();
+            match merged.entry((
+                finding.kind.name(),
+                finding.shape.title(),
+                finding.reach.name(),
+                names,
+            )) {
+                Entry::Vacant(place) => drop(place.insert(finding)),
+                Entry::Occupied(mut first) => {
+                    let first = first.get_mut();
+                    first.copies.push(finding.id);
+                    first.cycles.extend(finding.cycles);
+                    first.sources.extend(Vec::from_iter(
+                        finding
+                            .sources
+                            .into_iter()
+                            .filter(|it| !first.sources.contains(it)),
+                    ));
+                }
+            }
+        }
+        self.findings = merged.into_values().collect();
+    }
+
     /// False if it had no class to scan, could not read one, could not follow an initializer to its end, or could not decide a candidate.
     pub fn is_conclusive(&self) -> bool {
-        self.classes > 0
+        (self.classes > 0 || self.is_empty_project)
             && self.unseen.unreadable.is_empty()
             && self.unseen.undecided.is_empty()
             && self.unseen.cut_short.is_empty()

@@ -29,9 +29,15 @@ impl Users {
                 .map(move |&used| (used, user))
         };
         let pairs: Vec<_> = among.par_iter().flat_map_iter(named_by).collect();
+        self.0
+            .extend(wanted.values().map(|&class| (class, Vec::new())));
         for (used, user) in pairs {
             self.0.entry(used).or_default().push(user);
         }
+    }
+
+    pub fn is_indexed(&self, class: ClassRef) -> bool {
+        self.0.contains_key(&class)
     }
 
     pub fn of(&self, class: ClassRef) -> &[ClassRef] {

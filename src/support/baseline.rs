@@ -1,9 +1,9 @@
 //! Baselines: the findings that a team knows of and has accepted.
 //!
 //! A baseline is text. Its first line names its command and format, and each other line is an id,
-//! then a description for people. Lines that start with `#` are comments.
+//! then a description for people, and perhaps ` | ` and the members of what it accepts. Lines that start with `#` are comments.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::marker::PhantomData;
 use std::path::Path;
 
@@ -28,6 +28,11 @@ pub trait BaselineEntry {
 
     /// What follows the id in the file, for people.
     fn description(&self) -> String;
+
+    /// Its parts, each one word. A line that has them all accepts it too, so that mending a part of a result does not make it new.
+    fn members(&self) -> Vec<String> {
+        Vec::new()
+    }
 }
 
 /// The results that have been accepted.
@@ -46,7 +51,8 @@ pub trait BaselineEntry {
 /// # Ok::<(), clinch::Error>(())
 /// ```
 pub struct Baseline<T> {
-    ids: BTreeSet<String>,
+    /// Each id, with its members.
+    lines: BTreeMap<String, BTreeSet<String>>,
     entries: PhantomData<T>,
 }
 
@@ -54,15 +60,16 @@ impl<T: BaselineEntry> Baseline<T> {
     /// Reads a baseline file.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let text = std::fs::read_to_string(path)
-            .map_err(|error| Error::in_file(ErrorKind::Io, path, error))?;
+        let text = std::fs::read_to_string(path).map_err(|error| match error.kind() {
+ std::io::ErrorKind::NotFound => Error::in_file(ErrorKind::Io, path, "there is no such baseline; to accept what is found today, run the same command once with --write-baseline in place of --baseline"),
+ _ => Error::in_file(ErrorKind::Io, path, error) })?;
         let refuse =
             |line: usize, why: String| Error::new(ErrorKind::Baseline, why).at(path, Some(line));
         let lines = (1..).zip(text.trim_start_matches('\u{feff}').lines().map(str::trim));
         let mut lines = lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
         let (number, header) = lines.next().unwrap_or((1, ""));
         check_header(header, T::COMMAND).map_err(|why| refuse(number, why))?;
-        let mut ids = BTreeSet::new();
+        let mut accepted = BTreeMap::new();
         for (number, line) in lines {
             let id = line.split_whitespace().next().unwrap_or_default();
             if id.len() != ID_LENGTH || !id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
@@ -71,10 +78,14 @@ impl<T: BaselineEntry> Baseline<T> {
                 );
                 return Err(refuse(number, why));
             }
-            ids.insert(id.to_ascii_lowercase());
+            let members = line.rsplit_once(" | ").map_or("", |it| it.1);
+            accepted.insert(
+                id.to_ascii_lowercase(),
+                members.split_whitespace().map(str::to_owned).collect(),
+            );
         }
         Ok(Self {
-            ids,
+            lines: accepted,
             entries: PhantomData,
         })
     }
@@ -87,29 +98,47 @@ impl<T: BaselineEntry> Baseline<T> {
         }
         let lines: BTreeSet<_> = results
             .iter()
-            .map(|it| (it.description(), it.id()))
+            .map(|it| (it.description(), it.id(), it.members()))
             .collect();
         let mut text = format!("clinch {} baseline {VERSION}\n", T::COMMAND);
-        for (description, id) in lines {
-            text += &format!("{id}  {}\n", description.replace(char::is_control, " "));
+        for (description, id, members) in lines {
+            let members = if members.is_empty() {
+                String::new()
+            } else {
+                format!(" | {}", members.join(" "))
+            };
+            text += &format!("{id}  {description}{members}").replace(char::is_control, " ");
+            text.push('\n');
         }
         super::files::write_whole(path, text.as_bytes())
     }
 
-    /// The ids in it that none of these results has.
+    /// The ids of its lines that accept none of these results.
     pub fn unmatched(&self, results: &[T]) -> Vec<&str> {
-        let present: BTreeSet<_> = results.iter().map(T::id).collect();
-        self.ids
-            .iter()
+        let matched: BTreeSet<_> = results.iter().filter_map(|it| self.line_for(it)).collect();
+        self.lines
+            .keys()
             .map(String::as_str)
-            .filter(|id| !present.contains(id))
+            .filter(|id| !matched.contains(id))
             .collect()
+    }
+
+    /// The id of the line that accepts the result.
+    fn line_for(&self, result: &T) -> Option<&str> {
+        let members = result.members();
+        let covering = || {
+            self.lines
+                .iter()
+                .take_while(|_| !members.is_empty())
+                .find(|line| members.iter().all(|it| line.1.contains(it)))
+        };
+        Some(self.lines.get_key_value(result.id()).or_else(covering)?.0)
     }
 
     /// Takes the accepted results out, and returns how many they were.
     pub fn remove_accepted(&self, results: &mut Vec<T>) -> usize {
         let before = results.len();
-        results.retain(|result| !self.ids.contains(result.id()));
+        results.retain(|result| self.line_for(result).is_none());
         before - results.len()
     }
 }

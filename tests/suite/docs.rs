@@ -11,7 +11,7 @@ fn pages() -> impl Iterator<Item = (PathBuf, String)> {
         .map(|path| (path.clone(), std::fs::read_to_string(path).unwrap()))
 }
 
-fn blocks(language: &str) -> Vec<String> {
+pub fn blocks(language: &str) -> Vec<String> {
     let fence = format!("```{language}\n");
     pages()
         .flat_map(|(_, page)| {

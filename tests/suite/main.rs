@@ -1,6 +1,8 @@
 //! The tests that drive clinch from outside, in one binary so that it links once.
 
+mod applications;
 mod assemble;
+mod builds;
 mod bytecode;
 mod commands;
 mod conformance;
@@ -17,6 +19,7 @@ mod linking;
 mod loaders;
 mod mistakes;
 mod mutation;
+mod packaging;
 mod pages;
 mod properties;
 mod reductions;

@@ -161,6 +161,14 @@ impl ClassFile {
         (1..self.pool_size()).filter_map(|index| self.class_name(index))
     }
 
+    /// Every string literal.
+    pub fn strings(&self) -> impl Iterator<Item = &[u8]> {
+        (1..self.pool_size()).filter_map(|index| match self.constant(index)? {
+            Constant::String(text) => self.utf8(text),
+            _ => None,
+        })
+    }
+
     /// A handle's kind, and the index of its member.
     pub fn method_handle(&self, index: u16) -> Option<(u8, u16)> {
         if let Constant::MethodHandle { kind, member } = self.constant(index)? {

@@ -20,28 +20,22 @@ pub type File = (Box<[u8]>, Location);
 
 /// The places are in `source`.
 pub fn directory(bytes: &[u8], source: u32) -> Result<Vec<File>, String> {
-    let has_header = |bytes: &[u8]| {
-        bytes
-            .windows(LOCAL_HEADER.len())
-            .any(|window| window == LOCAL_HEADER)
-    };
-    let archive =
-        ZipArchive::new(std::io::Cursor::new(bytes)).map_err(|error| {
-            match has_header(&bytes[..bytes.len().min(1 << 16)]) {
-                true => format!("the archive is truncated or damaged ({error})"),
-                false
-                    if !dump::parse(&dump::plain_text(&bytes[..bytes.len().min(1 << 24)]))
-                        .is_empty() =>
-                {
-                    "this is a thread dump, which `clinch diagnose` explains".to_owned()
-                }
-                false => "not a class file, JAR, WAR, jmod or runtime image".to_owned(),
+    let repaired = with_true_count(bytes);
+    let archive = ZipArchive::new(std::io::Cursor::new(repaired.as_deref().unwrap_or(bytes)))
+        .map_err(|error| {
+            if begins_archive(&bytes[..bytes.len().min(1 << 16)]) {
+                format!("the archive is truncated or damaged ({error})")
+            } else if dump::parse(&dump::plain_text(&bytes[..bytes.len().min(1 << 24)])).is_empty()
+            {
+                "not a class file, JAR, WAR, jmod or runtime image".to_owned()
+            } else {
+                "this is a thread dump, which `clinch diagnose` explains".to_owned()
             }
         })?;
-    // A fat JAR that has lost its tail opens as the last JAR inside it. A launch script has no entries.
+    // A fat JAR that has lost its tail opens as the last JAR inside it.
     if bytes
         .get(..archive.offset() as usize)
-        .is_none_or(has_header)
+        .is_none_or(begins_archive)
     {
         return Err("the archive is truncated: its directory is missing".to_owned());
     }
@@ -72,6 +66,77 @@ pub fn directory(bytes: &[u8], source: u32) -> Result<Vec<File>, String> {
         ));
     }
     Ok(files)
+}
+
+/// Whether an archive's entries begin in these bytes. A launch script may have a header's signature, but no entry of a JAR after it.
+fn begins_archive(bytes: &[u8]) -> bool {
+    let is_entry = |window: &[u8]| window.starts_with(LOCAL_HEADER) && window.ends_with(b"-INF/");
+    // A header has 30 bytes, and then comes a name such as `META-INF/` or `WEB-INF/`.
+    bytes.starts_with(LOCAL_HEADER)
+        || bytes.windows(39).any(is_entry)
+        || bytes.windows(38).any(is_entry)
+}
+
+/// Without zip64, the count of entries wraps at 65,536, and `java` goes by the directory's size instead.
+/// For such an archive, this gives a copy that has the true count in a zip64 record.
+fn with_true_count(bytes: &[u8]) -> Option<Vec<u8>> {
+    const ENTRY: usize = 46;
+    let number = |at: usize, size: usize| {
+        Some(
+            bytes
+                .get(at..at + size)?
+                .iter()
+                .rev()
+                .fold(0, |sum, &byte| sum << 8 | usize::from(byte)),
+        )
+    };
+    let tail = bytes.len().saturating_sub(1 << 17);
+    let end = tail
+        + bytes[tail..]
+            .windows(4)
+            .rposition(|it| it == b"PK\x05\x06")?;
+    let (size, offset) = (
+        number(end + 12, 4).filter(|&size| size > ENTRY << 16)?,
+        number(end + 16, 4)?,
+    );
+    let mut at = end.checked_sub(size)?;
+    let mut count = 0;
+    while at < end && bytes[at..].starts_with(b"PK\x01\x02") {
+        at += ENTRY + number(at + 28, 2)? + number(at + 30, 2)? + number(at + 32, 2)?;
+        count += 1;
+    }
+    (at == end && count > 0xffff).then_some(())?;
+    let long = |value: usize| (value as u64).to_le_bytes();
+    let record = [
+        &b"PK\x06\x06"[..],
+        &long(44),
+        &[45, 0, 45, 0],
+        &[0; 8],
+        &long(count),
+        &long(count),
+        &long(size),
+        &long(offset),
+    ]
+    .concat();
+    let locator = [
+        &b"PK\x06\x07"[..],
+        &[0; 4],
+        &long(offset + size),
+        &[1, 0, 0, 0],
+    ]
+    .concat();
+    Some(
+        [
+            &bytes[..end],
+            &record,
+            &locator,
+            b"PK\x05\x06",
+            &[0; 4],
+            &[0xff; 12],
+            &[0; 2],
+        ]
+        .concat(),
+    )
 }
 
 pub fn read(archive: &Bytes, location: Location, largest: u32) -> Result<Bytes, String> {
@@ -117,30 +182,4 @@ pub fn inflate(data: &[u8], size: u32, has_zlib_header: bool) -> Option<Bytes> {
         )
     });
     (status == Some(Status::StreamEnd) && length == size as u64).then(|| inflated.into())
-}
-
-/// The main section of a JAR's manifest.
-#[derive(Default)]
-pub struct Manifest(String);
-
-impl Manifest {
-    pub fn new(bytes: &[u8]) -> Self {
-        // A long line goes on after a space, and may break inside a character.
-        let lines = bytes
-            .split(|&byte| byte == b'\n')
-            .map(|line| line.strip_suffix(b"\r").unwrap_or(line));
-        let parts = lines.take_while(|line| !line.is_empty()).flat_map(|line| {
-            line.strip_prefix(b" ")
-                .map_or([b"\n", line], |rest| [b"", rest])
-        });
-        Self(String::from_utf8_lossy(&parts.collect::<Vec<&[u8]>>().concat()).into_owned())
-    }
-
-    pub fn words(&self, attribute: &str) -> impl Iterator<Item = &str> {
-        let mut attributes = self.0.lines().filter_map(|line| line.split_once(':'));
-        attributes
-            .find(|(name, _)| name.eq_ignore_ascii_case(attribute))
-            .map_or("", |(_, value)| value)
-            .split_whitespace()
-    }
 }

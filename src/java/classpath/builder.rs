@@ -8,7 +8,7 @@ use crate::support::error::Result;
 /// Collects the entries of a [`ClassPath`].
 ///
 /// An entry is a class file, a folder, an archive, a jmod or a JDK's `lib/modules`. One that ends in
-/// `*` or `*.jar` stands for the JARs that match.
+/// `*` or `*.jar` stands for the JARs that match. The folder of a Maven or Gradle project stands for the main classes of its modules.
 ///
 /// ```
 /// let classes = clinch::ClassPath::builder().target("scenarios/linking/classes").open()?;
@@ -18,6 +18,7 @@ use crate::support::error::Result;
 pub struct ClassPathBuilder {
     pub(super) targets: Vec<PathBuf>,
     pub(super) dependencies: Vec<PathBuf>,
+    pub(super) exports: Vec<String>,
     jdk_home: Option<PathBuf>,
 }
 
@@ -38,6 +39,12 @@ impl ClassPathBuilder {
     pub fn dependencies(mut self, paths: impl IntoIterator<Item: AsRef<Path>>) -> Self {
         self.dependencies
             .extend(paths.into_iter().map(|path| path.as_ref().to_owned()));
+        self
+    }
+
+    /// Lets the classes use these packages of the JDK, as `java --add-exports` does.
+    pub fn add_exports(mut self, packages: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.exports.extend(packages.into_iter().map(Into::into));
         self
     }
 

@@ -1,12 +1,14 @@
 //! Which of the targets' classes are reported on.
 
 use super::{ClassPath, ClassRef};
+use crate::java::classfile::internal_name;
 use crate::support::error::{Error, ErrorKind, Result};
 
 /// Packages, each with those below it, and classes. The default leaves nothing out.
 #[derive(Clone, Debug, Default)]
 pub struct ClassFilter {
     /// If there are any, only these are reported on. One that matches no class is an error.
+    /// A single class can also be of a dependency or of the JDK.
     pub include: Vec<String>,
     /// These are not reported on.
     pub exclude: Vec<String>,
@@ -20,7 +22,9 @@ impl ClassFilter {
 
     pub(crate) fn select(&self, path: &ClassPath) -> Result<Vec<ClassRef>> {
         let mut classes = path.targets();
-        if classes.is_empty() && !path.has_hidden_targets() {
+        if path.is_empty_project {
+            return Ok(classes);
+        } else if classes.is_empty() && !path.has_hidden_targets() {
             return Err(Error::in_file(
                 ErrorKind::ClassPath,
                 &path.first_target,
@@ -30,6 +34,12 @@ impl ClassFilter {
         if self.is_empty() {
             return Ok(classes);
         }
+        // A class of a dependency or of the JDK is reported on if it is named.
+        let named = self
+            .include
+            .iter()
+            .filter_map(|it| path.find(&internal_name(it.trim())));
+        classes.extend(named.filter(|&it| !path.source(it).is_target));
         for pattern in &self.include {
             if !classes
                 .iter()

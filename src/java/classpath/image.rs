@@ -55,18 +55,21 @@ impl Image {
         )
     }
 
-    /// Every class file. None if a location is malformed, or lies outside the file.
-    pub fn classes(&self) -> Option<Vec<Resource<'_>>> {
-        let mut classes = Vec::new();
+    /// Every file with that extension. None if a location is malformed, or lies outside the file.
+    pub fn files(&self, wanted: &[u8]) -> Option<Vec<Resource<'_>>> {
+        let mut files = Vec::new();
         for offset in self.offsets.chunks_exact(4) {
             // Each attribute is a byte of kind and length, and then a big-endian number.
             let mut data = Cursor::new(self.locations.get(word(offset, 0)? as usize..)?);
             let mut values = [0_u64; 8];
             while let header @ 8.. = usize::from(data.u8()?) {
-                *values.get_mut(header >> 3)? = data
-                    .take((header & 7) + 1)?
-                    .iter()
-                    .fold(0, |value, &byte| value << 8 | u64::from(byte));
+                let digits = data.take((header & 7) + 1)?;
+                // A later JDK may add kinds, and those can be passed over.
+                if let Some(value) = values.get_mut(header >> 3) {
+                    *value = digits
+                        .iter()
+                        .fold(0, |value, &byte| value << 8 | u64::from(byte));
+                }
             }
             let [
                 _,
@@ -83,7 +86,7 @@ impl Image {
                 .checked_add(stored)
                 .filter(|&end| end <= self.resources.len() as u64)?;
             let module = self.string(module)?;
-            if self.string(extension)? == b"class" && !matches!(module, b"modules" | b"packages") {
+            if self.string(extension)? == wanted && !matches!(module, b"modules" | b"packages") {
                 let location = Location {
                     source: 0,
                     offset,
@@ -91,7 +94,7 @@ impl Image {
                     size: size.try_into().ok()?,
                     is_compressed: compressed != 0,
                 };
-                classes.push(Resource {
+                files.push(Resource {
                     module,
                     package: self.string(package)?,
                     base: self.string(base)?,
@@ -99,7 +102,7 @@ impl Image {
                 });
             }
         }
-        Some(classes)
+        Some(files)
     }
 
     pub fn read(&self, location: Location) -> Result<Bytes, String> {

@@ -1,6 +1,7 @@
 //! Finding a JDK, and the files that hold its classes.
 
 use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 
 use crate::support::error::{Error, ErrorKind, Result};
 
@@ -29,8 +30,25 @@ impl Jdk {
         }
         let path = std::env::var_os("PATH").unwrap_or_default();
         let java = std::env::split_paths(&path)
-            .find_map(|folder| executable(&folder, "java").canonicalize().ok());
-        Ok(java.and_then(|java| Self::at(java.parent()?.parent()?)))
+            .find_map(|folder| dunce::canonicalize(executable(&folder, "java")).ok());
+        Ok(java.and_then(|java| {
+            Self::at(java.parent()?.parent()?).or_else(|| Self::behind_wrapper(&java))
+        }))
+    }
+
+    /// The `java` of jenv, asdf or macOS only starts a real one, which can say where it is.
+    fn behind_wrapper(java: &Path) -> Option<Self> {
+        let output = Command::new(java)
+            .args(["-XshowSettings:properties", "-version"])
+            .stdin(Stdio::null())
+            .output()
+            .ok()?;
+        let settings = String::from_utf8_lossy(&output.stderr);
+        Self::at(Path::new(
+            settings
+                .lines()
+                .find_map(|line| line.trim().strip_prefix("java.home = "))?,
+        ))
     }
 
     /// As `locate`, for a command that cannot do without.
@@ -44,6 +62,8 @@ impl Jdk {
     }
 
     fn at(home: &Path) -> Option<Self> {
+        let bundled = home.join("Contents/Home");
+        let home = if bundled.is_dir() { &bundled } else { home };
         // JDK 8's `java` may be that of the JRE inside it.
         let outer = home.parent().filter(|outer| {
             home.ends_with("jre") && executable(&outer.join("bin"), "javac").exists()

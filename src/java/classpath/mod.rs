@@ -9,10 +9,13 @@ mod filter;
 mod hidden;
 mod image;
 mod jdk;
+mod manifest;
 mod members;
 mod module;
 mod open;
+mod project;
 mod resources;
+mod signing;
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
@@ -22,11 +25,11 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 pub use builder::ClassPathBuilder;
 pub use filter::ClassFilter;
-use hidden::Hidden;
-pub use hidden::Shadowing;
+pub use hidden::{Hidden, Shadowing};
 pub use jdk::Jdk;
 pub use members::Declared;
 use module::Module;
+pub use project::SourceFiles;
 
 use crate::java::BuiltinLoader;
 use crate::java::classfile::{Bytes, ClassFile, binary_name, flags, package_of};
@@ -56,8 +59,12 @@ pub struct ClassPath {
     pub(crate) unopened: Vec<String>,
     resources: resources::Resources,
     at_start: FxHashSet<ClassRef>,
-    /// The packages that a manifest's `Add-Exports` opens up.
-    added_exports: Vec<Vec<u8>>,
+    /// The packages that `Add-Exports`, `--add-exports` or the JDK's own leniency open up.
+    added_exports: FxHashSet<Vec<u8>>,
+    /// The dependencies that `java` would pass over, each with the reason.
+    pub(crate) skipped: Vec<String>,
+    /// The targets are modules of a build that have nothing to compile.
+    pub(crate) is_empty_project: bool,
     damage: OnceLock<String>,
     module_loaders: OnceLock<FxHashMap<Vec<u8>, BuiltinLoader>>,
 }
@@ -72,6 +79,7 @@ pub struct Source {
     file: Option<PathBuf>,
     container: Container,
     module: OnceLock<Option<Module>>,
+    seals: OnceLock<signing::Seals>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -124,6 +132,12 @@ impl ClassPath {
         self.all()
             .filter(|&class| self.source(class).is_target)
             .collect()
+    }
+
+    pub(crate) fn has_dependencies(&self) -> bool {
+        self.sources
+            .iter()
+            .any(|it| !it.is_target && it.kind == SourceKind::Application)
     }
 
     pub(crate) fn find(&self, name: &[u8]) -> Option<ClassRef> {

@@ -68,8 +68,7 @@ impl ClassPath {
         let package = package_of(name);
         let module = self.module_at(entry.location.source as usize);
         module.is_none_or(|module| {
-            module.exports.contains(package)
-                || self.added_exports.iter().any(|added| added == package)
+            module.exports.contains(package) || self.added_exports.contains(package)
         })
     }
 

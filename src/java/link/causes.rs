@@ -1,13 +1,13 @@
 //! Problems grouped by what causes them.
 
 use indexmap::IndexMap;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::Problem;
 use crate::java::Throwable;
 use crate::java::classfile::{binary_name, package_of};
-use crate::java::classpath::ClassPath;
+use crate::java::classpath::{ClassPath, Hidden};
 
 #[derive(Serialize)]
 pub struct Cause<'a> {
@@ -57,9 +57,13 @@ impl<'a> Cause<'a> {
                 .or_default()
                 .push(problem);
         }
+        let mut hidden = FxHashMap::<_, Vec<_>>::default();
+        for copy in &path.hidden {
+            hidden.entry(&*copy.name).or_default().push(copy);
+        }
         let mut causes: Vec<_> = groups
             .into_values()
-            .map(|problems| Self::new(path, problems))
+            .map(|problems| Self::new(path, problems, &hidden))
             .collect();
         causes.sort_by_key(|cause| {
             (
@@ -70,7 +74,11 @@ impl<'a> Cause<'a> {
         causes
     }
 
-    fn new(path: &'a ClassPath, problems: Vec<&'a Problem>) -> Self {
+    fn new(
+        path: &'a ClassPath,
+        problems: Vec<&'a Problem>,
+        hidden: &FxHashMap<&[u8], Vec<&Hidden>>,
+    ) -> Self {
         let first = &problems[0].fault;
         let missing: FxHashSet<_> = problems
             .iter()
@@ -95,10 +103,10 @@ impl<'a> Cause<'a> {
             .other
             .map(|other| path.name(other))
             .or(first.missing.as_deref());
-        let hidden = path
-            .hidden
-            .iter()
-            .filter(|hidden| Some(&*hidden.name) == subject);
+        let hidden = subject
+            .and_then(|name| hidden.get(name))
+            .into_iter()
+            .flatten();
         Self {
             error: first.error,
             message,

@@ -3,6 +3,7 @@
 mod causes;
 mod fault;
 mod loading;
+mod packaging;
 mod resolving;
 mod unimplemented;
 
@@ -110,9 +111,13 @@ pub fn link(path: &ClassPath, options: &LinkOptions) -> Result<Linkage> {
         return Err(Error::new(ErrorKind::Jdk, why));
     };
     let linker = Linker::new(path, jdk);
+    let packages = packaging::first_classes(path);
     options.progress.begin_classes(classes.len());
     let check = |&class: &ClassRef| {
-        let problems = linker.problems(class);
+        let problems = match linker.check_packaging(class, &packages) {
+            Ok(()) => linker.problems(class),
+            Err(fault) => vec![linker.problem(class, Phase::Load, fault, None)],
+        };
         options.progress.finish_class();
         problems
     };

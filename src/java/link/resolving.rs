@@ -132,7 +132,7 @@ impl Linker<'_> {
             && !path.same_package(from, class)
         {
             "is not public".to_owned()
-        } else if self.jdk >= 16 && !path.is_in_jdk(from) && !path.is_exported(class) {
+        } else if self.jdk >= 9 && !path.is_in_jdk(from) && !path.is_exported(class) {
             format!(
                 "is in a package that {} does not export",
                 path.source(class).name

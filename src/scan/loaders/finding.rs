@@ -109,12 +109,17 @@ impl<'a> Scanner<'a> {
             properties: self.options.properties.clone(),
             program: None,
         };
+        let cycles = vec![names.into_iter().collect()];
         Some(Finding {
             id: baseline::id(&["loader", kind.name(), &loader]),
             kind,
             reach,
             shape: account.shape,
-            cycles: vec![names.into_iter().collect()],
+            sources: self.sources_of(&cycles),
+            cycles,
+            is_used: true,
+            copies: Vec::new(),
+            members: Vec::new(),
             loader: Some(loader),
             source: path.source(class).name.clone(),
             threads: account.threads,

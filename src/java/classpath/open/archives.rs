@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::Opener;
 use crate::java::classfile::{Bytes, internal_name};
-use crate::java::classpath::archive::{self, Manifest};
 use crate::java::classpath::{Container, Location, SourceKind};
+use crate::java::classpath::{archive, manifest::Manifest};
 use crate::support::error::{Error, ErrorKind, Result};
 use crate::support::files::has_extension;
 
@@ -28,13 +28,13 @@ impl Opener {
                 "archives are nested more than {MAX_NESTING_DEPTH} deep"
             )));
         }
-        let source = self.add_source(
+        let files = archive::directory(&bytes, self.path.sources.len() as u32).map_err(refuse)?;
+        self.add_source(
             name.clone(),
             is_target,
             kind,
             Container::Archive(bytes.clone()),
         );
-        let files = archive::directory(&bytes, source).map_err(refuse)?;
         let manifest = files
             .iter()
             .find(|(file, _)| file.eq_ignore_ascii_case(b"META-INF/MANIFEST.MF"));
@@ -51,7 +51,7 @@ impl Opener {
             .filter_map(|word| word.split_once('/'));
         for (_, package) in exported {
             if is_target {
-                self.path.added_exports.push(internal_name(package));
+                self.path.added_exports.insert(internal_name(package));
             }
         }
 
@@ -65,7 +65,26 @@ impl Opener {
         };
         self.add_files(&files, roots, is_multi_release);
 
-        let (libraries, resources) = nested_archives(&files, &manifest);
+        let (mut libraries, resources) = nested_archives(&files, &manifest);
+        // Spring Boot lists its libraries in the order of the class path, a line of `- "NAME"` each.
+        let index = files
+            .iter()
+            .find(|it| matches!(&*it.0, b"BOOT-INF/classpath.idx" | b"WEB-INF/classpath.idx"));
+        if let Some(index) =
+            index.and_then(|it| archive::read(&bytes, it.1, archive::MAX_ENTRY_SIZE).ok())
+        {
+            let index = String::from_utf8_lossy(&index);
+            let order: Vec<_> = index
+                .lines()
+                .filter_map(|line| line.split('"').nth(1))
+                .collect();
+            libraries.sort_by_key(|(file, _)| {
+                order
+                    .iter()
+                    .position(|it| file == it || file.ends_with(&format!("/{it}")))
+                    .unwrap_or(order.len())
+            });
+        }
         if is_target {
             for (file, _) in &resources {
                 self.path.unopened.push(format!("{name}!/{file}"));

@@ -28,16 +28,17 @@ impl Opener {
         Ok(())
     }
 
-    /// Takes a folder's classes, and returns the archives in it.
+    /// Takes a folder's classes, and returns the archives in it. One that only a manifest names has none, as in a JVM.
     pub(super) fn open_folder(&mut self, folder: &Path, is_target: bool) -> Result<Vec<PathBuf>> {
         let mut files = Vec::new();
         let mut archives = Vec::new();
-        let root = folder.canonicalize().unwrap_or_default();
+        let root = dunce::canonicalize(folder).unwrap_or_default();
+        let is_given = self.given.contains(&root);
         for entry in walk(folder) {
             let entry = match entry {
                 Ok(entry) if entry.file_type().is_file() => entry,
                 // A link may lead nowhere, or in a circle.
-                Err(error) if !error.path().is_some_and(Path::is_symlink) => {
+                Err(error) if is_given && !error.path().is_some_and(Path::is_symlink) => {
                     return Err(Error::in_file(ErrorKind::ClassPath, folder, error));
                 }
                 Err(error) => {
@@ -70,16 +71,17 @@ impl Opener {
                 && !name.contains("META-INF/")
                 && !name.contains("__MACOSX/")
             {
-                // The folder need not be the root of the packages, as long as the path agrees with the class's name.
+                // A folder that was given need not be the root of the packages, as long as the path agrees with the class's name.
                 let bytes = read_loose(entry.path())?;
                 let whole = format!("/{}", root.join(&name).to_string_lossy().replace('\\', "/"));
-                let own = own_file_name(&bytes).filter(|own| whole.ends_with(&format!("/{own}")));
+                let own = own_file_name(&bytes)
+                    .filter(|own| is_given && whole.ends_with(&format!("/{own}")));
                 files.push((own.unwrap_or(name), bytes));
             } else if has_extension(entry.path(), &["properties"])
                 && let Ok(bytes) = read_loose(entry.path())
             {
                 files.push((name, bytes));
-            } else if has_extension(entry.path(), &ARCHIVES) {
+            } else if has_extension(entry.path(), &ARCHIVES) && is_given {
                 archives.push(entry.into_path());
             } else {
                 self.path.resources.add_name(name.as_bytes());

@@ -9,9 +9,10 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ClassPathBuilder;
-use super::archive::{self, Manifest};
 use super::image::{self, Image};
+use super::manifest::Manifest;
 use super::{ClassPath, Container, Entry, Hidden, Jdk, Location, Source, SourceKind};
+use super::{archive, project};
 use crate::java::BuiltinLoader;
 use crate::java::classfile::{self, Bytes, OBJECT, internal_name, package_of};
 use crate::support::error::{Error, ErrorKind, Result};
@@ -30,19 +31,22 @@ const BOOT_JARS: [&str; 6] = [
 
 impl ClassPath {
     pub(super) fn open(inputs: &ClassPathBuilder, jdk: Option<&Jdk>) -> Result<Self> {
-        let expand = |paths: &[PathBuf]| {
-            paths
-                .iter()
-                .map(|path| expand(path))
-                .collect::<Result<Vec<_>>>()
-                .map(|paths| paths.concat())
-        };
-        let targets = expand(&inputs.targets)?;
-        let dependencies = expand(&inputs.dependencies)?;
+        let mut skipped = Vec::new();
+        let mut targets = Vec::new();
+        for target in &inputs.targets {
+            targets.extend(project::outputs(target)?.map_or_else(|| expand(target), Ok)?);
+        }
+        let mut dependencies = Vec::new();
+        for dependency in &inputs.dependencies {
+            match expand(dependency) {
+                Ok(paths) => dependencies.extend(paths),
+                Err(error) => skipped.push(error.to_string()),
+            }
+        }
         let canonical = |paths: &[PathBuf]| {
             paths
                 .iter()
-                .filter_map(|path| path.canonicalize().ok())
+                .filter_map(|path| dunce::canonicalize(path).ok())
                 .collect()
         };
         let wanted = canonical(&targets);
@@ -52,6 +56,11 @@ impl ClassPath {
             given,
             ..Opener::default()
         };
+        opener.path.skipped = skipped;
+        opener
+            .path
+            .added_exports
+            .extend(inputs.exports.iter().map(|it| internal_name(it)));
         opener.path.first_target = inputs.targets.first().cloned().unwrap_or_default();
         // An image or a jmod among the targets is the JDK, or a part of it, and so comes first.
         for target in targets.iter().filter(|target| is_of_jdk(target)) {
@@ -72,9 +81,14 @@ impl ClassPath {
             .find(OBJECT)
             .and_then(|object| opener.path.file(object).ok());
         opener.path.jdk = object.map(|object| u32::from(object.major).saturating_sub(44));
+        opener.permit_old_packages();
         for target in targets.iter() {
             opener.open(target, true, SourceKind::Application)?;
         }
+        let is_module = |target: &PathBuf| project::outputs(target).is_ok_and(|it| it.is_some());
+        let has_class = opener.path.all().any(|it| opener.path.source(it).is_target)
+            || opener.path.has_hidden_targets();
+        opener.path.is_empty_project = !has_class && inputs.targets.iter().all(is_module);
         for named in std::mem::take(&mut opener.named) {
             opener.open(&named, false, SourceKind::Application)?;
         }
@@ -192,42 +206,87 @@ impl Opener {
         Ok(())
     }
 
-    /// Opens a path, and later whatever its manifest's `Class-Path` names that exists.
+    /// Up to JDK 15, the packages that JDK 8 had stay open to the class path. The image lists them.
+    fn permit_old_packages(&mut self) -> Option<()> {
+        self.path.jdk.filter(|jdk| (9..16).contains(jdk))?;
+        let image = self.path.sources.iter().find_map(|it| {
+            if let Container::Image(image) = &it.container {
+                Some(image)
+            } else {
+                None
+            }
+        })?;
+        let list = image
+            .read(
+                image
+                    .files(b"dat")?
+                    .iter()
+                    .find(|it| it.base == b"jdk8_packages")?
+                    .location,
+            )
+            .ok()?;
+        self.path
+            .added_exports
+            .extend(String::from_utf8_lossy(&list).lines().map(internal_name));
+        Some(())
+    }
+
+    /// Gives what is to be opened next, and whether as a target.
+    fn open_one(
+        &mut self,
+        path: &Path,
+        is_target: bool,
+        kind: SourceKind,
+    ) -> Result<Vec<(PathBuf, bool)>> {
+        let canonical = dunce::canonicalize(path)
+            .map_err(|error| Error::in_file(ErrorKind::ClassPath, path, error))?;
+        let is_target = is_target || self.wanted.contains(&canonical);
+        if !self.opened.insert(canonical.clone()) {
+            return Ok(Vec::new());
+        }
+        self.file = Some(canonical.clone());
+        if path.is_dir() {
+            return Ok(self
+                .open_folder(path, is_target)?
+                .into_iter()
+                .map(|archive| (archive, is_target))
+                .collect());
+        }
+        let named = |url: &str| {
+            let decoded =
+                percent_encoding::percent_decode_str(url.strip_prefix("file:").unwrap_or(url))
+                    .decode_utf8_lossy();
+            let is_folder = matches!(url.rsplit('/').next(), Some("" | "." | ".."));
+            Some((canonical.parent()?.join(&*decoded), false)).filter(|(path, _)| {
+                if is_folder {
+                    path.is_dir()
+                } else {
+                    path.is_file()
+                }
+            })
+        };
+        Ok(self
+            .open_file(path, is_target, kind)?
+            .words("Class-Path")
+            .filter_map(named)
+            .collect())
+    }
+
+    /// Opens a path, and later whatever its manifest's `Class-Path` names that exists. Like `java`, it passes over a dependency that it cannot read.
     fn open(&mut self, path: &Path, is_target: bool, kind: SourceKind) -> Result<()> {
         let mut pending = vec![(path.to_owned(), is_target)];
         while let Some((path, is_target)) = pending.pop() {
-            let canonical = path
-                .canonicalize()
-                .map_err(|error| Error::in_file(ErrorKind::ClassPath, &path, error))?;
-            let is_target = is_target || self.wanted.contains(&canonical);
-            if !self.opened.insert(canonical.clone()) {
-                continue;
-            }
-            self.file = Some(canonical.clone());
-            let next: Vec<_> = if path.is_dir() {
-                // A folder that a manifest names gives only its class files, as in a JVM.
-                let mut archives = self.open_folder(&path, is_target)?;
-                // A folder that only a manifest names gives no archives, as in a JVM.
-                if !self.given.contains(&canonical) {
-                    archives.clear();
+            let next = match self.open_one(&path, is_target, kind) {
+                Ok(next) => next,
+                Err(error) if is_target || is_of_jdk(&path) || kind != SourceKind::Application => {
+                    return Err(error);
                 }
-                archives
-                    .into_iter()
-                    .map(|archive| (archive, is_target))
-                    .collect()
-            } else {
-                let named = |url: &str| {
-                    let decoded = percent_encoding::percent_decode_str(
-                        url.strip_prefix("file:").unwrap_or(url),
-                    )
-                    .decode_utf8_lossy();
-                    Some((canonical.parent()?.join(&*decoded), false))
-                        .filter(|(path, _)| path.is_file() || (path.is_dir() && url.ends_with('/')))
-                };
-                self.open_file(&path, is_target, kind)?
-                    .words("Class-Path")
-                    .filter_map(named)
-                    .collect()
+                Err(error) => {
+                    // A JAR that is there and damaged is classes unseen.
+if path.is_file() && has_extension(&path, &["jar"]) { self.path.unopened.push(path.display().to_string()); }
+self.path.skipped.push(error.to_string());
+                    continue;
+                }
             };
             let (later, now): (Vec<_>, Vec<_>) = next
                 .into_iter()
@@ -252,6 +311,7 @@ impl Opener {
             file: self.file.take(),
             container,
             module: OnceLock::new(),
+            seals: OnceLock::new(),
         });
         self.path.sources.len() as u32 - 1
     }
@@ -297,7 +357,8 @@ impl Opener {
             .filter_map(|(file, location)| Some((release_of(file)?, *location)))
             .collect();
         versioned.retain(|((release, _), _)| {
-            (9..=self.path.jdk.unwrap_or(NEWEST_JDK)).contains(release)
+            let jdk = self.path.jdk.unwrap_or(NEWEST_JDK);
+            jdk > 8 && (8..=jdk).contains(release)
         });
         versioned.sort_by_key(|&((release, _), _)| std::cmp::Reverse(release));
         let hidden_before = self.path.hidden.len();
@@ -381,7 +442,7 @@ impl Opener {
     fn open_image(&mut self, bytes: &Bytes, is_target: bool) -> Option<()> {
         let image = Arc::new(Image::open(bytes)?);
         let mut sources = FxHashMap::default();
-        let mut classes = image.classes()?;
+        let mut classes = image.files(b"class")?;
         // A JVM leaves out an incubator module unless it is asked for.
         classes.retain(|class| is_target || !class.module.starts_with(b"jdk.incubator."));
         classes.sort_unstable_by_key(|class| class.location.offset);
