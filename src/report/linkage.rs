@@ -27,7 +27,7 @@ pub fn write(
                 first
                     .other_source
                     .as_ref()
-                    .filter(|&it| *it != first.source)
+                    .filter(|&it| *it != first.source && !it.starts_with("module "))
                     .ok_or(number),
             )
             .or_default()

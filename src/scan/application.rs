@@ -18,6 +18,16 @@ pub struct Program<'a> {
     behaviour: Rc<Behaviour>,
 }
 
+/// What the `main` methods do, in terms that hold beyond one interpreter.
+#[derive(Default)]
+pub struct Mains<'a> {
+    /// Those that may be a [`Program`].
+    calls: Vec<Call<'a>>,
+    /// The classes of those that go on past their limit.
+    long: Vec<String>,
+    initialized_alone: Vec<ClassRef>,
+}
+
 impl<'a> Program<'a> {
     /// The classes that it is sure to initialize before it has a second thread.
     fn initializes_alone(&self) -> impl Iterator<Item = ClassRef> {
@@ -38,31 +48,47 @@ impl<'a> Program<'a> {
 }
 
 impl<'a> Scanner<'a> {
-    /// Follows the `main` methods among `classes`, and adds to the graph what they need.
-    pub(super) fn programs(&mut self, classes: &[ClassRef]) -> Vec<Program<'a>> {
+    /// Follows the `main` methods among `classes`, to learn which of them matter.
+    pub(super) fn survey_programs(&mut self, classes: &[ClassRef]) -> Mains<'a> {
         let path = self.path;
-        let mains = classes
+        let mut mains = Mains::default();
+        let methods = classes
             .iter()
+            .filter(|&&class| path.outline(class).has_main)
             .filter_map(|&class| path.declared_method(class, b"main", b"([Ljava/lang/String;)V"));
-        let mut programs = Vec::new();
-        for main in mains.filter(|main| main.is(flags::STATIC)) {
-            let program = self.program(Call {
+        for main in methods.filter(|main| main.is(flags::STATIC)) {
+            let call = Call {
                 class: main.class,
                 first: main,
                 then: None,
                 given: Given::Sample(0),
-            });
-            if program.behaviour.is_past_deadline {
-                self.scan
-                    .unseen
-                    .long_programs
-                    .push(path.binary_name(main.class));
+            };
+            let program = self.program(call.clone());
+            let behaviour = &program.behaviour;
+            mains.long.extend(
+                behaviour
+                    .is_past_deadline
+                    .then(|| path.binary_name(main.class)),
+            );
+            mains.initialized_alone.extend(program.initializes_alone());
+            if !behaviour.workers.is_empty()
+                || behaviour.may_configure()
+                || self.interpreter.initializer(main.class).may_configure()
+            {
+                mains.calls.push(call);
             }
-            programs.push(program);
         }
-        self.initialized_at_start = programs
-            .iter()
-            .flat_map(Program::initializes_alone)
+        mains
+    }
+
+    /// Follows the `main` methods that matter, and adds to the graph what they and the clients of dependencies need.
+    pub(super) fn programs(&mut self, mains: Mains<'a>, classes: &[ClassRef]) -> Vec<Program<'a>> {
+        self.scan.unseen.long_programs = mains.long;
+        self.initialized_at_start = mains.initialized_alone;
+        let mut programs: Vec<_> = mains
+            .calls
+            .into_iter()
+            .map(|call| self.program(call))
             .collect();
         programs.retain(|it| !it.behaviour.workers.is_empty() || self.is_configured_by(it));
         self.client_calls = self.client_calls(classes);

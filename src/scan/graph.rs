@@ -27,11 +27,13 @@ pub struct InitializationGraph {
 
 impl InitializationGraph {
     /// Follows the initializers of `roots`, and of all that they need.
-    pub fn new(interpreter: &mut Interpreter, roots: &[ClassRef], progress: impl Fn()) -> Self {
+    pub fn new(interpreter: &mut Interpreter, roots: &[ClassRef], mut progress: impl FnMut()) -> Self {
         let mut classes = IndexSet::default();
         let mut initializers: IdVec<NodeId, Rc<Behaviour>> = IdVec::default();
         let mut edges = Vec::new();
         for &root in roots {
+            // That spares keeping the file of a class with no initializer.
+            interpreter.path.outline(root);
             if interpreter.matters(root) {
                 classes.insert(root);
             }

@@ -23,6 +23,7 @@ mod users;
 mod wording;
 
 use std::sync::Arc;
+use std::thread::Scope;
 
 use rustc_hash::FxHashSet;
 
@@ -36,13 +37,16 @@ pub use result::{Accepted, Scan, Unseen};
 use users::Users;
 pub(crate) use wording::without_package;
 
-use crate::java::classfile::{CLINIT, binary_name, internal_name};
+use crate::java::classfile::{binary_name, internal_name};
 use crate::java::classpath::{ClassFilter, ClassPath, ClassRef};
-use crate::java::interpreter::{Interpreter, with_deep_stack};
+use crate::java::interpreter::{Interpreter, join, spawn_deep};
 use crate::support::error::{Error, ErrorKind, Result};
 use crate::support::graph::NodeId;
 use crate::support::id::IdVec;
 use crate::support::progress::Progress;
+
+/// How often the pages of the archives that have been read are given back.
+const CLASSES_BETWEEN_RELEASES: usize = 4_096;
 
 /// How to scan. Start from `ScanOptions::default()`.
 #[derive(Clone, Debug, Default)]
@@ -85,11 +89,13 @@ struct Scanner<'a> {
 /// # Ok::<(), clinch::Error>(())
 /// ```
 pub fn scan(path: &ClassPath, options: &ScanOptions) -> Result<Scan> {
-    let classes = options.filter.select(path)?;
+    let mut classes = options.filter.select(path)?;
+    // Results must not depend on the order of a JAR's entries.
+    classes.sort_unstable_by_key(|&class| path.name(class));
     options.progress.begin_classes(classes.len());
-    let unreadable = unreadable(path, &classes);
+    let mut scan = std::thread::scope(|scope| find_faults(scope, path, &classes, options));
     path.check_intact()?;
-    if unreadable.len() == classes.len()
+    if scan.unseen.unreadable.len() == classes.len()
         && let Some(&class) = classes.first()
     {
         let why = flaw(path, class).unwrap_or_default();
@@ -99,46 +105,77 @@ pub fn scan(path: &ClassPath, options: &ScanOptions) -> Result<Scan> {
             why,
         ));
     }
-    let mut scan = find_deadlocks(path, classes, options);
-    path.check_intact()?;
-    scan.unseen.unreadable = unreadable;
+    // A dependency's cycle is a finding only because the scanned code enters it.
+    let is_scanned = |name: &str| {
+        path.find(&internal_name(name))
+            .is_some_and(|it| path.source(it).is_target)
+    };
+    scan.findings.sort_by_cached_key(|it| {
+        (
+            it.reach,
+            is_scanned(&it.cycles[0][0]),
+            !it.is_used,
+            it.cycles.clone(),
+        )
+    });
+    let mut seen = FxHashSet::default();
+    scan.findings
+        .retain(|finding| seen.insert(finding.id.clone()));
     Ok(scan)
 }
 
-fn find_deadlocks(path: &ClassPath, mut classes: Vec<ClassRef>, options: &ScanOptions) -> Scan {
-    // Results must not depend on the order of a JAR's entries.
-    classes.sort_unstable_by_key(|&class| path.name(class));
-    with_deep_stack(|| {
+/// The initializers, the `main` methods and the loaders are followed side by side. Each has an interpreter of its own,
+/// so that no result depends on which is faster.
+fn find_faults<'s, 'a>(
+    scope: &'s Scope<'s, 'a>,
+    path: &'a ClassPath,
+    classes: &'a [ClassRef],
+    options: &'a ScanOptions,
+) -> Scan {
+    let beside = spawn_deep(scope, move || {
+        let unreadable = unreadable(path, classes);
+        tracing::info!("read the classes");
+        let loaders = spawn_deep(scope, move || {
+            let mut scanner = Scanner::new(path, options);
+            scanner.loader_faults(classes);
+            tracing::info!("read the loaders");
+            scanner.scan
+        });
+        let mains = Scanner::new(path, options).survey_programs(classes);
+        tracing::info!("followed the main methods");
+        (unreadable, mains, loaders)
+    });
+    join(spawn_deep(scope, move || {
         let mut scanner = Scanner::new(path, options);
-        scanner.follow_initializers(&classes, &classes, || options.progress.finish_class());
-        scanner.take_stock(&classes);
-        let programs = scanner.programs(&classes);
+        let mut followed = 0;
+        scanner.follow_initializers(classes, classes, || {
+ options.progress.finish_class();
+ followed += 1;
+ if followed % CLASSES_BETWEEN_RELEASES == 0 { path.release_pages(); }
+});
+        tracing::info!("followed the initializers");
+        path.release_pages();
+        scanner.take_stock(classes);
+        let (unreadable, mains, loaders) = join(beside);
+        let programs = scanner.programs(mains, classes);
         scanner.library();
         scanner.cycles_of_dependencies();
-        scanner.applications(&programs, &classes);
-        scanner.loader_faults(&classes);
+        scanner.applications(&programs, classes);
+        tracing::info!("decided the cycles");
+        let of_loaders = join(loaders);
+        scanner.scan.findings.extend(of_loaders.findings);
+        scanner
+            .scan
+            .unseen
+            .undecided
+            .extend(of_loaders.unseen.undecided);
+        scanner.scan.unseen.loaders = of_loaders.unseen.loaders;
+        scanner.scan.unseen.unreadable = unreadable;
         for main in programs.iter().filter_map(|it| it.main_with_threads()) {
             scanner.loaders_of_program(main);
         }
-        let mut scan = std::mem::take(&mut scanner.scan);
-        // A dependency's cycle is a finding only because the scanned code enters it.
-        let is_scanned = |name: &str| {
-            path.find(&internal_name(name))
-                .is_some_and(|it| path.source(it).is_target)
-        };
-        scan.findings.sort_by_cached_key(|it| {
-            (
-                it.reach,
-                is_scanned(&it.cycles[0][0]),
-                !it.is_used,
-                it.cycles.clone(),
-            )
-        });
-        let mut seen = FxHashSet::default();
-        scan.findings
-            .retain(|finding| seen.insert(finding.id.clone()));
-        scan
-    })
+        scanner.scan
+    }))
 }
 
 impl<'a> Scanner<'a> {
@@ -168,7 +205,7 @@ impl<'a> Scanner<'a> {
         &mut self,
         roots: &[ClassRef],
         reported: &[ClassRef],
-        progress: impl Fn(),
+        progress: impl FnMut(),
     ) {
         self.graph = InitializationGraph::new(&mut self.interpreter, roots, progress);
         self.is_reported = IdVec::filled(false, self.graph.classes.len());
@@ -203,11 +240,7 @@ impl<'a> Scanner<'a> {
                 .ids()
                 .filter(|&node| self.is_reported[node])
         };
-        let has_clinit = |&node: &NodeId| {
-            self.path
-                .declared_method(self.graph.class(node), CLINIT, b"()V")
-                .is_some()
-        };
+        let has_clinit = |&node: &NodeId| self.path.outline(self.graph.class(node)).has_initializer;
         self.scan.initializers = reported().filter(has_clinit).count();
         self.scan.unseen.cut_short = reported()
             .filter(|&node| self.graph.initializers[node].is_cut_short)

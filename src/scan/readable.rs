@@ -1,6 +1,5 @@
 //! Which of the scanned classes a JVM could not read either.
 
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::java::classfile::{binary_name, text};
@@ -22,9 +21,10 @@ pub fn flaw(path: &ClassPath, class: ClassRef) -> Option<String> {
 
 /// A stray class at the wrong path is harmless, as no JVM loads it. A source that has no other was packed wrongly.
 pub fn unreadable(path: &ClassPath, classes: &[ClassRef]) -> Vec<String> {
-    let (flawed, sound): (Vec<ClassRef>, Vec<ClassRef>) = classes
-        .par_iter()
-        .partition(|&&class| flaw(path, class).is_some());
+    path.outline_all(classes);
+    let (sound, flawed): (Vec<ClassRef>, Vec<ClassRef>) = classes
+        .iter()
+        .partition(|&&class| path.outline(class).is_sound);
     let sound: FxHashSet<_> = sound
         .into_iter()
         .map(|class| std::ptr::from_ref(path.source(class)))

@@ -11,26 +11,26 @@ use crate::java::classpath::{ClassPath, ClassRef, Declared};
 pub struct Users(FxHashMap<ClassRef, Vec<ClassRef>>);
 
 impl Users {
-    /// Adds the users of `wanted`. It reads every class of `among`, so ask for many at once.
+    /// Adds the users of `wanted`. It looks at every class of `among`, so ask for many at once.
     pub fn index(&mut self, path: &ClassPath, among: &[ClassRef], wanted: &[ClassRef]) {
-        let new = wanted.iter().filter(|class| !self.0.contains_key(class));
-        let wanted: FxHashMap<_, _> = new.map(|&class| (path.name(class), class)).collect();
+        let wanted: FxHashSet<_> = wanted
+            .iter()
+            .copied()
+            .filter(|class| !self.0.contains_key(class))
+            .collect();
         if wanted.is_empty() {
             return;
         }
         let named_by = |&user: &ClassRef| {
-            let names = path
-                .file(user)
-                .into_iter()
-                .flat_map(|file| file.class_names());
-            names
-                .filter_map(|name| wanted.get(name))
-                .filter(move |&&used| used != user)
+            path.outline(user)
+                .named
+                .iter()
+                .filter(|used| wanted.contains(used))
                 .map(move |&used| (used, user))
         };
         let pairs: Vec<_> = among.par_iter().flat_map_iter(named_by).collect();
         self.0
-            .extend(wanted.values().map(|&class| (class, Vec::new())));
+            .extend(wanted.iter().map(|&class| (class, Vec::new())));
         for (used, user) in pairs {
             self.0.entry(used).or_default().push(user);
         }

@@ -166,8 +166,7 @@ fn arguments_can_come_from_a_file() {
         text(&classes)
     );
     let folder = folder(&[("arguments", &arguments)]);
-let output = clinch_in(&folder, &["scan", "@arguments"],
-    );
+    let output = clinch_in(&folder, &["scan", "@arguments"]);
     assert!(
         output.code == 1 && output.stderr.contains("no such"),
         "{}",

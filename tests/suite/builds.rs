@@ -130,7 +130,10 @@ fn the_maven_snippet_works_from_a_parent_pom() {
 #[ignore = "needs a JDK, and Gradle"]
 fn the_gradle_snippet_works_with_the_configuration_cache() {
     let scripts = [
-        ("settings.gradle", "rootProject.name = 'shop'\ninclude 'core', 'app', 'empty'"),
+        (
+            "settings.gradle",
+            "rootProject.name = 'shop'\ninclude 'core', 'app', 'empty'",
+        ),
         (
             "gradle.properties",
             "org.gradle.jvmargs=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC\norg.gradle.daemon.idletimeout=20000",

@@ -155,8 +155,10 @@ fn dependencies_are_read_but_not_counted() {
             &[("p/Base.class", &base)],
             &["scan", "p", "--classpath", "lbi"]
         )
-        .code,
-        2
+        .stderr
+        .matches("passed over, as `java` would: lbi")
+        .count(),
+        1
     );
     let naming = archive(
         true,

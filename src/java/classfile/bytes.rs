@@ -26,6 +26,15 @@ impl Bytes {
         })
     }
 
+    /// Gives back the memory of a mapped file.
+    pub fn release_pages(&self) {
+        #[cfg(unix)]
+        if let Owner::Mapped(map) = &self.owner {
+            // SAFETY: the map is never written, so the file has the same bytes. If this fails, the pages only stay.
+            let _ = unsafe { map.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) };
+        }
+    }
+
     pub fn slice(&self, start: usize, length: usize) -> Option<Self> {
         let end = start.checked_add(length).filter(|&end| end <= self.len())?;
         Some(Self {

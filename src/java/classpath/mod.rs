@@ -13,6 +13,7 @@ mod manifest;
 mod members;
 mod module;
 mod open;
+mod outline;
 mod project;
 mod resources;
 mod signing;
@@ -32,7 +33,7 @@ use module::Module;
 pub use project::SourceFiles;
 
 use crate::java::BuiltinLoader;
-use crate::java::classfile::{Bytes, ClassFile, binary_name, flags, package_of};
+use crate::java::classfile::{Bytes, ClassFile, binary_name, package_of};
 use crate::java::hierarchy::Hierarchy;
 use crate::support::error::{Error, ErrorKind, Result};
 
@@ -110,13 +111,12 @@ pub struct Location {
 struct Entry {
     location: Location,
     parsed: OnceLock<Result<Box<Parsed>, &'static str>>,
+    outline: OnceLock<Box<outline::Outline>>,
 }
 
 struct Parsed {
     file: ClassFile,
-    superclass: Option<ClassRef>,
-    interfaces: Box<[ClassRef]>,
-    has_default_methods: bool,
+    supertypes: outline::Supertypes,
 }
 
 impl ClassPath {
@@ -211,24 +211,10 @@ impl ClassPath {
     }
 
     fn parsed(&self, class: ClassRef) -> Result<&Parsed, &'static str> {
-        let parse = || {
-            let file = ClassFile::parse(self.bytes(class).ok_or("it cannot be read")?)?;
-            let superclass = file.superclass().and_then(|name| self.find(name));
-            let interfaces = file
-                .interfaces()
-                .filter_map(|name| self.find(name))
-                .collect();
-            Ok(Box::new(Parsed {
-                has_default_methods: file.has_default_methods(),
-                file,
-                superclass,
-                interfaces,
-            }))
-        };
         self.entry(class)
             .1
             .parsed
-            .get_or_init(parse)
+            .get_or_init(|| self.parse(class))
             .as_deref()
             .map_err(|&why| why)
     }
@@ -259,22 +245,22 @@ impl Hierarchy for ClassPath {
     type Class = ClassRef;
 
     fn superclass(&self, class: ClassRef) -> Option<ClassRef> {
-        self.parsed(class).ok()?.superclass
+        self.supertypes_of(class)?.superclass
     }
 
     fn interfaces(&self, class: ClassRef) -> impl DoubleEndedIterator<Item = ClassRef> {
-        self.parsed(class)
-            .map_or(&[][..], |parsed| &parsed.interfaces)
+        self.supertypes_of(class)
+            .map_or(&[][..], |it| &it.interfaces)
             .iter()
             .copied()
     }
 
     fn is_interface(&self, class: ClassRef) -> bool {
-        self.file(class).is_ok_and(|file| file.is(flags::INTERFACE))
+        self.supertypes_of(class).is_some_and(|it| it.is_interface)
     }
 
     fn has_default_methods(&self, class: ClassRef) -> bool {
-        self.parsed(class)
-            .is_ok_and(|parsed| parsed.has_default_methods)
+        self.supertypes_of(class)
+            .is_some_and(|it| it.has_default_methods)
     }
 }

@@ -25,6 +25,11 @@ pub struct Behaviour {
 }
 
 impl Behaviour {
+    /// Whether it sets a system property or adds a shutdown hook, and so may change what initializers do.
+    pub fn may_configure(&self) -> bool {
+        !self.properties.is_empty() || !self.shutdown_hooks.is_empty()
+    }
+
     /// Its own events, and then those of each worker.
     pub fn threads(&self) -> impl Iterator<Item = &Vec<Event>> {
         std::iter::once(&self.events).chain(&self.workers)

@@ -26,6 +26,7 @@ mod workers;
 
 use std::cell::RefCell;
 use std::rc::Rc;
+use std::thread::{Scope, ScopedJoinHandle};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -279,13 +280,22 @@ impl<'a> Interpreter<'a> {
 
 /// Runs `work` on a stack that is large enough for an [`Interpreter`].
 pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new()
-            .stack_size(128 << 20)
-            .spawn_scoped(scope, work)
-            .expect("a thread can be started");
-        thread
-            .join()
-            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
+    std::thread::scope(|scope| join(spawn_deep(scope, work)))
+}
+
+/// The same, beside the caller.
+pub fn spawn_deep<'s, T: Send + 's>(
+    scope: &'s Scope<'s, '_>,
+    work: impl FnOnce() -> T + Send + 's,
+) -> ScopedJoinHandle<'s, T> {
+    std::thread::Builder::new()
+        .stack_size(128 << 20)
+        .spawn_scoped(scope, work)
+        .expect("a thread can be started")
+}
+
+pub fn join<T>(thread: ScopedJoinHandle<T>) -> T {
+    thread
+        .join()
+        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

@@ -42,6 +42,7 @@ impl<'a> Interpreter<'a> {
     /// The JDK's initializers get back to other code only through services, so the rest are left alone.
     fn clinit(&self, class: ClassRef) -> Option<Declared<'a>> {
         let path = self.path;
+        path.may_have_initializer(class).then_some(())?;
         let clinit = path.declared_method(class, CLINIT, b"()V")?;
         let loads_services = |class: ClassRef| {
             let names = path

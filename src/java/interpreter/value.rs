@@ -2,7 +2,7 @@
 
 use super::limits::{LONGEST_STRING, MAX_SET_SIZE};
 use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use crate::java::classpath::ClassRef;
@@ -28,6 +28,39 @@ pub enum Value {
 pub type Atoms = SmallVec<[Value; 4]>;
 
 impl Value {
+    /// A number that sorts as the value does, and much faster.
+    fn rank(self) -> u64 {
+        let (kind, content): (u64, u32) = match self {
+            Self::Unset => (0, 0),
+            Self::Unknown => (1, 0),
+            Self::NonNull => (2, 0),
+            Self::Null => (3, 0),
+            Self::Int(number) => (4, (number ^ i32::MIN) as u32),
+            Self::Forever => (5, 0),
+            Self::Str(id) => (6, id),
+            Self::Class(class) => (7, class.0),
+            Self::Object(id) => (8, id),
+            Self::Set(id) => (9, id),
+        };
+        kind << 32 | u64::from(content)
+    }
+
+    fn of_rank(rank: u64) -> Self {
+        let content = rank as u32;
+        match rank >> 32 {
+            0 => Self::Unset,
+            1 => Self::Unknown,
+            2 => Self::NonNull,
+            3 => Self::Null,
+            4 => Self::Int(content as i32 ^ i32::MIN),
+            5 => Self::Forever,
+            6 => Self::Str(content),
+            7 => Self::Class(ClassRef(content)),
+            8 => Self::Object(content),
+            _ => Self::Set(content),
+        }
+    }
+
     pub fn of_truth(truth: Option<bool>) -> Self {
         truth.map_or(Self::Unknown, |truth| Self::Int(truth.into()))
     }
@@ -68,6 +101,8 @@ impl Value {
 pub struct Values {
     strings: IndexSet<Box<[u8]>, FxBuildHasher>,
     sets: IndexSet<Box<[Value]>, FxBuildHasher>,
+    /// The joins with a set so far, as loops make the same ones again and again.
+    joins: FxHashMap<(Value, Value), Value>,
 }
 
 impl Values {
@@ -110,22 +145,41 @@ impl Values {
             {
                 set
             }
+            (Value::Set(_), _) | (_, Value::Set(_))
+                if let Some(&known) = self.joins.get(&(a, b)) =>
+            {
+                known
+            }
+            (Value::Set(_), _) | (_, Value::Set(_)) => {
+                let joined = self.union([a, b]);
+                self.joins.insert((a, b), joined);
+                joined
+            }
             _ => self.union([a, b]),
         }
     }
 
     pub fn union(&mut self, values: impl IntoIterator<Item = Value>) -> Value {
-        let mut atoms = SmallVec::<[Value; 16]>::new();
+        let mut ranks = SmallVec::<[u64; 16]>::new();
+        let mut sets = SmallVec::<[u32; 4]>::new();
         for value in values {
             match value {
                 Value::Unset => {}
-                Value::Set(id) => atoms.extend_from_slice(&self.sets[id as usize]),
-                atom => atoms.push(atom),
+                Value::Set(id) => sets.push(id),
+                atom => ranks.push(atom.rank()),
             }
         }
-        // Each set is sorted already, which this sort makes use of.
-        atoms.sort();
-        atoms.dedup();
+        sets.sort_unstable();
+        sets.dedup();
+        if let ([only], []) = (&sets[..], &ranks[..]) {
+            return Value::Set(*only);
+        }
+        for id in sets {
+            ranks.extend(self.sets[id as usize].iter().map(|atom| atom.rank()));
+        }
+        ranks.sort_unstable();
+        ranks.dedup();
+        let mut atoms: SmallVec<[Value; 16]> = ranks.into_iter().map(Value::of_rank).collect();
         let has_many_ints = atoms.iter().filter(|atom| atom.int().is_some()).count() > 1;
         if atoms.len() > MAX_SET_SIZE || has_many_ints || atoms.first() == Some(&Value::Unknown) {
             atoms.retain(|atom| matches!(atom, Value::Str(_) | Value::Class(_) | Value::Object(_)));

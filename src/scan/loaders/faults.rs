@@ -26,14 +26,14 @@ impl<'a> Scanner<'a> {
     /// Adds the faults of the loaders among `classes`.
     pub(in crate::scan) fn loader_faults(&mut self, classes: &[ClassRef]) {
         for &class in classes {
-            let is_concrete = self
-                .path
-                .file(class)
-                .is_ok_and(|file| !file.is(flags::ABSTRACT));
             let mut is_read = true;
             if !self.interpreter.is_loader_class(class) {
                 is_read = self.path.jdk.is_none() || missing_superclass(self.path, class).is_none();
-            } else if is_concrete {
+            } else if self
+                .path
+                .file(class)
+                .is_ok_and(|file| !file.is(flags::ABSTRACT))
+            {
                 for specimen in Specimen::all(&mut self.interpreter, class) {
                     is_read &= specimen.routes.unread.is_empty();
                     self.alone(&specimen);

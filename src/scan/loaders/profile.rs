@@ -77,8 +77,7 @@ pub struct LoaderProfile {
 /// Reads every class loader among the targets. It runs none of their code.
 pub fn loaders(path: &ClassPath, filter: &ClassFilter) -> Result<Vec<LoaderProfile>> {
     let mut classes = filter.select(path)?;
-    // This parses every class, on all cores.
-    crate::scan::readable::unreadable(path, &classes);
+    path.outline_all(&classes);
     classes.sort_unstable_by_key(|&class| path.name(class));
     let profiles = with_deep_stack(|| {
         let mut interpreter = Interpreter::new(path);

@@ -283,8 +283,10 @@ impl Opener {
                 }
                 Err(error) => {
                     // A JAR that is there and damaged is classes unseen.
-if path.is_file() && has_extension(&path, &["jar"]) { self.path.unopened.push(path.display().to_string()); }
-self.path.skipped.push(error.to_string());
+                    if path.is_file() && has_extension(&path, &["jar"]) {
+                        self.path.unopened.push(path.display().to_string());
+                    }
+                    self.path.skipped.push(error.to_string());
                     continue;
                 }
             };
@@ -344,6 +346,7 @@ self.path.skipped.push(error.to_string());
                 vacant.insert(Entry {
                     location,
                     parsed: OnceLock::new(),
+                    outline: OnceLock::new(),
                 });
             }
         }
