@@ -22,6 +22,8 @@ pub struct Options {
     pub reduce: bool,
     /// False goes straight to the search, with no schedule tried first. Only tests of the search gain by that.
     pub probe: bool,
+    /// True lists only one of the outcomes that differ in nothing but which of several identical threads does what.
+    pub up_to_symmetry: bool,
     /// Seeds the schedules that are tried at random.
     pub seed: u64,
     /// Lets another thread watch the search, and stop it.
@@ -39,6 +41,7 @@ impl Default for Options {
             max_memory,
             reduce: true,
             probe: true,
+            up_to_symmetry: false,
             seed: 0,
             progress: Arc::default(),
         }

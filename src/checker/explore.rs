@@ -65,8 +65,14 @@ impl Explorer<'_> {
     ) -> Result<(), Stop> {
         let program = self.program;
         let visited = || Visited::new(start.state.clone());
-        // Swapping threads permutes the outcomes, which only a verdict does not mind.
-        let symmetry = (self.goal != Goal::Outcomes).then(|| Symmetry::new(program));
+        // Swapping threads permutes the outcomes, which a verdict does not mind.
+        let symmetry = match self.goal {
+            Goal::Outcomes => budget
+                .options
+                .up_to_symmetry
+                .then(|| Symmetry::of_outcomes(program)),
+            _ => Some(Symmetry::new(program)),
+        };
         let mut memory = Memory {
             analysed: visited(),
             branched: visited(),

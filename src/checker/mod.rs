@@ -118,6 +118,15 @@ impl Scenario {
             .into_iter()
             .map(|(outcome, schedule)| Run::sealed(program, outcome, schedule))
             .collect();
+        if options.up_to_symmetry {
+            let symmetry = symmetry::Symmetry::new(program);
+            let mut seen = std::collections::BTreeSet::new();
+            runs.retain(|run| {
+                let mut outcome = run.outcome.clone();
+                symmetry.normalize(&mut outcome);
+                seen.insert(outcome)
+            });
+        }
         runs.sort_by_key(|run| std::cmp::Reverse(run.outcome.verdict));
         Outcomes {
             runs,

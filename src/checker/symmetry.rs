@@ -8,11 +8,13 @@
 use rustc_hash::FxHashSet;
 
 use crate::model::program::{BodyId, Id, Instr, Program, ThreadId};
-use crate::model::rules::State;
+use crate::model::rules::{Outcome, State};
 
 pub struct Symmetry {
     is_interchangeable: Vec<bool>,
     bodies: Vec<BodyId>,
+    /// Whether threads are alike only if they have printed the same.
+    minds_output: bool,
 }
 
 impl Symmetry {
@@ -40,7 +42,32 @@ impl Symmetry {
         }
         Self {
             is_interchangeable,
+            minds_output: false,
             bodies: program.threads.iter().map(|thread| thread.body).collect(),
+        }
+    }
+
+    /// For a search of every outcome but for a swap of threads.
+    pub fn of_outcomes(program: &Program) -> Self {
+        Self {
+            minds_output: true,
+            ..Self::new(program)
+        }
+    }
+
+    /// Puts the ends of interchangeable threads in order, so that outcomes which differ only by a swap become the same.
+    pub fn normalize(&self, outcome: &mut Outcome) {
+        let mut first = 0;
+        for twins in self.bodies.chunk_by(|a, b| a == b) {
+            let all = first..first + twins.len();
+            first = all.end;
+            if self.is_interchangeable[all.clone()].iter().all(|&it| it) {
+                let ends = &mut outcome.threads[all];
+                for end in ends.iter_mut() {
+                    end.name.clear();
+                }
+                ends.sort();
+            }
         }
     }
 
@@ -60,6 +87,8 @@ impl Symmetry {
                 bottom.saved,
                 above,
                 &thread.private,
+                self.minds_output
+                    .then_some((&thread.output, &thread.arguments)),
             );
             let pending = if above.is_empty() {
                 None

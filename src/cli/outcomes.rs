@@ -27,7 +27,8 @@ pub struct Outcomes {
 impl Outcomes {
     pub fn run(self, out: &mut Out) -> Result<Exit, Failure> {
         let scenario = self.scenario.open()?;
-        let options = self.search.options();
+        let mut options = self.search.options();
+        options.up_to_symmetry = self.format == Format::Text;
         let found = with_spinner(&scenario, &options, || scenario.outcomes(&options));
         let summary = Summary {
             scenario: &scenario,
@@ -64,6 +65,18 @@ impl Outcomes {
                     paint(Tone::Faint, format_args!("--schedule {}", run.schedule))
                 )?;
                 text::threads(out, &run.outcome)?;
+            }
+            if scenario
+                .program()
+                .threads
+                .windows(2)
+                .any(|pair| pair[0].body == pair[1].body)
+            {
+                writeln!(out)?;
+                writeln!(
+                    out,
+                    "Outcomes that differ only by a swap of identical threads are shown once. `--format json` lists them all."
+                )?;
             }
         }
         Ok(Exit::from(summary.agreement()))

@@ -63,6 +63,9 @@ pub enum Effect {
     Takes(CellId),
     Releases(CellId),
     Waits(CellId),
+    /// It takes a read lock, and gives that up.
+    Reads(CellId),
+    EndsReading(CellId),
     /// The built-in loaders define a class, which never goes wrong.
     Routine,
     Other,
@@ -145,6 +148,30 @@ impl Explanation {
             steps,
             shape,
         }
+    }
+
+    /// Each thread of the cycle, and what it waits for in a few words.
+    pub fn waits(&self, program: &Program) -> Vec<(String, String)> {
+        let mut last_waits = FxHashMap::default();
+        for step in &self.steps {
+            if let Effect::Waits(cell) = step.effect {
+                last_waits.insert(step.thread, cell);
+            }
+        }
+        let awaited = |thread| {
+            last_waits
+                .get(thread)
+                .map(|&cell| format!("waits for {}", phrase::lock(program, cell)))
+        };
+        self.cycle
+            .iter()
+            .map(|thread| {
+                (
+                    program[*thread].name.to_string(),
+                    awaited(thread).unwrap_or_default(),
+                )
+            })
+            .collect()
     }
 }
 
@@ -324,6 +351,8 @@ impl Recorder<'_> {
         match (op.action, &self.program[op.cell]) {
             (Action::Enter | Action::Claim, _) => Effect::Takes(op.cell),
             (Action::Exit | Action::Finish(_), _) => Effect::Releases(op.cell),
+            (Action::EnterRead, _) => Effect::Reads(op.cell.counter()),
+            (Action::ExitRead, _) => Effect::EndsReading(op.cell),
             (Action::Publish(binding), _) => {
                 self.published[op.cell.index()] = true;
                 if self.program[binding].loader.is_builtin() {
@@ -487,7 +516,7 @@ fn mark_what_matters(
                 Effect::Takes(cell) => awaited.contains(&cell) && kept.insert(cell),
                 Effect::Releases(_) | Effect::Routine => false,
                 Effect::Waits(cell) => is_last || (is_shown_whole && is_initialization(cell)),
-                Effect::Step | Effect::Other => true,
+                Effect::Step | Effect::Reads(_) | Effect::EndsReading(_) | Effect::Other => true,
             };
     }
 }

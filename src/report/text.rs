@@ -104,6 +104,12 @@ pub fn explanation(
             10,
         )?;
     }
+    let command = replay_command(scenario, run, source);
+    writeln!(out, "  {} {command}", paint(Tone::Strong, "Replay:"))?;
+    writeln!(out)
+}
+
+pub fn replay_command(scenario: &Scenario, run: &Run, source: Option<&str>) -> String {
     let path = scenario.path().to_string_lossy();
     let path = shell_word(&if path.starts_with('-') {
         format!("./{path}")
@@ -111,16 +117,14 @@ pub fn explanation(
         path.into_owned()
     });
     let schedule = run.schedule.to_string();
-    let command = match source {
+    match source {
         Some(source) if schedule.len() > MAX_SCHEDULE_LENGTH => {
             format!(
                 "clinch {source} {path} --format json > run.json; clinch replay {path} --schedule @run.json"
             )
         }
         _ => format!("clinch replay {path} --schedule {schedule}"),
-    };
-    writeln!(out, "  {} {command}", paint(Tone::Strong, "Replay:"))?;
-    writeln!(out)
+    }
 }
 
 fn write_end(out: &mut Terminal, program: &Program, end: &ThreadEnd) -> Result<()> {

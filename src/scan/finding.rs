@@ -93,6 +93,9 @@ pub struct Finding {
     pub is_used: bool,
     /// The ids of the same finding in other copies of the library, whose cycles come last in `cycles`.
     pub copies: Vec<String>,
+    /// Each thread of its cycle, and what that waits for.
+    #[serde(skip)]
+    pub(crate) waits: Vec<(String, String)>,
     /// What its id is made of.
     #[serde(skip)]
     pub(super) members: Vec<String>,
@@ -278,6 +281,7 @@ impl Finding {
         }
         Self {
             fix,
+            waits: explanation.waits(program),
             members,
             is_used,
             copies: Vec::new(),

@@ -27,7 +27,11 @@ pub struct InitializationGraph {
 
 impl InitializationGraph {
     /// Follows the initializers of `roots`, and of all that they need.
-    pub fn new(interpreter: &mut Interpreter, roots: &[ClassRef], mut progress: impl FnMut()) -> Self {
+    pub fn new(
+        interpreter: &mut Interpreter,
+        roots: &[ClassRef],
+        mut progress: impl FnMut(),
+    ) -> Self {
         let mut classes = IndexSet::default();
         let mut initializers: IdVec<NodeId, Rc<Behaviour>> = IdVec::default();
         let mut edges = Vec::new();

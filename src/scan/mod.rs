@@ -149,10 +149,12 @@ fn find_faults<'s, 'a>(
         let mut scanner = Scanner::new(path, options);
         let mut followed = 0;
         scanner.follow_initializers(classes, classes, || {
- options.progress.finish_class();
- followed += 1;
- if followed % CLASSES_BETWEEN_RELEASES == 0 { path.release_pages(); }
-});
+            options.progress.finish_class();
+            followed += 1;
+            if followed % CLASSES_BETWEEN_RELEASES == 0 {
+                path.release_pages();
+            }
+        });
         tracing::info!("followed the initializers");
         path.release_pages();
         scanner.take_stock(classes);

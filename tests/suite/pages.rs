@@ -105,7 +105,64 @@ fn findings_can_be_filtered() {
     )
     .unwrap();
     let page = clinch_in(folder.path(), &["scan", "a.jar", "--format", "html"]).stdout;
-    let script = "const input = document.querySelector('input'); input.value = 'bosc'; input.dispatchEvent(new Event('input', { bubbles: true }));
+    let script = "const input = document.querySelector('input'); input.value = 'bosc a.jar'; input.dispatchEvent(new Event('input', { bubbles: true }));
         return [...document.querySelectorAll('output, details:not([hidden]) summary b')].map((it) => it.textContent);";
     assert_eq!(browse(&page, script), "1 of 2 shown,Pear");
+}
+
+const NOW: &str =
+    "return [...document.querySelectorAll('.now li')].map((it) => it.textContent).join('; ');";
+
+fn page_of(scenario: &str) -> String {
+    let folder = folder(&[("a.toml", scenario)]);
+    clinch_in(folder.path(), &["check", "a.toml", "--format", "html"]).stdout
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn the_stepper_is_true_however_long_or_deep_the_run() {
+    let idle = "'lock m', 'print x', 'unlock m', ".repeat(500);
+    let nested = |verb: &str, order: &mut dyn Iterator<Item = usize>| {
+        order
+            .map(|it| format!("'{verb} n{it}', "))
+            .collect::<String>()
+    };
+    let page = page_of(&format!(
+        "thread = [{{ name = 'a', steps = ['lock read r', 'lock first', {idle} {} 'lock second', 'unlock second', {} 'unlock first', 'unlock read r'] }},\n\
+         {{ name = 'b', steps = [{idle} 'lock second', 'lock first', 'unlock first', 'unlock second'] }}]",
+        nested("lock", &mut (0..9)),
+        nested("unlock", &mut (0..9).rev())
+    ));
+    let end = browse(&page, NOW);
+    assert!(
+        end.starts_with("a holds read lock r, holds monitor first, holds monitor n0, "),
+        "{end}"
+    );
+    assert!(end.ends_with("holds monitor n8, waits for monitor second; b holds monitor second, waits for monitor first"), "{end}");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn what_is_left_out_is_said_and_keys_step_from_anywhere() {
+    let page = page_of(
+        "class = [{ name = 'A', clinit = ['spin'] }]\nthread = [{ name = 't', count = 150, steps = ['new A'] }]",
+    );
+    assert!(
+        page.contains("50 more threads are not listed")
+            && page.contains("clinch replay a.toml --schedule v2-")
+    );
+    let script = "const step = () => Number(document.querySelector('[type=range]').value), before = step();
+        document.body.dispatchEvent(new KeyboardEvent('keydown', { key: 'ArrowLeft', bubbles: true }));
+        return before - step();";
+    assert_eq!(browse(&page, script), "1");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_scenario_has_a_link_that_opens_it() {
+    let page = clinch(&["check", "scenarios/locking", "--format", "html"]).stdout;
+    let script = "const entry = document.querySelectorAll('details')[2], before = entry.open;
+        location.hash = entry.querySelector('a').hash; window.dispatchEvent(new Event('hashchange'));
+        return [before, entry.open];";
+    assert_eq!(browse(&page, script), "false,true");
 }

@@ -41,6 +41,57 @@ fn step_at_random(
     }
 }
 
+#[test]
+fn outcomes_up_to_symmetry_are_all_outcomes_but_for_swaps() {
+    let swapless = |scenario: &Scenario, options: &Options| {
+        let found = scenario.outcomes(options);
+        let ends = |run: &clinch::Run| {
+            // A line of `gc` can name the thread that keeps a loader.
+            let lines = |output: &[String]| {
+                Vec::from_iter(
+                    output
+                        .iter()
+                        .map(|it| it.split(" by ").next().unwrap().to_owned()),
+                )
+            };
+            let threads = run
+                .outcome
+                .threads
+                .iter()
+                .zip(scenario.program().threads.iter());
+            let mut ends = Vec::from_iter(
+                threads
+                    .map(|(end, thread)| (thread.body, end.status, end.error, lines(&end.output))),
+            );
+            ends.sort();
+            ends
+        };
+        found.limit.is_none().then(|| {
+            (
+                BTreeSet::from_iter(found.runs.iter().map(ends)),
+                found.runs.len(),
+            )
+        })
+    };
+    let mut all = Options::default();
+    all.max_states = 20_000;
+    let mut folded = all.clone();
+    folded.up_to_symmetry = true;
+    let mut fewer = 0;
+    for seed in 0..600 {
+        let text = random::from_seed(PROFILES[seed % PROFILES.len()], seed as u64);
+        let Ok(scenario) = Scenario::parse(&text) else {
+            continue;
+        };
+        if let Some((every, count)) = swapless(&scenario, &all) {
+            let (some, shown) = swapless(&scenario, &folded).unwrap();
+            assert_eq!(some, every, "{text}");
+            fewer += usize::from(shown < count);
+        }
+    }
+    assert!(fewer > 0);
+}
+
 /// Compares from the start, and from states along one random run. Returns false if the unreduced search is too large.
 pub fn reduced_agrees_with_unreduced(text: &str, max_states: u64, seed: u64) -> bool {
     let scenario = Scenario::parse(text).unwrap();

@@ -104,8 +104,8 @@ public class /*=NAME*/ {
 
         @Override
         public void on(ClassLoader[] loaders, Supplies supplies) throws Exception {
-            if (byVm) Class.forName(name, false, loaders[loader]);
-            else loaders[loader].loadClass(name);
+            if (byVm) Class.forName(supplies.fresh(name), false, loaders[loader]);
+            else loaders[loader].loadClass(supplies.fresh(name));
         }
     }
 
@@ -126,7 +126,7 @@ public class /*=NAME*/ {
                 if (receiver == null && Modifier.isStatic(field.getModifiers()) && type.isAssignableFrom(field.getType())) receiver = opened(field).get(null);
             }
             Thread.currentThread().setContextClassLoader(loaders[0]);
-            supplies.call(type, receiver, method, loaders[0], OWNED[0][0]);
+            supplies.call(type, receiver, method, loaders[0], supplies.fresh(OWNED[0][0]));
         }
 
         static Object reachable(Class<?> wanted, Object from, int depth) throws Exception {
@@ -180,19 +180,19 @@ public class /*=NAME*/ {
         boolean wasMade = false;
         for (int variant = 0; variant < VARIANTS; variant++) {
             for (Constructor<?> constructor : constructors) {
-                Supplies[] supplies = {new Supplies(0, variant), new Supplies(1, variant)};
+                Supplies[] supplies = Supplies.forRound(variant);
                 try {
                     // This also loads the loader's own classes, so that the race is about the samples alone.
                     ClassLoader[] trial = connect(constructor, supplies);
                     ClassLoader last = trial[trial.length - 1];
-                    String name = OWNED[trial.length - 1][0];
+                    String name = supplies[0].fresh(OWNED[trial.length - 1][0]);
                     if (last.loadClass(name).getClassLoader() == ClassLoader.getSystemClassLoader()) throw new ClassNotFoundException(name + " came from the JVM's own loader");
                 } catch (Exception | LinkageError | AssertionError error) {
                     refusal = error;
                     continue;
                 }
                 wasMade = true;
-                if (tryEachGate(constructor, supplies, 0) || tryEachGate(constructor, supplies, 1)) return CONFIRMED;
+                if (tryEachGate(constructor, variant, 0) || tryEachGate(constructor, variant, 1)) return CONFIRMED;
             }
         }
         if (wasMade) {
@@ -212,13 +212,14 @@ public class /*=NAME*/ {
         ClassLoader[] loaders = {first, supplies[1].newLoader(constructor)};
         for (int own = 0, peer = 1; own < 2; own++, peer--) {
             supplies[peer].call(first.getClass(), loaders[own], WIRING, loaders[peer], packageOf(OWNED[peer][0]));
-            supplies[peer].call(first.getClass(), loaders[own], WIRING, loaders[peer], OWNED[peer][0]);
+            supplies[peer].call(first.getClass(), loaders[own], WIRING, loaders[peer], supplies[peer].fresh(OWNED[peer][0]));
         }
         return loaders;
     }
 
-    static boolean tryEachGate(Constructor<?> constructor, Supplies[] supplies, int paused) throws Exception {
+    static boolean tryEachGate(Constructor<?> constructor, int variant, int paused) throws Exception {
         for (int gate = 1; gate <= MAX_GATES; gate++) {
+            Supplies[] supplies = Supplies.forRound(variant);
             ClassLoader[] loaders = connect(constructor, supplies);
             Racer first = new Racer(paused, loaders, supplies[0], gate), second = new Racer(1 - paused, loaders, supplies[0], 0);
             first.start();

@@ -8,12 +8,15 @@ final class Supplies {
     final ClassLoader parent;
     /** Chooses among the values that a type allows. */
     final int variant;
+    final int round = rounds;
+    static int rounds;
 
     Supplies(int loader, int variant) throws IOException {
         File temporary = new File(System.getProperty("java.io.tmpdir"));
         this.variant = variant;
         folder = new File(temporary, "loader" + loader);
-        for (String name : OWNED[loader]) {
+        for (String sample : OWNED[loader]) {
+            String name = fresh(sample);
             classes.put(name, emptyClass(name));
             for (File root : new File[] {folder, temporary}) {
                 File file = new File(root, name.replace('.', '/') + ".class");
@@ -22,6 +25,17 @@ final class Supplies {
             }
         }
         parent = new Parent();
+    }
+
+    /** Those of both loaders. */
+    static Supplies[] forRound(int variant) throws IOException {
+        rounds++;
+        return new Supplies[] {new Supplies(0, variant), new Supplies(1, variant)};
+    }
+
+    /** Each round has names of its own, as a library may remember a class in a static. */
+    String fresh(String name) {
+        return name + round;
     }
 
     /** It has the samples as resources, and will not load them. */
@@ -33,7 +47,7 @@ final class Supplies {
         @Override
         protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
             for (String[] names : OWNED) {
-                if (Arrays.asList(names).contains(name)) throw new ClassNotFoundException(name);
+                if (Arrays.asList(names).contains(name.replaceFirst("\\d+$", ""))) throw new ClassNotFoundException(name);
             }
             return getParent().loadClass(name);
         }

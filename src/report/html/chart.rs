@@ -7,15 +7,9 @@ use crate::checker::compare::Assessment;
 use crate::model::rules::Verdict;
 use crate::support::words::duration;
 
-/// Explained apart with any colour vision (Okabe and Ito), and by their dashes as well, since lines often coincide.
-const STROKES: [(&str, &str); 7] = [
-    ("#555555", "2 5"),
-    ("#d55e00", "9 4"),
-    ("#e69f00", "none"),
-    ("#009e73", "none"),
-    ("#0072b2", "none"),
-    ("#cc79a7", "5 5"),
-    ("#56b4e9", "none"),
+/// They can be told apart with any colour vision (Okabe and Ito).
+const COLOURS: [&str; 7] = [
+    "#555555", "#d55e00", "#e69f00", "#009e73", "#0072b2", "#cc79a7", "#56b4e9",
 ];
 /// The edges of the plot, in pixels.
 const LEFT: f64 = 84.0;
@@ -34,13 +28,20 @@ pub struct Chart {
     series: Vec<Series>,
 }
 
+/// One policy, or several whose lines would hide each other.
 struct Series {
-    name: String,
+    names: Vec<String>,
     colour: &'static str,
-    dashes: &'static str,
-    /// Its worst verdict, unless that is ok.
+    /// Its worst verdict, unless that is ok. Such a series is drawn hollow or dashed.
     warning: String,
+    /// Each point's place and value.
     points: Vec<(f64, f64, String)>,
+}
+
+impl Series {
+    fn is_named_for(&self, name: &str) -> bool {
+        self.names[0] == name
+    }
 }
 
 impl Chart {
@@ -111,9 +112,8 @@ impl Chart {
             (LEFT + (RIGHT - LEFT) * share).round()
         };
         let series = |(index, (&name, sweep)): (usize, (&&str, &Vec<&Assessment>))| Series {
-            name: name.to_string(),
-            colour: STROKES[index % STROKES.len()].0,
-            dashes: STROKES[index % STROKES.len()].1,
+            names: vec![name.to_string()],
+            colour: COLOURS[index % COLOURS.len()],
             warning: sweep
                 .iter()
                 .filter_map(|it| it.verdict)
@@ -142,12 +142,42 @@ impl Chart {
         let levels = (0..=levels)
             .map(|level| (y(level * step), label(level * step)))
             .collect();
+        let mut distinct: Vec<Series> = Vec::new();
+        for series in policies.iter().enumerate().map(series) {
+            match distinct.iter_mut().find(|it| {
+                is_sweep && (&it.points, &it.warning) == (&series.points, &series.warning)
+            }) {
+                Some(same) => same.names.extend(series.names),
+                None => distinct.push(series),
+            }
+        }
         Self {
             title,
             levels,
             columns,
             is_sweep,
-            series: policies.iter().enumerate().map(series).collect(),
+            series: distinct,
         }
+    }
+
+    /// Every policy that has a point there, with its value.
+    fn at(&self, x: &f64, y: &f64) -> String {
+        let named = |series: &Series| {
+            let point = series.points.iter().find(|it| (it.0, it.1) == (*x, *y))?;
+            Some(format!("{}: {}", series.names.join(", "), point.2))
+        };
+        Vec::from_iter(self.series.iter().filter_map(named)).join("; ")
+    }
+
+    /// Each name of the key, with its series and its height.
+    fn key(&self) -> impl Iterator<Item = ((&Series, &String), usize)> {
+        self.series
+            .iter()
+            .flat_map(|series| series.names.iter().map(move |name| (series, name)))
+            .zip((48..).step_by(18))
+    }
+
+    fn height(&self) -> usize {
+        self.key().last().map_or(0, |it| it.1 + 14).max(296)
     }
 }

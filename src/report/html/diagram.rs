@@ -2,11 +2,10 @@
 
 use crate::support::id::Id;
 use askama::Template;
-use unicode_width::UnicodeWidthStr;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use crate::explanation::phrase;
-use crate::explanation::{Effect, Explanation, TraceStep};
 use crate::model::program::{LoaderId, Program};
+use crate::scan::without_package;
 
 const MAX_IN_CYCLE: usize = 8;
 const MAX_LOADERS: usize = 16;
@@ -38,14 +37,24 @@ struct Arrow {
     class: &'static str,
 }
 
-/// The end of a name says the most.
-pub fn shortened(label: &str, longest: usize) -> String {
-    let excess = label.chars().count().saturating_sub(longest);
-    if excess == 0 {
-        label.to_owned()
-    } else {
-        format!("…{}", label.chars().skip(excess + 1).collect::<String>())
+/// The text within that many columns. It leaves out packages first, and then its start, as the end of a name says the most.
+pub fn shortened(text: &str, columns: usize) -> String {
+    if text.width() <= columns {
+        return text.to_owned();
     }
+    let plain = Vec::from_iter(text.split(' ').map(without_package)).join(" ");
+    if plain.width() <= columns {
+        return plain;
+    }
+    let mut width = 1;
+    let end = plain.chars().rev().take_while(|it| {
+        width += it.width().unwrap_or(0);
+        width <= columns
+    });
+    ['…']
+        .into_iter()
+        .chain(Vec::from_iter(end).into_iter().rev())
+        .collect()
 }
 
 impl Diagram {
@@ -109,44 +118,8 @@ impl Diagram {
         diagram
     }
 
-    pub fn of_waits(program: &Program, explanation: &Explanation) -> Self {
-        let row = |(place, &thread)| {
-            let last_wait = |step: &TraceStep| {
-                if let Effect::Waits(cell) = step.effect {
-                    (step.thread == thread).then_some(cell)
-                } else {
-                    None
-                }
-            };
-            let awaited = if place < MAX_IN_CYCLE {
-                explanation.steps.iter().rev().find_map(last_wait)
-            } else {
-                None
-            };
-            (
-                program[thread].name.to_string(),
-                awaited.map_or_else(String::new, |cell| {
-                    format!("waits for {}", phrase::lock(program, cell))
-                }),
-            )
-        };
-        Self::cycle(
-            "The threads that wait for each other",
-            explanation.cycle.iter().enumerate().map(row).collect(),
-        )
-    }
-
-    pub fn of_classes(cycle: &[String]) -> Self {
-        let row = |name: &String| {
-            name.rsplit_once('.')
-                .map_or((name.clone(), String::new()), |(package, name)| {
-                    (name.to_owned(), package.to_owned())
-                })
-        };
-        Self::cycle(
-            "The classes that need each other",
-            cycle.iter().map(row).collect(),
-        )
+    pub fn of_waits(waits: Vec<(String, String)>) -> Option<Self> {
+        (!waits.is_empty()).then(|| Self::cycle("The threads that wait for each other", waits))
     }
 
     /// Solid arrows lead to a parent, and dashed ones to a peer.

@@ -7,12 +7,13 @@ mod lanes;
 use std::io::{Result, Write};
 
 use askama::Template;
+use indexmap::IndexMap;
 
 pub use chart::Chart;
 use diagram::Diagram;
 use lanes::Lanes;
 
-use super::text::{Abridged, abridged};
+use super::text::{Abridged, abridged, replay_command};
 use super::{findings, policies};
 use crate::checker::Run;
 use crate::checker::compare::Assessment;
@@ -46,7 +47,8 @@ struct Explained {
     loaders: Diagram,
     lanes: Lanes,
     threads: Vec<ThreadOutcome>,
-    schedule: String,
+    threads_left_out: usize,
+    replay: String,
 }
 
 impl Section {
@@ -109,8 +111,7 @@ impl Explained {
                 .collect(),
             ends_left_out: explanation.ends.len().saturating_sub(MAX_THREAD_ENDS),
             fix: explanation.shape.map(|shape| (shape.title(), shape.fix())),
-            cycle: (!explanation.cycle.is_empty())
-                .then(|| Diagram::of_waits(program, &explanation)),
+            cycle: Diagram::of_waits(explanation.waits(program)),
             loaders: Diagram::of_loaders(program),
             lanes: Lanes::new(scenario, &explanation),
             threads: run
@@ -120,7 +121,8 @@ impl Explained {
                 .take(MAX_THREADS)
                 .cloned()
                 .collect(),
-            schedule: run.schedule.to_string(),
+            threads_left_out: run.outcome.threads.len().saturating_sub(MAX_THREADS),
+            replay: replay_command(scenario, run, None),
         }
     }
 }
@@ -130,8 +132,14 @@ pub fn scenarios(out: &mut impl Write, sections: &[Section]) -> Result<()> {
     #[template(path = "scenarios.html")]
     struct Page<'a> {
         sections: &'a [Section],
+        /// How many have each verdict.
+        counts: IndexMap<&'a str, usize>,
     }
-    Page { sections }.write_into(out)
+    let mut counts = IndexMap::new();
+    for section in sections {
+        *counts.entry(&*section.verdict).or_default() += 1;
+    }
+    Page { sections, counts }.write_into(out)
 }
 
 pub fn comparison(
@@ -163,12 +171,28 @@ pub fn comparison(
     .write_into(out)
 }
 
+/// What the filter finds it by. The folders of its JARs are not among that, as most findings share them.
+fn words_of(finding: &Finding) -> String {
+    let jars = finding
+        .sources
+        .iter()
+        .filter_map(|it| it.rsplit(std::path::is_separator).next());
+    let classes = finding.cycles.iter().flatten().map(String::as_str);
+    Vec::from_iter(
+        [&*finding.id, finding.kind.name(), finding.shape.title()]
+            .into_iter()
+            .chain(jars)
+            .chain(classes),
+    )
+    .join(" ")
+}
+
 pub fn scan(out: &mut impl Write, scan: &Scan) -> Result<()> {
     #[derive(Template)]
     #[template(path = "scan.html")]
     struct Page<'a> {
         classes: String,
-        findings: Vec<(&'a Finding, Option<Diagram>)>,
+        findings: Vec<(&'a Finding, Option<Diagram>, String)>,
         caveats: Vec<String>,
     }
     let findings = scan
@@ -177,10 +201,8 @@ pub fn scan(out: &mut impl Write, scan: &Scan) -> Result<()> {
         .map(|finding| {
             (
                 finding,
-                finding
-                    .loader
-                    .is_none()
-                    .then(|| Diagram::of_classes(&finding.cycles[0])),
+                Diagram::of_waits(finding.waits.clone()),
+                words_of(finding),
             )
         })
         .collect();

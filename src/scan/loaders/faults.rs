@@ -246,6 +246,16 @@ impl<'a> Scanner<'a> {
             };
             rig.owned
                 .extend([(0, SAMPLE.to_owned()), (1, FOREIGN.to_owned())]);
+            // Most such methods connect nothing that a request gets to.
+            rig.read(&mut self.interpreter, 0, FOREIGN);
+            let other = rig.participants[1].loader;
+            if !rig.routes[0]
+                .all()
+                .flat_map(Route::actions)
+                .any(|it| self.interpreter.loader_in(&it.act) == Some(other))
+            {
+                continue;
+            }
             let requests = [(0, FOREIGN), (1, SAMPLE), (1, ABSENT), (0, ABSENT)];
             for (loader, name) in requests {
                 rig.read(&mut self.interpreter, loader, name);

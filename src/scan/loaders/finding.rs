@@ -27,6 +27,7 @@ struct Account {
     /// The participants that have a part in it.
     involved: Vec<usize>,
     threads: Vec<FindingThread>,
+    waits: Vec<(String, String)>,
     fix: String,
 }
 
@@ -124,6 +125,7 @@ impl<'a> Scanner<'a> {
             source: path.source(class).name.clone(),
             threads: account.threads,
             fix: account.fix,
+            waits: account.waits,
             confirmation: None,
             scenario: witness.scenario,
             proof: Proof::Loader(race),
@@ -184,6 +186,7 @@ impl<'a> Scanner<'a> {
         (!involved.is_empty()).then(|| Account {
             shape,
             involved: involved.into_iter().collect(),
+            waits: explanation.waits(program),
             threads,
             fix: fix.unwrap_or_else(|| shape.fix().to_owned()),
         })
@@ -358,6 +361,7 @@ impl<'a> Scanner<'a> {
         Some(Account {
             shape,
             involved: vec![0],
+            waits: Vec::new(),
             threads: vec![thread(0), thread(1)],
             fix,
         })
