@@ -12,12 +12,14 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use generate::{dump, everyday, families, mixes};
-use measure::{Cost, measure};
+use measure::{Cost, Seconds, measure};
 
 const FOLDER: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/peers");
 const SOURCES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/peers");
 const SPIN_FLAGS: &str =
     "-O2 -DSAFETY -DNOBOUNDCHECK -DNOFAIR -DNOCOMP -DVECTORSZ=1024 -DMEMLIM=4000";
+/// The flags with which HotSpot is fastest on a short job.
+const QUICK_START: [&str; 2] = ["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"];
 
 /// A job, what clinch took for it, and its peer's name and cost.
 type Match = (String, Cost, &'static str, Cost);
@@ -37,11 +39,12 @@ fn main() {
     let matches: Vec<_> = matches.into_iter().flatten().flatten().collect();
     if !matches.is_empty() {
         println!(
-            "\n| Job | clinch | Memory | Peer | Its time | Ratio |\n|---|--:|--:|---|--:|--:|"
+            "\n| Job | clinch | Wall time | Memory | Peer | Its time | Ratio |\n|---|--:|--:|--:|---|--:|--:|"
         );
         for (job, ours, peer, theirs) in &matches {
             println!(
-                "| {job} | {ours} | {} MB | {peer} | {theirs} | {:.1} |",
+                "| {job} | {ours} | {} | {} MB | {peer} | {theirs} | {:.1} |",
+                Seconds(ours.wall_seconds),
                 ours.megabytes,
                 theirs.seconds / ours.seconds
             );
@@ -119,11 +122,11 @@ fn against_spin() -> Vec<Match> {
 
 fn on_jars() -> Vec<Match> {
     shell(r#""$SOURCES/fetch.sh" .; javac -d oracle "$SOURCES/../../tests/java/Oracle.java""#);
-    let scan = |name: &str, jars: &str| {
+    let read = |job: &str, name: &str, jars: &str| {
         let unzip = measure(&mut command("unzip", &["-tq", jars]), &[0]);
         (
-            format!("scan {name}"),
-            measure(&mut clinch(&["scan", jars]), &[0, 1, 3]),
+            format!("{job} {name}"),
+            measure(&mut clinch(&[job, jars]), &[0, 1, 3]),
             "unzip -tq",
             unzip,
         )
@@ -133,7 +136,13 @@ fn on_jars() -> Vec<Match> {
         |home| Path::new(&home).join("bin/java"),
     );
     let hotspot = measure(
-        Command::new(java).args(["-cp", "oracle", "Oracle", "judge", "guava.jar"]),
+        Command::new(java).args(QUICK_START).args([
+            "-cp",
+            "oracle",
+            "Oracle",
+            "judge",
+            "guava.jar",
+        ]),
         &[0],
     );
     let link = (
@@ -143,8 +152,9 @@ fn on_jars() -> Vec<Match> {
         hotspot,
     );
     vec![
-        scan("Guava", "guava.jar"),
-        scan("pyspark", "pyspark/*.jar"),
+        read("scan", "Guava", "guava.jar"),
+        read("scan", "pyspark", "pyspark/*.jar"),
+        read("loaders", "pyspark", "pyspark/*.jar"),
         link,
     ]
 }

@@ -1,4 +1,4 @@
-//! The CPU time and peak memory of a whole process.
+//! The CPU time, wall time and peak memory of a whole process.
 
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -11,6 +11,7 @@ const LEAST_RUNS: usize = 3;
 pub struct Cost {
     /// User and system time together.
     pub seconds: f64,
+    pub wall_seconds: f64,
     pub megabytes: i64,
 }
 
@@ -26,6 +27,7 @@ pub fn measure(command: &mut Command, codes: &[i32]) -> Cost {
 }
 
 fn once(command: &mut Command, codes: &[i32]) -> Cost {
+    let started = Instant::now();
     let child = command
         .stdout(Stdio::null())
         .stderr(Stdio::null())
@@ -46,16 +48,26 @@ fn once(command: &mut Command, codes: &[i32]) -> Cost {
     let seconds = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
     Cost {
         seconds: seconds(usage.ru_utime) + seconds(usage.ru_stime),
+        wall_seconds: started.elapsed().as_secs_f64(),
         megabytes: usage.ru_maxrss / 1024,
+    }
+}
+
+/// A time, as the tables write it.
+pub struct Seconds(pub f64);
+
+impl std::fmt::Display for Seconds {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self.0 {
+            ..0.01 => write!(f, "{:.1} ms", self.0 * 1e3),
+            ..1.0 => write!(f, "{:.0} ms", self.0 * 1e3),
+            _ => write!(f, "{:.1} s", self.0),
+        }
     }
 }
 
 impl std::fmt::Display for Cost {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        match self.seconds {
-            ..0.01 => write!(f, "{:.1} ms", self.seconds * 1e3),
-            ..1.0 => write!(f, "{:.0} ms", self.seconds * 1e3),
-            _ => write!(f, "{:.1} s", self.seconds),
-        }
+        Seconds(self.seconds).fmt(f)
     }
 }

@@ -33,10 +33,23 @@ pub fn shrink(program: &Program, start: &State, schedule: Schedule) -> (Schedule
         .iter()
         .map(|&(_, steps)| steps as usize)
         .sum::<usize>();
+    let mut is_in_cycle = vec![false; program.threads.len()];
+    for thread in cycle.iter().flatten() {
+        is_in_cycle[thread.index()] = true;
+    }
     let mut best = (schedule, end);
     let mut attempt = |plan: &mut Vec<Turn>, shorter: Vec<Turn>| {
-        let driver = follow(program, start, &shorter);
-        let succeeds = Verdict::of(program, &driver.state) == verdict;
+        let mut driver = follow(program, start, &shorter);
+        // Once a thread of the cycle has ended, this deadlock cannot come, and the rest of the run is spared.
+        let mut is_lost = false;
+        let mut last = None;
+        driver.run(program.thread_ids(), &mut (), |state, thread, _| {
+            is_lost |= last.replace(thread).is_some_and(|last: ThreadId| {
+                is_in_cycle[last.index()] && state.thread(last).stack.is_empty()
+            });
+            !is_lost
+        });
+        let succeeds = !is_lost && Verdict::of(program, &driver.state) == verdict;
         if succeeds {
             *plan = shorter;
             best = (driver.schedule, driver.state);
@@ -44,14 +57,10 @@ pub fn shrink(program: &Program, start: &State, schedule: Schedule) -> (Schedule
         succeeds
     };
     // A deadlock seldom needs more than its own threads, and those that start them.
-    let mut is_needed: Vec<_> = program.threads.iter().map(|_| cycle.is_none()).collect();
-    for thread in cycle.iter().flatten() {
-        is_needed[thread.index()] = true;
-    }
     let own: Vec<_> = plan
         .iter()
         .copied()
-        .filter(|turn| is_needed[turn.thread.index()] || turn.starts)
+        .filter(|turn| cycle.is_none() || is_in_cycle[turn.thread.index()] || turn.starts)
         .collect();
     if own.len() < plan.len() {
         attempt(&mut plan, own);
@@ -114,6 +123,5 @@ fn follow<'a>(program: &'a Program, start: &State, plan: &[Turn]) -> Driver<'a> 
             _ => true,
         });
     }
-    driver.finish();
     driver
 }

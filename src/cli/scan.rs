@@ -96,13 +96,14 @@ impl Scan {
                     initializers: scan.initializers,
                     jdk: scan.jdk,
                     findings: &scan.findings,
+                    conclusive: scan.is_conclusive(),
                     baselined,
                     left_out: scan.left_out,
                     unseen: &scan.unseen,
                 };
                 json::write(out, &result)?;
             }
-            Format::Html => html::scan(out, &scan)?,
+            Format::Html => html::scan(out, &scan, baselined)?,
             Format::Sarif => {
                 json::write(out, &sarif::Log::of_scan(&scan, &SourceFiles::new(path)))?
             }

@@ -20,11 +20,15 @@ pub enum Use {
     },
 }
 
-/// The method that tells a loader of a peer, or that makes its child.
+/// How a loader is connected to a second one.
 #[derive(Clone)]
-pub struct Wiring {
-    pub method: String,
-    pub is_peer: bool,
+pub enum Wiring {
+    /// This method tells each of the other.
+    Peer(String),
+    /// This method of the first makes the second.
+    Child(String),
+    /// The second is constructed with the first as its argument.
+    Constructor,
 }
 
 /// What forces a loader's fault. The loader has the number 0, and its peer or child the number 1.
@@ -37,6 +41,8 @@ pub struct LoaderRace {
     pub uses: Vec<Use>,
     /// Which loader has the bytes of which name.
     pub owned: Vec<(usize, String)>,
+    /// Each of those classes that extends another, with that one.
+    pub superclasses: Vec<(String, String)>,
     /// The classes in whose methods a thread can be paused.
     pub gated: Vec<String>,
     pub properties: Vec<(String, String)>,
@@ -71,6 +77,10 @@ impl LoaderRace {
                     .map(|it| &it.1),
             )
         };
+        let method = match &self.wiring {
+            Some(Wiring::Peer(method) | Wiring::Child(method)) => Some(method),
+            Some(Wiring::Constructor) | None => None,
+        };
         let holes = [
             ("NAME", &*class),
             ("SUPPLIES", &nested(SUPPLIES)),
@@ -82,16 +92,17 @@ impl LoaderRace {
             ),
             ("OWNED", &format!("{{{}}}, {{{}}}", owned(0), owned(1))),
             (
-                "WIRING",
-                &optional(self.wiring.as_ref().map(|it| &it.method)),
+                "SUPERCLASSES",
+                &literals(
+                    self.superclasses
+                        .iter()
+                        .flat_map(|(class, superclass)| [class, superclass]),
+                ),
             ),
+            ("WIRING", &optional(method)),
             (
                 "IS_PEER",
-                &self
-                    .wiring
-                    .as_ref()
-                    .is_some_and(|it| it.is_peer)
-                    .to_string(),
+                &matches!(self.wiring, Some(Wiring::Peer(_))).to_string(),
             ),
             ("GATED", &literals(&self.gated)),
             (

@@ -53,6 +53,10 @@ impl<'a> Bytecode<'a> {
         bytecode
     }
 
+    pub fn has_classes(&self) -> bool {
+        self.path.is_some()
+    }
+
     pub fn find(&self, class: &str) -> Option<ClassRef> {
         self.path?
             .find(&internal_name(class))

@@ -169,13 +169,12 @@ impl<'d, 'a> ClassWaits<'d, 'a> {
     }
 
     fn on_initializer(&self, number: usize, class: &str) -> Option<Wait> {
-        // Several loaders can each have a class of that name.
         let places = self
             .initializers
             .get(class)?
             .iter()
             .filter(|it| it.0 != number);
-        let (&(holder, depth), doubt) = choose(places, Doubt::WhichClaim)?;
+        let (&(holder, depth), doubt) = choose(places, Doubt::WhichNamesake)?;
         Some(Wait {
             awaited: Awaited::Initializer(class.to_owned()),
             holder: Some(holder),

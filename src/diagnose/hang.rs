@@ -2,14 +2,16 @@
 
 use indexmap::{IndexMap, IndexSet};
 
+use super::graph::Graph;
 use super::result::{Hang, Health, StuckThread, Victims};
 use super::wait::Awaited;
 use super::{Reading, scenario};
-use crate::explanation::{Explanation, Names};
+use crate::explanation::{Explanation, Names, SPINS};
 use crate::java::classpath::{ClassFilter, ClassPath};
 use crate::java::dump::{Frame, State, Thread};
+use crate::java::without_package;
 use crate::model::rules::Verdict;
-use crate::scan::{ScanOptions, scan, without_package};
+use crate::scan::{ScanOptions, scan};
 use crate::support::id::Id;
 
 /// How many of the threads behind a hang its scenario has.
@@ -23,6 +25,46 @@ pub struct Group {
 }
 
 impl<'a> Reading<'_, 'a> {
+    /// The cycles, and then the slow initializers.
+    pub fn groups(&self, graph: &Graph) -> Vec<Group> {
+        let cycle = |it: &Vec<usize>| {
+            (
+                Some(it[0]),
+                Group {
+                    verdict: Health::Deadlock,
+                    core: it.clone(),
+                    behind: Vec::new(),
+                },
+            )
+        };
+        let mut groups: IndexMap<_, _> = graph.cycles.iter().map(cycle).collect();
+        let numbers = || (0..self.threads.len()).filter(|&it| !graph.is_in_cycle(it));
+        for waiter in numbers()
+            .filter(|&it| graph.cycle_of(it).is_none())
+            .filter_map(|it| graph.last_class_wait(it))
+        {
+            let holder = self.holder(waiter);
+            groups.entry(holder).or_insert_with(|| Group {
+                verdict: Health::Blocked,
+                core: Vec::from_iter(holder),
+                behind: Vec::new(),
+            });
+        }
+        for number in numbers() {
+            let slow = graph.last_class_wait(number).map(|it| self.holder(it));
+            // It can also wait for a lock that the thread in the initializer holds.
+            let key = graph
+                .cycle_of(number)
+                .map(Some)
+                .or(slow)
+                .or(graph.end_of(number).filter(|&it| it != number).map(Some));
+            if let Some(group) = key.and_then(|key| groups.get_mut(&key)) {
+                group.behind.push(number);
+            }
+        }
+        groups.into_values().collect()
+    }
+
     /// `earlier` has the same threads in the dump before this one.
     pub fn explain(&self, group: &Group, earlier: &[Thread]) -> Hang {
         let is_slow = group.verdict == Health::Blocked;
@@ -72,7 +114,7 @@ impl<'a> Reading<'_, 'a> {
         let stuck = |(&number, sentence): (&usize, String)| {
             let thread = &self.threads[number];
             let waits = if is_slow {
-                sentence.replace("spins forever", &activity(thread, earlier))
+                sentence.replace(SPINS, &activity(thread, earlier))
             } else {
                 sentence
             };
@@ -145,8 +187,11 @@ impl<'a> Reading<'_, 'a> {
             .filter(is_target)
             .map(str::to_owned)
             .collect();
+        if classes.is_empty() {
+            return None;
+        }
         let filter = ClassFilter {
-            include: classes.first().map(|_| classes.iter().cloned().collect())?,
+            include: classes.iter().cloned().collect(),
             exclude: Vec::new(),
         };
         let findings = scan(

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::bytecode::Bytecode;
 use super::wait::{Awaited, Doubt, Wait, choose};
 use crate::java::dump::{Lock, State, Thread};
-use crate::scan::without_package;
+use crate::java::without_package;
 
 /// A thread, and the index of one of its frames.
 type Place = (usize, usize);
@@ -49,7 +49,7 @@ pub fn add_lock_waits<'a>(
             thread
                 .frames
                 .iter()
-                .rposition(|it| it.method == "loadClass" && !it.is_of_jdk())
+                .rposition(|it| matches!(it.method, "loadClass" | "findClass") && !it.is_of_jdk())
                 .map(|depth| (number, depth)),
         );
         let wanted = holders.field_wanted(thread);

@@ -5,6 +5,7 @@
 
 mod bytecode;
 mod class_waits;
+mod doubts;
 mod graph;
 mod hang;
 mod lock_waits;
@@ -16,19 +17,16 @@ mod wait;
 use std::io::Read;
 use std::path::Path;
 
-use indexmap::IndexMap;
-
 use bytecode::Bytecode;
-use class_waits::{ClassWaits, may_await_class};
+use class_waits::ClassWaits;
 use graph::Graph;
 use hang::Group;
 pub use result::{Diagnosis, Hang, Health, StuckThread, Victims};
-use wait::{Awaited, Doubt, Wait};
+use wait::Wait;
 
 use crate::java::classpath::ClassPath;
-use crate::java::dump::{self, Dump, State, Thread};
+use crate::java::dump::{self, Dump, Thread};
 use crate::support::error::{Error, ErrorKind, Result};
-use crate::support::words::list;
 
 const MAX_SIZE: u64 = 1 << 30;
 /// Further hangs are listed in `cycles` and `behind`, but not explained.
@@ -68,34 +66,43 @@ pub fn diagnose(
         ));
     }
     let text = dump::plain_text(&bytes);
-    let mut dumps = dump::parse(&text);
-    let count = dumps.len();
-    // A dump that the end of the file has cut off says less than the one before.
-    if let [.., before, last] = &dumps[..]
-        && before.has_end
-        && !last.has_end
-    {
-        dumps.pop();
-    }
-    let (last, earlier) = dumps.split_last().ok_or_else(|| {
+    let dumps = dump::parse(&text);
+    let diagnosis = explain_worst(&dumps, classes).ok_or_else(|| {
         refusal(
             &"there is no thread with a stack here; `jstack PID > dump.txt` writes a thread dump",
         )
     })?;
-    let mut diagnosis = explain(last, earlier.last(), classes);
-    // A deadlock never ends, so one that is gone was in another run of the program.
-    for dump in earlier.iter().rev() {
-        if diagnosis.verdict != Health::Deadlock {
-            diagnosis = Some(explain(dump, None, classes))
-                .filter(|it| it.verdict == Health::Deadlock && it.certain)
-                .unwrap_or(diagnosis);
-        }
-    }
     classes.map_or(Ok(()), ClassPath::check_intact)?;
     Ok(Diagnosis {
-        dumps: count,
+        dumps: dumps.len(),
         ..diagnosis
     })
+}
+
+/// Explains the last dump, unless an earlier one says more.
+fn explain_worst<'a>(dumps: &[Dump<'a>], classes: Option<&'a ClassPath>) -> Option<Diagnosis> {
+    let (last, earlier) = dumps.split_last()?;
+    let mut diagnosis = explain(last, earlier.last(), classes);
+    if let Some((before, rest)) = earlier.split_last()
+        && last.is_cut_off()
+        && !before.is_cut_off()
+    {
+        let whole = explain(before, rest.last(), classes);
+        if whole.verdict >= diagnosis.verdict {
+            diagnosis = whole;
+        }
+    }
+    // A deadlock never ends, so one that is gone was in another run of the program.
+    for dump in earlier.iter().rev() {
+        if diagnosis.verdict == Health::Deadlock {
+            break;
+        }
+        let other = explain(dump, None, classes);
+        if other.verdict == Health::Deadlock && other.certain {
+            diagnosis = other;
+        }
+    }
+    Some(diagnosis)
 }
 
 fn explain<'a>(
@@ -126,9 +133,13 @@ fn explain<'a>(
             ..reading.explain(group, earlier.map_or(&[], |it| &it.threads))
         }
     };
-    let doubts = reading.doubts(&groups, &graph);
+    let verdict = groups.first().map_or(Health::Clean, |it| it.verdict);
+    let mut doubts = reading.doubts(&groups, &graph);
+    if dump.is_cut_off() && verdict != Health::Deadlock {
+        doubts.push(doubts::CUT_OFF.to_owned());
+    }
     Diagnosis {
-        verdict: groups.first().map_or(Health::Clean, |it| it.verdict),
+        verdict,
         certain: doubts.is_empty(),
         cycles: graph.cycles.iter().map(|it| names(it)).collect(),
         behind: groups.iter().flat_map(|it| names(&it.behind)).collect(),
@@ -149,118 +160,5 @@ fn explain<'a>(
 impl Reading<'_, '_> {
     fn holder(&self, thread: usize) -> Option<usize> {
         self.waits[thread].as_ref()?.holder
-    }
-
-    /// The cycles, and then the slow initializers.
-    fn groups(&self, graph: &Graph) -> Vec<Group> {
-        let cycle = |it: &Vec<usize>| {
-            (
-                Some(it[0]),
-                Group {
-                    verdict: Health::Deadlock,
-                    core: it.clone(),
-                    behind: Vec::new(),
-                },
-            )
-        };
-        let mut groups: IndexMap<_, _> = graph.cycles.iter().map(cycle).collect();
-        let numbers = || (0..self.threads.len()).filter(|&it| !graph.is_in_cycle(it));
-        for waiter in numbers()
-            .filter(|&it| graph.cycle_of(it).is_none())
-            .filter_map(|it| graph.last_class_wait(it))
-        {
-            let holder = self.holder(waiter);
-            groups.entry(holder).or_insert_with(|| Group {
-                verdict: Health::Blocked,
-                core: Vec::from_iter(holder),
-                behind: Vec::new(),
-            });
-        }
-        for number in numbers() {
-            let slow = graph.last_class_wait(number).map(|it| self.holder(it));
-            // It can also wait for a lock that the thread in the initializer holds.
-            let key = graph
-                .cycle_of(number)
-                .map(Some)
-                .or(slow)
-                .or(graph.end_of(number).filter(|&it| it != number).map(Some));
-            if let Some(group) = key.and_then(|key| groups.get_mut(&key)) {
-                group.behind.push(number);
-            }
-        }
-        groups.into_values().collect()
-    }
-
-    fn doubts(&self, groups: &[Group], graph: &Graph) -> Vec<String> {
-        let mut is_awaited = vec![false; self.threads.len()];
-        for holder in (0..self.threads.len()).filter_map(|it| self.holder(it)) {
-            is_awaited[holder] = true;
-        }
-        let has_owner = self
-            .threads
-            .iter()
-            .any(|it| it.is_cut || it.initializers().next().is_some());
-        let is_stuck =
-            |number| graph.cycle_of(number).is_some() || graph.last_class_wait(number).is_some();
-        let is_loading = |&number: &usize| {
-            self.threads[number]
-                .frames
-                .iter()
-                .any(|it| it.method == "loadClass")
-        };
-        let are_loaders_stuck = (0..self.threads.len()).filter(is_loading).all(is_stuck);
-        let mut doubts = IndexMap::<_, Vec<_>>::new();
-        for (number, thread) in self.threads.iter().enumerate() {
-            let is_initializing = thread.initializers().next().is_some();
-            let doubt = match &self.waits[number] {
-                // A thread that surely waits for a class and holds nobody up is behind a hang, whichever class that is.
-                // So is one that waits for a loader, if every thread in a loader is.
-                Some(Wait {
-                    awaited: Awaited::Initializer(_),
-                    doubt: Some(Doubt::WhichClass),
-                    ..
-                }) if !is_awaited[number] => None,
-                Some(Wait {
-                    doubt: Some(Doubt::WhichLoader),
-                    ..
-                }) if !is_awaited[number] && are_loaders_stuck => None,
-                Some(wait) if is_stuck(number) || is_awaited[number] => wait.doubt,
-                Some(wait) => wait.doubt.filter(|_| !groups.is_empty()),
-                None if thread.state == State::Blocked => Some(Doubt::WhichOwner),
-                None if thread.state == State::Unknown
-                    && (may_await_class(thread) || is_loading(&number)) =>
-                {
-                    Some(Doubt::MayBeRunning)
-                }
-                None if may_await_class(thread)
-                    && has_owner
-                    && self.bytecode.targets(thread, 0).is_none() =>
-                {
-                    Some(Doubt::MayBeRunning)
-                }
-                None if thread.is_cut && may_await_class(thread) => Some(Doubt::FramesHidden),
-                None if lock_waits::is_in_explicit_lock(thread) => {
-                    Some(Doubt::WhichOwner).filter(|_| !groups.is_empty() || is_initializing)
-                }
-                None if task_waits::awaits_work(thread)
-                    && (is_initializing || (is_awaited[number] && !groups.is_empty())) =>
-                {
-                    Some(Doubt::WhichTask)
-                }
-                None => None,
-            };
-            if let Some(doubt) = doubt {
-                doubts.entry(doubt).or_default().push(thread.name);
-            }
-        }
-        let sentence = |(doubt, names): (Doubt, Vec<&str>)| {
-            format!(
-                "{}{} {}",
-                if names.len() > 1 { "Each of " } else { "" },
-                list(&names, 3),
-                doubt.words()
-            )
-        };
-        doubts.into_iter().map(sentence).collect()
     }
 }

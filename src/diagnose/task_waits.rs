@@ -34,8 +34,24 @@ pub fn awaits_work(thread: &Thread) -> bool {
             .any(|it| frame.method.starts_with(it))
     };
     let is_sleep = |frame: &Frame| frame.method.starts_with("sleep");
-    let in_jdk = || thread.frames.iter().take_while(|it| it.is_of_jdk());
-    thread.state != State::Blocked && in_jdk().any(is_wait) && !in_jdk().any(is_sleep)
+    thread.state != State::Blocked && in_jdk(thread).any(is_wait) && !in_jdk(thread).any(is_sleep)
+}
+
+/// `Thread.dump_to_file` leaves out a lambda's frame, so that its thread seems to run nothing.
+pub fn may_be_in_hidden_lambda(thread: &Thread) -> bool {
+    let is_idle = |top: &Frame| top.is_native || top.class == "jdk.internal.vm.Continuation";
+    let is_dumping = |frame: &Frame| frame.class == "jdk.internal.vm.ThreadDumper";
+    thread.awaits_class.is_none()
+        && thread.own_frame().is_none()
+        && thread.frames.first().is_some_and(|top| !is_idle(top))
+        && !thread.is_cut
+        && !awaits_work(thread)
+        && !thread.frames.iter().any(is_dumping)
+}
+
+/// The frames in which the thread waits.
+fn in_jdk<'t, 'a>(thread: &'t Thread<'a>) -> impl Iterator<Item = &'t Frame<'a>> {
+    thread.frames.iter().take_while(|it| it.is_of_jdk())
 }
 
 /// Gives a wait to each thread that others are stuck behind, if one of those has its work.
@@ -51,21 +67,8 @@ pub fn add_task_waits<'a>(
             behind[end].push(number);
         }
     }
-    // `Thread.dump_to_file` leaves out a lambda's frame, so that its thread seems to run nothing.
-    let is_in_lambda = |it: &Thread| {
-        it.awaits_class.is_none()
-            && it.own_frame().is_none()
-            && it
-                .frames
-                .first()
-                .is_some_and(|top| !top.is_native && !it.is_cut)
-    };
-    let mut in_lambda = (0..threads.len()).filter(|&it| {
-        is_in_lambda(&threads[it])
-            && !awaits_work(&threads[it])
-            && threads[it].frames[0].class != "jdk.internal.vm.Continuation"
-    });
-    // If every thread that runs a future of some kind is behind its waiter, one of them has that future, or keeps it in the queue.
+    let mut in_lambda = (0..threads.len()).filter(|&it| may_be_in_hidden_lambda(&threads[it]));
+
     let runners = FUTURES.map(|(_, runner)| {
         Vec::from_iter((0..threads.len()).filter(|&it| {
             threads[it]
@@ -74,41 +77,53 @@ pub fn add_task_waits<'a>(
                 .any(|it| it.class.starts_with(runner.0) && it.method == runner.1)
         }))
     });
-    let starved = |waiter: usize| {
-        let is_in = |class: &str| {
-            threads[waiter]
-                .frames
-                .iter()
-                .take_while(|it| it.is_of_jdk())
-                .any(|it| it.class == class)
-        };
-        let others = runners[FUTURES.iter().position(|it| is_in(it.0))?]
-            .iter()
-            .copied()
-            .filter(|&it| it != waiter);
-        others
-            .clone()
-            .next()
-            .filter(|_| others.clone().all(|it| graph.end_of(it) == Some(waiter)))
-    };
+    let programs =
+        Vec::from_iter((0..threads.len()).filter(|&it| threads[it].own_frame().is_some()));
     for (number, thread) in threads.iter().enumerate() {
         if waits[number].is_some() || !awaits_work(thread) || is_in_explicit_lock(thread) {
             continue;
         }
         let time_limit = (thread.state == State::TimedWaiting).then_some(Doubt::TimeLimit);
         let makers = Makers::of(thread, bytecode);
+        let is_free = |&other: &usize| other != number && graph.end_of(other) != Some(number);
+        let future = FUTURES
+            .iter()
+            .position(|future| in_jdk(thread).any(|it| it.class == future.0));
+        let runners = future.map(|kind| &runners[kind]);
+        let has_free_runner = runners.is_some_and(|it| it.iter().any(is_free));
+        // Whether a thread that is not stuck behind the waiter may yet end the wait.
+        let has_rival = || match runners {
+            Some(_) => has_free_runner,
+            None if in_jdk(thread)
+                .any(|it| (it.class, it.method) == ("java.lang.Thread", "join")) =>
+            {
+                programs
+                    .iter()
+                    .any(|it| is_free(it) && makers.has_made(&threads[*it]))
+            }
+            None => programs.iter().any(is_free),
+        };
+        let may_have_future = |worker: &usize| {
+            !has_free_runner || runners.is_some_and(|it| it.binary_search(worker).is_ok())
+        };
         let workers = behind[number]
             .iter()
             .copied()
-            .filter(|&it| makers.has_made(&threads[it]));
+            .filter(|it| may_have_future(it) && makers.has_made(&threads[*it]));
+        // If every thread that runs such a future is behind its waiter, one of them has that future, or keeps it in the queue.
+        let starved = runners
+            .filter(|_| !has_free_runner)
+            .and_then(|it| it.iter().find(|&&it| it != number));
         if let Some((worker, doubt)) = choose(workers, Doubt::WhichTask) {
             waits[number] = Some(Wait {
                 awaited: Awaited::Task,
                 holder: Some(worker),
                 depth: 0,
-                doubt: time_limit.or(doubt),
+                doubt: time_limit
+                    .or(doubt)
+                    .or_else(|| has_rival().then_some(Doubt::WhichTask)),
             });
-        } else if let Some(worker) = starved(number) {
+        } else if let Some(&worker) = starved {
             waits[number] = Some(Wait {
                 awaited: Awaited::Task,
                 holder: Some(worker),

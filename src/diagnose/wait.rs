@@ -40,6 +40,7 @@ pub enum Doubt {
     MayBeRunning,
     WhichClass,
     WhichClaim,
+    WhichNamesake,
     FramesHidden,
     HolderMissing,
     WhichOwner,
@@ -50,36 +51,61 @@ pub enum Doubt {
 
 impl Doubt {
     /// The other reading, and what would settle it. The threads that it is about come before.
-    pub fn words(self) -> &'static str {
-        match self {
-            Self::MayBeRunning => {
-                "may be running, or waiting for a class: this form of dump calls both RUNNABLE. A dump by `jstack PID` tells them apart."
-            }
-            Self::WhichClass => {
-                "may wait for another class, as the dump does not name it. The classes, or a dump from JDK 17 or later, would settle that."
-            }
-            Self::WhichClaim => {
-                "may wait for another thread, as a class has no frame while its supertypes are initialized. The classes would settle that."
-            }
-            Self::FramesHidden => {
-                "may wait for another thread, as the dump leaves out frames. `jstack PID` shows those of platform threads, and `jcmd PID Thread.dump_to_file` those of virtual ones."
-            }
-            Self::HolderMissing => {
-                "waits for a thread that is not shown. A whole dump would show it."
-            }
-            Self::WhichOwner => {
-                "may wait for another thread, as the dump does not say who holds the lock. `jstack -l PID` does."
-            }
-            Self::WhichLoader => {
-                "may wait for another thread, as the VM's own locks have no line. A dump by ThreadMXBean names their owners."
-            }
-            Self::WhichTask => {
-                "waits for work that no dump links to a thread. The classes can show which thread has it, and a later dump whether it ends."
-            }
-            Self::TimeLimit => {
-                "waits with a time limit, and so may go on. A later dump would settle that."
-            }
-        }
+    pub fn words(self, has_classes: bool) -> String {
+        let unless_given = |advice| if has_classes { "" } else { advice };
+        let (reading, advice, further) = match self {
+            Self::MayBeRunning => (
+                "may be running, or waiting for a class: this form of dump calls both RUNNABLE.",
+                " A dump by `jstack PID` tells them apart.",
+                "",
+            ),
+            Self::WhichClass => (
+                "may wait for another class, as the dump does not name it.",
+                " A dump from JDK 17 or later does.",
+                unless_given(" The classes would settle that too."),
+            ),
+            Self::WhichClaim => (
+                "may wait for another thread, as a class has no frame while its supertypes are initialized.",
+                "",
+                unless_given(" The classes would settle that."),
+            ),
+            Self::WhichNamesake => (
+                "may wait for another thread, as several loaders are initializing a class of that name.",
+                " A later dump shows which of them go on.",
+                "",
+            ),
+            Self::FramesHidden => (
+                "may wait for another thread, as the dump leaves out frames.",
+                " `jstack PID` shows those of platform threads, and `jcmd PID Thread.dump_to_file` those of virtual ones.",
+                "",
+            ),
+            Self::HolderMissing => (
+                "waits for a thread that is not shown.",
+                " A whole dump would show it.",
+                "",
+            ),
+            Self::WhichOwner => (
+                "may wait for another thread, as the dump does not say who holds the lock.",
+                " `jstack -l PID` does, except for a read lock.",
+                "",
+            ),
+            Self::WhichLoader => (
+                "may wait for another thread, as the VM's own locks have no line.",
+                " A dump by ThreadMXBean names their owners.",
+                "",
+            ),
+            Self::WhichTask => (
+                "waits for work that no dump links to a thread.",
+                " A later dump shows whether it ends.",
+                unless_given(" The classes can show which thread has it."),
+            ),
+            Self::TimeLimit => (
+                "waits with a time limit, and so may go on.",
+                " A later dump would settle that.",
+                "",
+            ),
+        };
+        [reading, advice, further].concat()
     }
 }
 

@@ -4,5 +4,5 @@ pub mod phrase;
 mod run;
 mod shape;
 
-pub use run::{Effect, Explanation, Names, ThreadEnd, TraceStep};
+pub use run::{Effect, Explanation, Names, SPINS, ThreadEnd, TraceStep};
 pub use shape::Shape;

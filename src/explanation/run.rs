@@ -26,6 +26,9 @@ pub struct Explanation {
     pub shape: Option<Shape>,
 }
 
+/// How the sentence about a thread in an endless loop ends.
+pub const SPINS: &str = "spins forever";
+
 /// What the threads' ends call a class and a named monitor.
 #[derive(Clone, Copy)]
 pub struct Names<'a> {
@@ -436,7 +439,7 @@ impl Recorder<'_> {
                 ),
                 &thread.stack,
             ),
-            (Status::Spinning, ..) => (format!("{held}spins forever"), &thread.stack),
+            (Status::Spinning, ..) => (format!("{held}{SPINS}"), &thread.stack),
             (Status::Failed, ..) => {
                 let throw = self.throws.get(&id)?;
                 (

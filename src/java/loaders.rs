@@ -2,17 +2,19 @@
 
 use std::cmp::Reverse;
 
+use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
-use super::classfile::{INIT, descriptor};
-use super::classpath::{ClassRef, Declared};
-use super::interpreter::limits::MAX_ROUTES;
+use super::classfile::{INIT, descriptor, text};
+use super::classpath::{ClassPath, ClassRef, Declared};
+use super::hierarchy::Hierarchy;
+use super::interpreter::limits::{MAX_PACKAGES, MAX_ROUTES};
 use super::interpreter::{
-    Act, Action, Asked, Interpreter, LoaderRef, LoaderRun, LockRole, Moment, Monitor, Trace,
-    Unread, World,
+    Act, Action, Asked, Interpreter, LoaderRef, LoaderRun, LockRole, Moment, Monitor, Supplied,
+    Trace, Unread, World,
 };
 
-/// The name that a loader is asked for, where no program gives one.
+/// The name that a loader is first asked for, where no program gives one.
 pub const SAMPLE: &str = "sample.One";
 
 /// The actions of one path, in order. A look into a cache of classes is among them as [`Act::FindLoaded`].
@@ -26,6 +28,8 @@ pub struct Routes {
     pub defining: Vec<Route>,
     /// What it does if nobody has the class.
     pub missing: Route,
+    /// Whether it looks at another loader that code has made, and can then give up without asking that.
+    pub may_give_up: bool,
     pub unread: Vec<(Unread, Trace)>,
 }
 
@@ -37,7 +41,8 @@ pub struct Specimen<'a> {
     pub flag: bool,
     pub world: World<'a>,
     pub loader: LoaderRef,
-    /// For [`SAMPLE`].
+    /// The name that it is asked for, and its routes for that.
+    pub sample: String,
     pub routes: Routes,
 }
 
@@ -122,15 +127,15 @@ impl Routes {
                     .map(|it| FxHashSet::from_iter(interpreter.stacks.monitors(it.held)).len()),
             )
         });
+        let involves_other = |act: &Act| {
+            interpreter
+                .loader_in(act)
+                .is_some_and(|other| other != loader)
+        };
         // Here it takes the path that has the most to do with other loaders.
         let weight = |_, act: &Act| match act {
             Act::Define { .. } | Act::DefinePackage => -FORCED,
-            _ if interpreter
-                .loader_in(act)
-                .is_some_and(|other| other != loader) =>
-            {
-                10_000
-            }
+            _ if involves_other(act) => 10_000,
             _ if delegates(act, name) => 1_000,
             _ => 1,
         };
@@ -145,8 +150,16 @@ impl Routes {
         missing
             .0
             .retain(|(_, it)| !matches!(it.act, Act::Define { .. } | Act::DefinePackage));
+        let may_give_up = run.looks_at_other
+            && run.thrown.is_some_and(|end| {
+                let path = run
+                    .history
+                    .heaviest(end, |_, act| -i64::from(involves_other(act)));
+                !path.iter().any(|it| involves_other(&it.1.act))
+            });
         Self {
             defining,
+            may_give_up,
             missing,
             unread: run.unread,
         }
@@ -158,10 +171,12 @@ impl Routes {
 
     /// Whether every lock that keeps its threads apart is known.
     pub fn has_all_locks(&self) -> bool {
-        !self
-            .unread
-            .iter()
-            .any(|it| matches!(it.0, Unread::Lock | Unread::Synchronizer))
+        !self.unread.iter().any(|it| {
+            matches!(
+                it.0,
+                Unread::Lock | Unread::Synchronizer | Unread::StripedLock | Unread::OtherDefiner
+            )
+        })
     }
 }
 
@@ -173,10 +188,18 @@ fn tidy(
     name: &str,
     path: Vec<(Moment, &Action)>,
 ) -> Route {
+    // A class that gets into the cache only after the locks are released is not there for the next thread.
+    let held = |action: &Action| interpreter.stacks.monitors(action.held);
+    let definition = path
+        .iter()
+        .find(|it| matches!(it.1.act, Act::Define { .. }));
+    let guards = definition.map_or(Vec::new(), |it| held(it.1));
+    let is_guarded =
+        |write: &Action| guards.is_empty() || held(write).iter().any(|it| guards.contains(it));
     let is_cache = |map| {
         run.history
             .actions()
-            .any(|it| it.1.act == Act::WriteCache(map))
+            .any(|it| it.1.act == Act::WriteCache(map) && is_guarded(it.1))
     };
     let mut route = Route::default();
     for (index, &(moment, action)) in path.iter().enumerate() {
@@ -215,8 +238,31 @@ fn tidy(
 
 impl<'a> Specimen<'a> {
     /// The loader as its fullest constructor makes it, and again with the other value of its boolean parameters, if it has any.
-    /// A loader that defines nothing until it is started or configured is read with nothing known of its fields.
+    /// One that defines only the classes of certain packages is asked for such a class.
     pub fn all(interpreter: &mut Interpreter<'a>, class: ClassRef) -> Vec<Self> {
+        let specimens = Self::asked_for(interpreter, class, SAMPLE);
+        if specimens[0].routes.defining.is_empty() {
+            for package in named_packages(interpreter.path, class) {
+                let others = Self::asked_for(interpreter, class, &format!("{package}.One"));
+                if !others[0].routes.defining.is_empty() {
+                    return others;
+                }
+            }
+        }
+        specimens
+    }
+
+    /// Another class of the sample's package.
+    pub fn sibling(&self) -> String {
+        format!("{}.Two", self.package())
+    }
+
+    pub fn package(&self) -> &str {
+        self.sample.rsplit_once('.').unwrap_or_default().0
+    }
+
+    /// A loader that defines nothing until it is started or configured is read with nothing known of its fields.
+    fn asked_for(interpreter: &mut Interpreter<'a>, class: ClassRef, sample: &str) -> Vec<Self> {
         let constructors = interpreter
             .path
             .methods(class)
@@ -225,12 +271,12 @@ impl<'a> Specimen<'a> {
             constructors.max_by_key(|it| descriptor::parameters(it.descriptor()).count());
         let has_flag = constructor
             .is_some_and(|it| descriptor::parameters(it.descriptor()).any(|it| it == b"Z"));
-        let mut specimens = vec![Self::new(interpreter, class, constructor, false)];
+        let mut specimens = vec![Self::new(interpreter, class, constructor, false, sample)];
         if has_flag {
-            specimens.push(Self::new(interpreter, class, constructor, true));
+            specimens.push(Self::new(interpreter, class, constructor, true, sample));
         }
         if specimens.iter().all(|it| it.routes.defining.is_empty()) {
-            let blank = Self::new(interpreter, class, None, false);
+            let blank = Self::new(interpreter, class, None, false, sample);
             if !blank.routes.defining.is_empty() || specimens[0].routes.missing.0.is_empty() {
                 return vec![blank];
             }
@@ -244,17 +290,68 @@ impl<'a> Specimen<'a> {
         class: ClassRef,
         constructor: Option<Declared<'a>>,
         flag: bool,
+        sample: &str,
     ) -> Self {
         let mut world = World::default();
-        let loader = interpreter.new_loader(&mut world, class, constructor, flag);
-        let routes = Routes::of(interpreter, &world, loader, SAMPLE);
+        let supplied = Supplied {
+            flag: Some(flag),
+            ..Supplied::default()
+        };
+        let loader = interpreter.new_loader(&mut world, class, constructor, supplied);
+        let mut routes = Routes::of(interpreter, &world, loader, sample);
+        if let Some(trace) = striped_lock(interpreter, &world, loader, sample, &routes) {
+            routes.unread.push((Unread::StripedLock, trace));
+        }
         Self {
             class,
             constructor,
             flag,
             world,
             loader,
+            sample: sample.to_owned(),
             routes,
         }
     }
+}
+
+/// Where the loader takes a lock that is not one for each name or package, and yet is another for a name with the next hash code.
+fn striped_lock<'a>(
+    interpreter: &mut Interpreter<'a>,
+    world: &World<'a>,
+    loader: LoaderRef,
+    sample: &str,
+    routes: &Routes,
+) -> Option<Trace> {
+    let route = routes.defining.first()?;
+    let mut locks = interpreter.stacks.monitors(route.definition()?.held);
+    locks.retain(|&lock| interpreter.role_of_lock(lock, Some(loader), sample) == LockRole::Other);
+    if locks.is_empty() {
+        return None;
+    }
+    let next = format!("{}f", sample.strip_suffix('e')?);
+    let other = Routes::of(interpreter, world, loader, &next);
+    let other = other.defining.first()?;
+    let lock = locks
+        .into_iter()
+        .find(|&lock| other.taking(lock).is_none())?;
+    Some(route.taking(lock)?.trace)
+}
+
+/// The loader's string literals that look like packages, other than the JDK's, which loaders name only to pass them on.
+fn named_packages(path: &ClassPath, class: ClassRef) -> Vec<String> {
+    let is_part = |part: &str| {
+        part.starts_with(char::is_lowercase)
+            && part.chars().all(|it| it.is_alphanumeric() || it == '_')
+    };
+    let mut packages = IndexSet::new();
+    for class in path.superclasses(class).filter(|&it| !path.is_in_jdk(it)) {
+        let literals = path.file(class).into_iter().flat_map(|file| file.strings());
+        for literal in literals.map(text).filter(|it| it.contains('.')) {
+            let package = literal.strip_suffix('.').unwrap_or(&literal);
+            if package.split('.').all(is_part) && !super::is_jdk_name(&literal) {
+                packages.insert(package.to_owned());
+            }
+        }
+    }
+    packages.into_iter().take(MAX_PACKAGES).collect()
 }

@@ -31,3 +31,22 @@ pub fn hash_code(text: &str) -> u32 {
     }
     hash
 }
+
+/// A name as people say it. That of a monitor is a class's and a field's, and keeps both.
+pub fn without_package(name: &str) -> &str {
+    if name.starts_with(char::is_lowercase) {
+        for (dot, _) in name.match_indices('.') {
+            if name[dot + 1..].starts_with(char::is_uppercase) {
+                return &name[dot + 1..];
+            }
+        }
+    }
+    name
+}
+
+/// Whether the binary name begins as only those of the JDK's classes should.
+pub fn is_jdk_name(name: &str) -> bool {
+    ["java.", "javax.", "jdk.", "sun."]
+        .iter()
+        .any(|prefix| name.starts_with(prefix))
+}

@@ -250,6 +250,11 @@ pub fn summary(out: &mut Terminal, scan: &Scan, accepted: usize) -> Result<()> {
             paint(Tone::Faint, format_args!("note: {caveat}"))
         )?;
     }
+    writeln!(out, "{}", conclusion(scan, accepted, paint))
+}
+
+/// The result in one line, with a count of all that went unseen. `paint` gives the verdict its tone.
+pub fn conclusion(scan: &Scan, accepted: usize, paint: fn(Tone, String) -> String) -> String {
     let unseen = &scan.unseen;
     let gaps = [
         (&unseen.unreadable, "unreadable"),
@@ -274,10 +279,10 @@ pub fn summary(out: &mut Terminal, scan: &Scan, accepted: usize) -> Result<()> {
     let found = if scan.findings.is_empty() && !scan.is_conclusive() {
         paint(
             Tone::Unsure,
-            "inconclusive, with no deadlock in what was seen",
+            "inconclusive, with no deadlock in what was seen".to_owned(),
         )
     } else if scan.findings.is_empty() {
-        paint(Tone::Good, "no deadlock found")
+        paint(Tone::Good, "no deadlock found".to_owned())
     } else {
         let deadlocks = scan
             .findings
@@ -309,15 +314,19 @@ pub fn summary(out: &mut Terminal, scan: &Scan, accepted: usize) -> Result<()> {
     } else {
         format!(", {confirmed} confirmed")
     };
-    let accepted = if accepted > 0 {
-        format!(", apart from {accepted} in the baseline")
-    } else {
-        String::new()
-    };
-    writeln!(
-        out,
+    let accepted = apart_from_baseline(accepted);
+    format!(
         "{}, {}: {found}{confirmed}{accepted}{gaps}",
         count(scan.classes, "class"),
         count(scan.initializers, "initializer")
     )
+}
+
+/// What a last line adds for the findings or problems that a baseline has accepted.
+pub fn apart_from_baseline(accepted: usize) -> String {
+    if accepted > 0 {
+        format!(", apart from {accepted} in the baseline")
+    } else {
+        String::new()
+    }
 }

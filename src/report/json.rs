@@ -145,6 +145,7 @@ pub struct Scan<'a> {
     pub initializers: usize,
     pub jdk: Option<u32>,
     pub findings: &'a [Finding],
+    pub conclusive: bool,
     pub baselined: usize,
     pub left_out: usize,
     pub unseen: &'a Unseen,

@@ -67,11 +67,7 @@ pub fn write(
             ),
         ),
     };
-    let accepted = if accepted > 0 {
-        format!(", apart from {accepted} in the baseline")
-    } else {
-        String::new()
-    };
+    let accepted = super::findings::apart_from_baseline(accepted);
     writeln!(
         out,
         "{} linked against JDK {}: {result}{accepted}",

@@ -152,33 +152,37 @@ impl<'a> Scanner<'a> {
     /// Adds the program's deadlocks. One that is known already is marked as the application's.
     fn application(&mut self, program: &Program<'a>) {
         let order = LockOrder::new(self, [&*program.behaviour].into_iter(), std::iter::empty());
-        let mut tangles = order.tangles();
+        let mut components = order.components();
         // An initializer that waits for a worker which needs its class is a cycle of one.
         for &starter in &self.graph.starters {
-            let is_alone = tangles.iter().all(|it| !it.classes.contains(&starter));
+            let is_alone = components.iter().all(|it| !it.classes.contains(&starter));
             if is_alone
                 && order.has(starter)
                 && self.graph.edges.successors(starter).contains(&starter)
             {
-                tangles.push(Cycle {
+                components.push(Cycle {
                     classes: vec![starter],
                     ..Default::default()
                 });
             }
         }
-        for tangle in tangles {
-            if !tangle.classes.iter().any(|&class| self.is_reported[class])
-                && !self.is_in_dependencies(&tangle.classes)
+        for component in components {
+            if !component
+                .classes
+                .iter()
+                .any(|&class| self.is_reported[class])
+                && !self.is_in_dependencies(&component.classes)
             {
                 continue;
             }
-            let mut goals = tangle.classes.clone();
-            for actor in &tangle.actors {
+            let mut goals = component.classes.clone();
+            for actor in &component.actors {
                 if let Actor::Initializer(class) | Actor::Background(class) = *actor {
                     goals.push(class);
                 }
             }
-            let Some(decided) = self.decide(&[&program.entry_point], &goals, &tangle.locks) else {
+            let Some(decided) = self.decide(&[&program.entry_point], &goals, &component.locks)
+            else {
                 continue;
             };
             let held = self.held(&decided);
@@ -203,7 +207,7 @@ impl<'a> Scanner<'a> {
                             .flatten()
                             .any(|class| held.contains(class))
                     });
-                    self.report(Reach::Application, decided, &tangle.classes, &[]);
+                    self.report(Reach::Application, decided, &component.classes, &[]);
                 }
             }
         }

@@ -14,7 +14,9 @@ use crate::java::StackTraceElement;
 use crate::java::classfile::{internal_name, text};
 use crate::java::classpath::{ClassPath, Declared};
 use crate::java::interpreter::{Given, Monitor, What};
+use crate::java::without_package;
 use crate::model::program::{Cell, Position, ThreadId};
+use crate::model::rules::Verdict;
 use crate::model::rules::{Activity, Stage};
 use crate::scenario::Scenario;
 use crate::scenario::real::one_word;
@@ -65,6 +67,14 @@ impl FindingKind {
             Self::Deadlock => "deadlock",
             Self::DuplicateDefinition => "duplicate-definition",
             Self::PackageRace => "package-race",
+        }
+    }
+
+    /// The verdict of a scenario that shows it.
+    pub(crate) fn verdict(self) -> Verdict {
+        match self {
+            Self::Deadlock => Verdict::Deadlock,
+            Self::DuplicateDefinition | Self::PackageRace => Verdict::Error,
         }
     }
 }
@@ -187,7 +197,7 @@ impl Finding {
             .find(|&&lock| interpreter.describe(lock) == name)
         {
             Some(&lock) => wording::lock(interpreter, lock),
-            None => format!("monitor {}", wording::without_package(name)),
+            None => format!("monitor {}", without_package(name)),
         };
         let names = Names {
             class: &|name| wording::class(scanner.path, name),
@@ -213,7 +223,7 @@ impl Finding {
             .iter()
             .filter_map(|&thread| match awaited(thread)? {
                 Cell::Monitor(name) => Some(lock_name(name)),
-                Cell::Writer(name) => Some(format!("the lock {}", wording::without_package(name))),
+                Cell::Writer(name) => Some(format!("the lock {}", without_package(name))),
                 _ => None,
             })
             .collect();

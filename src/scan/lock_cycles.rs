@@ -67,10 +67,10 @@ impl<'a> Scanner<'a> {
             let is_of_interest = |cycle: &Cycle| {
                 let locker = *cycle.classes.last().expect("a cycle ends at a class");
                 // Classes that need each other are a finding without the lock.
-                let is_tangled = |actor: &Actor| matches!(*actor, Actor::Initializer(it) if self.graph.component[it] == self.graph.component[locker]);
+                let is_in_class_cycle = |actor: &Actor| matches!(*actor, Actor::Initializer(it) if self.graph.component[it] == self.graph.component[locker]);
                 lockers.iter().any(|it| it.0 == locker)
                     && !explained.contains(&locker)
-                    && !is_tangled(&cycle.actors[0])
+                    && !is_in_class_cycle(&cycle.actors[0])
             };
             let mut cycles: Vec<_> = order
                 .cycles_through(monitor)

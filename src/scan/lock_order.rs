@@ -146,22 +146,22 @@ impl LockOrder {
     }
 
     /// Each strongly connected component that has a class, as a whole.
-    pub fn tangles(&self) -> Vec<Cycle> {
-        let mut tangles = Vec::new();
+    pub fn components(&self) -> Vec<Cycle> {
+        let mut components = Vec::new();
         for members in graph::sccs(&self.component) {
-            let mut tangle = Cycle::default();
+            let mut component = Cycle::default();
             for member in members {
-                self.extend(&mut tangle, member);
-                tangle
+                self.extend(&mut component, member);
+                component
                     .actors
                     .extend(self.under(member).map(|(_, actor)| actor));
             }
-            tangle.classes.sort_unstable();
-            if !tangle.classes.is_empty() {
-                tangles.push(tangle);
+            component.classes.sort_unstable();
+            if !component.classes.is_empty() {
+                components.push(component);
             }
         }
-        tangles
+        components
     }
 
     /// For each way to hold the lock, the shortest cycle to each class whose initializer takes it. That class comes last.

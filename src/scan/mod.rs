@@ -35,7 +35,6 @@ pub use loaders::{Delegation, Fact, LoaderLock, LoaderProfile, loaders};
 use readable::{flaw, unreadable};
 pub use result::{Accepted, Scan, Unseen};
 use users::Users;
-pub(crate) use wording::without_package;
 
 use crate::java::classfile::{binary_name, internal_name};
 use crate::java::classpath::{ClassFilter, ClassPath, ClassRef};
@@ -157,21 +156,14 @@ fn find_faults<'s, 'a>(
         });
         tracing::info!("followed the initializers");
         path.release_pages();
-        scanner.take_stock(classes);
+        scanner.record_coverage(classes);
         let (unreadable, mains, loaders) = join(beside);
         let programs = scanner.programs(mains, classes);
-        scanner.library();
+        scanner.cycles_of_library();
         scanner.cycles_of_dependencies();
         scanner.applications(&programs, classes);
         tracing::info!("decided the cycles");
-        let of_loaders = join(loaders);
-        scanner.scan.findings.extend(of_loaders.findings);
-        scanner
-            .scan
-            .unseen
-            .undecided
-            .extend(of_loaders.unseen.undecided);
-        scanner.scan.unseen.loaders = of_loaders.unseen.loaders;
+        scanner.scan.absorb(join(loaders));
         scanner.scan.unseen.unreadable = unreadable;
         for main in programs.iter().filter_map(|it| it.main_with_threads()) {
             scanner.loaders_of_program(main);
@@ -217,7 +209,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Adds the deadlocks that any user of the public classes can get into.
-    fn library(&mut self) {
+    fn cycles_of_library(&mut self) {
         let explained = self.awaited_workers();
         let mut sccs = graph::sccs(&self.graph.component);
         sccs.retain(|scc| scc.iter().any(|&node| self.is_reported[node]));
@@ -233,7 +225,8 @@ impl<'a> Scanner<'a> {
         self.path.binary_name(self.graph.class(node))
     }
 
-    fn take_stock(&mut self, classes: &[ClassRef]) {
+    /// Records how much was followed, and what was not.
+    fn record_coverage(&mut self, classes: &[ClassRef]) {
         self.scan.classes = classes.len();
         self.scan.jdk = self.path.jdk;
         self.scan.is_empty_project = self.path.is_empty_project;

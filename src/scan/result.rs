@@ -78,6 +78,30 @@ fn cut_short_id(class: &str) -> String {
 }
 
 impl Scan {
+    /// Adds what another part of the scan has found, and has not seen.
+    pub(super) fn absorb(&mut self, other: Self) {
+        let Unseen {
+            cut_short,
+            long_programs,
+            loaders,
+            missing,
+            unreadable,
+            hidden,
+            unopened,
+            undecided,
+        } = other.unseen;
+        self.findings.extend(other.findings);
+        self.left_out += other.left_out;
+        self.unseen.cut_short.extend(cut_short);
+        self.unseen.long_programs.extend(long_programs);
+        self.unseen.loaders.extend(loaders);
+        self.unseen.missing.extend(missing);
+        self.unseen.unreadable.extend(unreadable);
+        self.unseen.hidden.extend(hidden);
+        self.unseen.unopened.extend(unopened);
+        self.unseen.undecided.extend(undecided);
+    }
+
     /// What a baseline needs to accept all of it: each finding, and each initializer that was cut short.
     pub fn baseline_entries(&self) -> Vec<Accepted> {
         let findings = self.findings.iter().map(|it| Accepted {
@@ -113,11 +137,16 @@ impl Scan {
                     .map_or(name.clone(), |it| name[it.0 + 1..].to_owned())
             };
             let names: BTreeSet<_> = finding.cycles[0].iter().map(end).collect();
+            let frames = finding.threads.iter().flat_map(|thread| &thread.stack);
+            let code: BTreeSet<_> = frames
+                .map(|it| (end(&it.class), it.method.clone(), it.line))
+                .collect();
             match merged.entry((
                 finding.kind.name(),
                 finding.shape.title(),
                 finding.reach.name(),
                 names,
+                code,
             )) {
                 Entry::Vacant(place) => drop(place.insert(finding)),
                 Entry::Occupied(mut first) => {

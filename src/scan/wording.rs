@@ -4,19 +4,8 @@ use crate::explanation::Shape;
 use crate::java::classfile::{internal_name, text};
 use crate::java::classpath::{ClassPath, ClassRef};
 use crate::java::interpreter::{Interpreter, Monitor};
+use crate::java::without_package;
 use crate::support::words::list;
-
-/// A monitor's name is a class's and a field's, and keeps both.
-pub fn without_package(name: &str) -> &str {
-    if name.starts_with(char::is_lowercase) {
-        for (dot, _) in name.match_indices('.') {
-            if name[dot + 1..].starts_with(char::is_uppercase) {
-                return &name[dot + 1..];
-            }
-        }
-    }
-    name
-}
 
 /// What the source calls the class of that binary name.
 pub fn class(path: &ClassPath, name: &str) -> String {

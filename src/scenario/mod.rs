@@ -17,6 +17,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use builder::{ClassBuilder, LoaderBuilder, ScenarioBuilder, ThreadBuilder};
+pub(crate) use lower::DELEGATION_LOOP;
 pub use policy::Policy;
 pub(crate) use step::Step;
 pub(crate) use toml::keys::{MAX_THREADS, schema};

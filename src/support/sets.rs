@@ -24,8 +24,11 @@ impl Sets {
         while LEAF_BITS * FAN_OUT.pow(height) < universe {
             height += 1;
         }
+        // Growing the arena would copy it, and memory that stays untouched costs nothing.
+        let mut nodes = Vec::with_capacity(max_nodes.min(FAN_OUT * universe));
+        nodes.push([0; FAN_OUT]);
         Self {
-            nodes: vec![[0; FAN_OUT]],
+            nodes,
             height,
             max_nodes,
         }

@@ -118,6 +118,30 @@ fn it_says_what_would_settle_another_reading() {
 }
 
 #[test]
+fn a_damaged_dump_hides_no_deadlock() {
+    let read = |name: &str| std::fs::read_to_string(format!("tests/dumps/{name}.txt")).unwrap();
+    let (healthy, hung) = (read("healthy"), read("superclass"));
+    let cut_off = |dump: &str| dump[..dump.find("JNI global").unwrap()].to_owned();
+    let verdict = |text: String| diagnose(text.as_bytes()).verdict;
+    assert_eq!(verdict(healthy.clone() + &cut_off(&hung)), Health::Deadlock);
+    assert!(
+        diagnose(healthy.as_bytes()).certain && !diagnose(cut_off(&healthy).as_bytes()).certain
+    );
+
+    let docker = |dump: &str| -> String {
+        let record = |line| format!("{}\n", serde_json::json!({ "log": format!("{line}\n") }));
+        dump.lines().map(record).collect()
+    };
+    assert_eq!(
+        verdict(docker(&healthy) + "{\"log\":\"cut\n" + &docker(&hung)),
+        Health::Deadlock
+    );
+
+    let other_form = read("loaders-threadinfo");
+    assert_eq!(diagnose((healthy + &other_form).as_bytes()).dumps, 2);
+}
+
+#[test]
 fn a_crowd_of_victims_takes_a_few_lines() {
     for names_class in [true, false] {
         let folder = folder(&[("dump.txt", &crowd(602, names_class))]);

@@ -82,6 +82,7 @@ fn every_loader_is_read_as_it_is_written() {
         |class: &str| run("loaders", &["--include", class])["loaders"][0]["notes"].to_string();
     assert!(notes("InVain").contains("in vain, as its superclass Forgetful"));
     assert!(notes("Whole").contains("undoes its registration"));
+    assert!(notes("Striped").contains("which of several locks"));
     assert!(notes("Waiting").contains("more than locks"));
 }
 

@@ -37,7 +37,10 @@ public class /*=NAME*/ {
     /** The classes that the loader has, and those that a second one has. */
     static final String[][] OWNED = {/*=OWNED*/};
 
-    /** The method that tells a loader of its peer, or else makes its child, if there is a second loader. */
+    /** A class and then its superclass, for those that have one. */
+    static final List<String> SUPERCLASSES = Arrays.<String>asList(/*=SUPERCLASSES*/);
+
+    /** The method that tells a loader of its peer, or else makes its child. With none, a second loader is constructed with the first. */
     static final String WIRING = /*=WIRING*/;
     static final boolean IS_PEER = /*=IS_PEER*/;
 
@@ -207,7 +210,11 @@ public class /*=NAME*/ {
 
     static ClassLoader[] connect(Constructor<?> constructor, Supplies[] supplies) throws Exception {
         ClassLoader first = supplies[0].newLoader(constructor);
-        if (WIRING == null) return new ClassLoader[] {first};
+        if (OWNED[1].length == 0) return new ClassLoader[] {first};
+        if (WIRING == null) {
+            supplies[1].parent = first;
+            return new ClassLoader[] {first, supplies[1].newLoader(constructor)};
+        }
         if (!IS_PEER) return new ClassLoader[] {first, (ClassLoader) supplies[1].feed(supplies[1].call(first.getClass(), first, WIRING, null, packageOf(OWNED[1][0])))};
         ClassLoader[] loaders = {first, supplies[1].newLoader(constructor)};
         for (int own = 0, peer = 1; own < 2; own++, peer--) {

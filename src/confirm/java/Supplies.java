@@ -5,7 +5,7 @@
 final class Supplies {
     final Map<String, byte[]> classes = new HashMap<String, byte[]>();
     final File folder;
-    final ClassLoader parent;
+    ClassLoader parent;
     /** Chooses among the values that a type allows. */
     final int variant;
     final int round = rounds;
@@ -17,7 +17,7 @@ final class Supplies {
         folder = new File(temporary, "loader" + loader);
         for (String sample : OWNED[loader]) {
             String name = fresh(sample);
-            classes.put(name, emptyClass(name));
+            classes.put(name, emptyClass(name, superclassOf(sample)));
             for (File root : new File[] {folder, temporary}) {
                 File file = new File(root, name.replace('.', '/') + ".class");
                 file.getParentFile().mkdirs();
@@ -38,6 +38,13 @@ final class Supplies {
         return name + round;
     }
 
+    String superclassOf(String sample) {
+        for (int i = 0; i < SUPERCLASSES.size(); i += 2) {
+            if (SUPERCLASSES.get(i).equals(sample)) return fresh(SUPERCLASSES.get(i + 1));
+        }
+        return "java.lang.Object";
+    }
+
     /** It has the samples as resources, and will not load them. */
     static final class Parent extends ClassLoader {
         static {
@@ -53,14 +60,14 @@ final class Supplies {
         }
     }
 
-    static byte[] emptyClass(String name) throws IOException {
+    static byte[] emptyClass(String name, String superclass) throws IOException {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         DataOutputStream out = new DataOutputStream(bytes);
         out.writeInt(0xCAFEBABE);
         out.writeInt(49);
         out.writeShort(5);
         int index = 1;
-        for (String each : new String[] {name.replace('.', '/'), "java/lang/Object"}) {
+        for (String each : new String[] {name.replace('.', '/'), superclass.replace('.', '/')}) {
             out.write(1);
             out.writeUTF(each);
             out.write(7);

@@ -6,10 +6,14 @@ use serde::Deserialize;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Record {
-    thread_dump: Option<ThreadDump>,
-    /// What Docker calls a line of output.
-    log: Option<String>,
+struct DumpFile {
+    thread_dump: ThreadDump,
+}
+
+/// A line of output, as Docker keeps it.
+#[derive(Deserialize)]
+struct LogRecord {
+    log: String,
 }
 
 #[derive(Deserialize)]
@@ -52,21 +56,30 @@ struct Monitors {
 
 /// None if the text is not such JSON.
 pub fn to_text(json: &str) -> Option<String> {
+    dump_files_to_text(json).or_else(|| log_to_text(json))
+}
+
+fn dump_files_to_text(json: &str) -> Option<String> {
     let mut text = String::new();
-    for record in serde_json::Deserializer::from_str(json)
-        .into_iter::<Record>()
-        .map_while(Result::ok)
-    {
-        text.extend(record.log);
-        let containers = record
-            .thread_dump
-            .into_iter()
-            .flat_map(|dump| dump.thread_containers);
-        for thread in containers.flat_map(|container| container.threads) {
-            write_thread(&mut text, &thread).ok()?;
+    for file in serde_json::Deserializer::from_str(json).into_iter::<DumpFile>() {
+        let Ok(file) = file else { break };
+        for container in file.thread_dump.thread_containers {
+            for thread in &container.threads {
+                write_thread(&mut text, thread).ok()?;
+            }
         }
     }
     (!text.is_empty()).then_some(text)
+}
+
+/// A line that is no record, such as one that a full disk has cut off, stays as it is.
+fn log_to_text(json: &str) -> Option<String> {
+    let unwrap = |line: &str| match serde_json::from_str::<LogRecord>(line) {
+        Ok(record) => record.log,
+        Err(_) => line.to_owned(),
+    };
+    json.contains(r#""log""#)
+        .then(|| json.split_inclusive('\n').map(unwrap).collect())
 }
 
 fn write_thread(text: &mut String, thread: &Thread) -> std::fmt::Result {

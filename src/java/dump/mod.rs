@@ -8,14 +8,22 @@ use std::borrow::Cow;
 
 pub use text::parse;
 
-use super::StackTraceElement;
+use super::{StackTraceElement, is_jdk_name};
 
 /// One look at all the threads of a JVM, or an excerpt of it.
 #[derive(Default)]
 pub struct Dump<'a> {
     pub threads: Vec<Thread<'a>>,
-    /// It has the line that a tool ends a dump with.
-    pub has_end: bool,
+    /// Whether it has the lines with which the VM begins and ends a dump.
+    has_beginning: bool,
+    has_end: bool,
+}
+
+impl Dump<'_> {
+    /// Whether it stops before the VM has written its last thread.
+    pub fn is_cut_off(&self) -> bool {
+        self.has_beginning && !self.has_end
+    }
 }
 
 #[derive(Default)]
@@ -73,10 +81,9 @@ impl<'a> Frame<'a> {
         self.method == "<clinit>"
     }
 
+    /// Libraries have classes in `com.sun` too, but a dump comes without a JDK to look into.
     pub fn is_of_jdk(&self) -> bool {
-        ["java.", "javax.", "jdk.", "sun.", "com.sun."]
-            .iter()
-            .any(|prefix| self.class.starts_with(prefix))
+        is_jdk_name(self.class) || self.class.starts_with("com.sun.")
     }
 
     /// The class that the lambda is written in, if this is the frame of a lambda's own class.

@@ -36,7 +36,9 @@ impl<'a> Parser<'a> {
     fn read(&mut self, line: &'a str) {
         match classify(line) {
             Line::Header { thread, column } => {
-                if !self.seen.insert((thread.name, thread.id)) && !thread.id.is_empty() {
+                let is_repeated =
+                    !self.seen.insert((thread.name, thread.id)) && !thread.id.is_empty();
+                if is_repeated || (self.dump.has_end && self.reported.is_none()) {
                     self.end_dump();
                     self.seen.insert((thread.name, thread.id));
                 }
@@ -44,7 +46,10 @@ impl<'a> Parser<'a> {
                 self.dump.threads.push(thread);
                 self.begin_thread(self.dump.threads.len() - 1);
             }
-            Line::DumpBegins => self.end_dump(),
+            Line::DumpBegins => {
+                self.end_dump();
+                self.dump.has_beginning = true;
+            }
             Line::DumpEnds => {
                 self.dump.has_end = true;
                 self.current = None;

@@ -182,6 +182,7 @@ impl<'a> Interpreter<'a> {
         });
         if self.now.following.is_some() {
             self.name_by_field(read, field);
+            self.look_at(object);
         }
         read.or_unknown()
     }

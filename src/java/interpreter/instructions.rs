@@ -142,9 +142,11 @@ impl<'a> Interpreter<'a> {
             op::IRETURN..=op::ARETURN => return Ok(Control::Return(path.pop())),
             op::RETURN => return Ok(Control::Return(Value::Unknown)),
             op::ATHROW => {
-                return self
-                    .throw(self.object(path.pop()).and_then(|object| object.class))
-                    .map(|_| Control::Stop);
+                // Where paths have met in a `finally`, it is one of several exceptions.
+                let exceptions = self.values.atoms(path.pop());
+                let classes = exceptions.iter().filter_map(|&it| self.object(it)?.class);
+                let class = classes.max_by_key(|&it| self.ends_request(it));
+                return self.throw(class).map(|_| Control::Stop);
             }
             op::GETSTATIC..=op::PUTFIELD => self.access_field(method.class, instruction, path)?,
             op::INVOKEVIRTUAL..=op::INVOKEDYNAMIC => {

@@ -60,5 +60,7 @@ pub const LOADER_STEPS: usize = 20_000;
 /// For one loader, how many ways to `defineClass` are tried, and how many methods that may connect it to other loaders.
 pub const MAX_ROUTES: usize = 4;
 pub const MAX_WIRINGS: usize = 8;
+/// Of how many packages a loader is asked for a class, if it defines none of an unknown package.
+pub const MAX_PACKAGES: usize = 8;
 /// How many loaders, names and threads of one program are put into its scenario.
 pub const MAX_PARTS: usize = 12;

@@ -27,6 +27,7 @@ pub(super) fn run(
     }
 }
 
+#[inline(always)]
 pub(super) fn body(
     program: &Program,
     frame: &mut Frame,

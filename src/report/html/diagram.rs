@@ -4,8 +4,8 @@ use crate::support::id::Id;
 use askama::Template;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
+use crate::java::without_package;
 use crate::model::program::{LoaderId, Program};
-use crate::scan::without_package;
 
 const MAX_IN_CYCLE: usize = 8;
 const MAX_LOADERS: usize = 16;

@@ -22,7 +22,6 @@ use crate::explanation::{Explanation, ThreadEnd};
 use crate::model::rules::ThreadOutcome;
 use crate::scan::{Finding, Scan};
 use crate::scenario::Scenario;
-use crate::support::words;
 
 const MAX_THREAD_ENDS: usize = 20;
 const MAX_FRAMES: usize = 40;
@@ -187,11 +186,11 @@ fn words_of(finding: &Finding) -> String {
     .join(" ")
 }
 
-pub fn scan(out: &mut impl Write, scan: &Scan) -> Result<()> {
+pub fn scan(out: &mut impl Write, scan: &Scan, accepted: usize) -> Result<()> {
     #[derive(Template)]
     #[template(path = "scan.html")]
     struct Page<'a> {
-        classes: String,
+        conclusion: String,
         findings: Vec<(&'a Finding, Option<Diagram>, String)>,
         caveats: Vec<String>,
     }
@@ -207,7 +206,7 @@ pub fn scan(out: &mut impl Write, scan: &Scan) -> Result<()> {
         })
         .collect();
     Page {
-        classes: words::count(scan.classes, "class"),
+        conclusion: findings::conclusion(scan, accepted, |_, text| text),
         findings,
         caveats: findings::caveats(scan),
     }

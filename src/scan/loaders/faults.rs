@@ -6,21 +6,21 @@ use super::profile::missing_superclass;
 use super::rig::{Caller, Rig, Task};
 use crate::confirm::loader::{Use, Wiring};
 use crate::java::classfile::bytecode::op;
-use crate::java::classfile::{INIT, descriptor, flags, text};
+use crate::java::classfile::{INIT, flags, text};
 use crate::java::classpath::{ClassRef, Declared};
 use crate::java::hierarchy::Hierarchy;
-use crate::java::interpreter::limits::{MAX_HOLDERS, MAX_WIRINGS};
-use crate::java::interpreter::{Act, LockRole, Monitor, Supplied};
-use crate::java::loaders::{Route, SAMPLE, Specimen};
+use crate::java::interpreter::limits::MAX_HOLDERS;
+use crate::java::interpreter::{Act, LockRole, Monitor};
+use crate::java::loaders::{Route, Specimen};
+use crate::java::without_package;
 use crate::scan::holders::takes_lock;
 use crate::scan::users::public_ways;
-use crate::scan::wording::without_package;
 use crate::scan::{FindingKind, Reach, Scanner};
 
-/// Another class of the sample's package, one that a second loader has, and one that nobody has.
-const SIBLING: &str = "sample.Two";
-const FOREIGN: &str = "foreign.Three";
-const ABSENT: &str = "absent.Four";
+/// Two classes of another package, and one that nobody has.
+pub(super) const FOREIGN: &str = "foreign.Three";
+const FOREIGN_SUBCLASS: &str = "foreign.Five";
+pub(super) const ABSENT: &str = "absent.Four";
 
 impl<'a> Scanner<'a> {
     /// Adds the faults of the loaders among `classes`.
@@ -35,15 +35,34 @@ impl<'a> Scanner<'a> {
                 .is_ok_and(|file| !file.is(flags::ABSTRACT))
             {
                 for specimen in Specimen::all(&mut self.interpreter, class) {
-                    is_read &= specimen.routes.unread.is_empty();
-                    self.alone(&specimen);
-                    self.connected(&specimen);
+                    is_read &=
+                        specimen.routes.unread.is_empty() && !self.has_unseen_definition(&specimen);
+                    self.try_alone(&specimen);
+                    self.try_superclasses(&specimen);
+                    self.try_with_second(&specimen);
                 }
             }
             if !is_read {
                 self.scan.unseen.loaders.push(self.path.binary_name(class));
             }
         }
+    }
+
+    /// Whether its own `loadClass` or `findClass` calls `defineClass`, and yet no route gets there.
+    fn has_unseen_definition(&self, specimen: &Specimen) -> bool {
+        let defines = |method: Declared| {
+            let code = method.file.code(method.member);
+            let instructions = code.iter().flat_map(|code| code.instructions());
+            instructions
+                .filter(|it| matches!(it.opcode, op::INVOKEVIRTUAL | op::INVOKESPECIAL))
+                .filter_map(|it| method.file.member_ref(it.index()))
+                .any(|callee| callee.name == b"defineClass")
+        };
+        let mut overrides = self
+            .path
+            .methods(specimen.class)
+            .filter(|it| matches!(it.name(), b"loadClass" | b"findClass"));
+        specimen.routes.defining.is_empty() && overrides.any(defines)
     }
 
     fn has_fault(&self, class: ClassRef, kind: FindingKind) -> bool {
@@ -68,7 +87,7 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    fn try_pairs(&mut self, rig: &Rig<'a>, callers: &[Caller], wiring: Option<&Wiring>) {
+    pub(super) fn try_pairs(&mut self, rig: &Rig<'a>, callers: &[Caller], wiring: Option<&Wiring>) {
         for (index, first) in callers.iter().enumerate() {
             for second in &callers[index + 1..] {
                 self.try_fault(rig, [first, second], FindingKind::Deadlock, wiring);
@@ -76,16 +95,18 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    fn alone(&mut self, specimen: &Specimen<'a>) {
+    fn try_alone(&mut self, specimen: &Specimen<'a>) {
         let routes = &specimen.routes;
+        let sample = &*specimen.sample;
+        let sibling = &*specimen.sibling();
         let mut rig = Rig::new(
             &mut self.interpreter,
             specimen.world.clone(),
             &[specimen.loader],
         );
-        rig.routes.insert((0, SAMPLE.to_owned()), routes.clone());
+        rig.routes.insert((0, sample.to_owned()), routes.clone());
         rig.owned
-            .extend([(0, SAMPLE.to_owned()), (0, SIBLING.to_owned())]);
+            .extend([(0, sample.to_owned()), (0, sibling.to_owned())]);
         let locks: IndexSet<_> = routes
             .all()
             .flat_map(Route::actions)
@@ -101,16 +122,16 @@ impl<'a> Scanner<'a> {
         let has_hidden_lock =
             rig.participants[0].is_serial && !locks.contains(&specimen.loader.monitor());
         let may_deadlock = locks.len() + usize::from(has_hidden_lock) > 1;
-        let [direct, sibling] = [SAMPLE, SIBLING].map(|name| rig.caller(0, name, false));
+        let [direct, neighbour] = [sample, sibling].map(|name| rig.caller(0, name, false));
         for variant in 0..routes.defining.len().max(1) {
             rig.variant = variant;
             if may_deadlock {
-                rig.read(&mut self.interpreter, 0, SIBLING);
+                rig.read(&mut self.interpreter, 0, sibling);
                 rig.read(&mut self.interpreter, 0, ABSENT);
                 let callers = [
                     direct.clone(),
-                    rig.caller(0, SAMPLE, true),
-                    sibling.clone(),
+                    rig.caller(0, sample, true),
+                    neighbour.clone(),
                     rig.caller(0, ABSENT, false),
                     rig.caller(0, ABSENT, true),
                 ];
@@ -135,17 +156,62 @@ impl<'a> Scanner<'a> {
                 .take_while(|it| it.act != Act::ClaimPackage)
                 .any(|it| it.act == Act::DefinePackage)
             {
-                rig.read(&mut self.interpreter, 0, SIBLING);
-                self.try_fault(&rig, [&direct, &sibling], FindingKind::PackageRace, None);
+                rig.read(&mut self.interpreter, 0, sibling);
+                self.try_fault(&rig, [&direct, &neighbour], FindingKind::PackageRace, None);
             }
         }
+        if !may_deadlock {
+            return;
+        }
         rig.variant = 0;
-        let vm = rig.caller(0, SAMPLE, true);
-        for &lock in locks.iter().filter(|_| may_deadlock) {
+        let vm = rig.caller(0, sample, true);
+        for &lock in &locks {
             for holder in self.holders_beside(&mut rig, specimen, lock) {
                 self.try_fault(&rig, [&holder, &direct], FindingKind::Deadlock, None);
                 self.try_fault(&rig, [&holder, &vm], FindingKind::Deadlock, None);
             }
+        }
+    }
+
+    /// The VM asks for a superclass in `defineClass`, and so takes that one's locks inside those of its subclass.
+    fn try_superclasses(&mut self, specimen: &Specimen<'a>) {
+        let Some(definition) = specimen.routes.defining.first().and_then(Route::definition) else {
+            return;
+        };
+        let (sample, sibling) = (&*specimen.sample, &*specimen.sibling());
+        let held = self.interpreter.stacks.monitors(definition.held);
+        let role = |&lock| {
+            self.interpreter
+                .role_of_lock(lock, Some(specimen.loader), sample)
+        };
+        let roles: Vec<_> = held.iter().map(role).collect();
+        // The names that the two threads ask for, and each subclass with its superclass.
+        let (requests, hierarchy) = match roles[..] {
+            _ if roles.contains(&LockRole::Package) => (
+                [sample, FOREIGN_SUBCLASS],
+                vec![(sample, FOREIGN), (FOREIGN_SUBCLASS, sibling)],
+            ),
+            [_, _, ..] if roles.contains(&LockRole::Name) => {
+                ([sample, sibling], vec![(sample, sibling)])
+            }
+            _ => return,
+        };
+        let mut rig = Rig::new(
+            &mut self.interpreter,
+            specimen.world.clone(),
+            &[specimen.loader],
+        );
+        for (class, superclass) in hierarchy {
+            for name in [class, superclass] {
+                rig.owned.insert((0, name.to_owned()));
+                rig.read(&mut self.interpreter, 0, name);
+            }
+            rig.superclasses
+                .insert(class.to_owned(), superclass.to_owned());
+        }
+        if rig.routes.values().all(|it| !it.defining.is_empty()) {
+            let callers = requests.map(|name| rig.caller(0, name, false));
+            self.try_pairs(&rig, &callers, None);
         }
     }
 
@@ -157,6 +223,7 @@ impl<'a> Scanner<'a> {
         lock: Monitor,
     ) -> Vec<Caller> {
         let path = self.path;
+        let sample = &*specimen.sample;
         let taking = specimen.routes.all().find_map(|route| route.taking(lock));
         let taker = taking.and_then(|it| {
             Some(
@@ -170,7 +237,7 @@ impl<'a> Scanner<'a> {
         });
         if self
             .interpreter
-            .role_of_lock(lock, Some(specimen.loader), SAMPLE)
+            .role_of_lock(lock, Some(specimen.loader), sample)
             != LockRole::Other
         {
             return Vec::new();
@@ -190,7 +257,7 @@ impl<'a> Scanner<'a> {
         {
             let run =
                 self.interpreter
-                    .call_beside(&rig.world, specimen.loader, lock, method, SAMPLE);
+                    .call_beside(&rig.world, specimen.loader, lock, method, sample);
             let route = Route(
                 run.history
                     .actions()
@@ -226,127 +293,8 @@ impl<'a> Scanner<'a> {
         }
         holders
     }
-
-    /// Tries the loader with a second one: a peer that it is told of, or a child that it makes.
-    fn connected(&mut self, specimen: &Specimen<'a>) {
-        let path = self.path;
-        let classes = path
-            .superclasses(specimen.class)
-            .filter(|&it| !path.is_in_jdk(it));
-        let methods = classes.flat_map(|it| path.methods(it)).filter(|it| {
-            it.name() != INIT && !it.is(flags::STATIC | flags::PRIVATE | flags::ABSTRACT)
-        });
-        let wirings: Vec<_> = methods
-            .filter_map(|it| Some((it, self.takes_peer(it, specimen.class)?)))
-            .take(MAX_WIRINGS)
-            .collect();
-        for (method, is_peer) in wirings {
-            let Some(mut rig) = self.connect(specimen, method, is_peer) else {
-                continue;
-            };
-            rig.owned
-                .extend([(0, SAMPLE.to_owned()), (1, FOREIGN.to_owned())]);
-            // Most such methods connect nothing that a request gets to.
-            rig.read(&mut self.interpreter, 0, FOREIGN);
-            let other = rig.participants[1].loader;
-            if !rig.routes[0]
-                .all()
-                .flat_map(Route::actions)
-                .any(|it| self.interpreter.loader_in(&it.act) == Some(other))
-            {
-                continue;
-            }
-            let requests = [(0, FOREIGN), (1, SAMPLE), (1, ABSENT), (0, ABSENT)];
-            for (loader, name) in requests {
-                rig.read(&mut self.interpreter, loader, name);
-            }
-            // Loaders that pass a missing name back and forth for ever are connected as nobody would.
-            let asks_other = |loader: usize| {
-                rig.route(&(loader, ABSENT.to_owned()))
-                    .is_some_and(|route| rig.requests(route).any(|it| it.0 != loader))
-            };
-            if !(asks_other(0) && asks_other(1)) {
-                let callers = requests.map(|(loader, name)| rig.caller(loader, name, true));
-                self.try_pairs(
-                    &rig,
-                    &callers,
-                    Some(&Wiring {
-                        method: signature(method),
-                        is_peer,
-                    }),
-                );
-            }
-        }
-    }
-
-    /// True if the method takes another loader of this class, false if it makes a loader, and None if it does neither.
-    fn takes_peer(&self, method: Declared, class: ClassRef) -> Option<bool> {
-        let path = self.path;
-        let loader_class = |name: &[u8]| {
-            path.find(name)
-                .filter(|&it| self.interpreter.is_loader_class(it))
-        };
-        let loader_type =
-            |descriptor: &[u8]| loader_class(descriptor.strip_prefix(b"L")?.strip_suffix(b";")?);
-        let mut parameters = descriptor::parameters(method.descriptor());
-        let has_peer = parameters
-            .by_ref()
-            .filter_map(loader_type)
-            .filter(|&it| path.is_subtype(class, it))
-            .count()
-            > 0;
-        let mut made = method
-            .file
-            .code(method.member)?
-            .instructions()
-            .filter(|it| it.opcode == op::NEW);
-        let has_child = loader_type(parameters.result()).is_some()
-            && made.any(|it| {
-                method
-                    .file
-                    .class_name(it.index())
-                    .and_then(loader_class)
-                    .is_some()
-            });
-        (has_peer || has_child).then_some(!has_child)
-    }
-
-    /// Each loader is told of the other under that one's package, and under the name of its class.
-    fn connect(
-        &mut self,
-        specimen: &Specimen<'a>,
-        method: Declared<'a>,
-        is_peer: bool,
-    ) -> Option<Rig<'a>> {
-        let interpreter = &mut self.interpreter;
-        let mut world = specimen.world.clone();
-        let first = specimen.loader;
-        let package = |name: &'static str| name.split('.').next().unwrap_or_default();
-        let supplied = |loader, text| Supplied {
-            loader,
-            text: Some(text),
-            flag: None,
-        };
-        if !is_peer {
-            let child =
-                interpreter.wire(&mut world, first, method, supplied(None, package(FOREIGN)))?;
-            return Some(Rig::new(interpreter, world, &[first, child]));
-        }
-        let second = interpreter.new_loader(
-            &mut world,
-            specimen.class,
-            specimen.constructor,
-            specimen.flag,
-        );
-        for (loader, peer, name) in [(first, second, FOREIGN), (second, first, SAMPLE)] {
-            for text in [package(name), name] {
-                interpreter.wire(&mut world, loader, method, supplied(Some(peer), text));
-            }
-        }
-        Some(Rig::new(interpreter, world, &[first, second]))
-    }
 }
 
-fn signature(method: Declared) -> String {
+pub(super) fn signature(method: Declared) -> String {
     text(&[method.name(), method.descriptor()].concat())
 }

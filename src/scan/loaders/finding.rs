@@ -11,12 +11,12 @@ use crate::java::classfile::flags;
 use crate::java::hierarchy::Hierarchy;
 use crate::java::interpreter::{Act, Action, LockRole};
 use crate::java::loaders::Route;
+use crate::java::without_package;
 use crate::java::{StackTraceElement, Throwable};
 use crate::model::program::{Cell, LoaderId};
-use crate::model::rules::Verdict;
 use crate::scan::decide::Witness;
-use crate::scan::wording::without_package;
 use crate::scan::{Finding, FindingKind, FindingThread, Reach, Scanner};
+use crate::scenario::DELEGATION_LOOP;
 use crate::support::baseline;
 use crate::support::id::Id;
 use crate::support::words::list;
@@ -44,18 +44,17 @@ impl<'a> Scanner<'a> {
         let path = self.path;
         let scenario = rig.scenario(&self.interpreter, callers, kind);
         tracing::trace!(scenario = %scenario.to_toml(), "a rig");
-        // Loaders that would ask each other without end make no scenario, and no working program.
-        let scenario = scenario
-            .build_as("candidate", None)
-            .inspect_err(|error| tracing::info!(%error, "a rig is no scenario"))
-            .ok()?;
-        let subject = rig.class_of(&self.interpreter, 0);
-        let verdict = if kind == FindingKind::Deadlock {
-            Verdict::Deadlock
-        } else {
-            Verdict::Error
+        let scenario = match scenario.build_as("candidate", None) {
+            Ok(scenario) => Some(scenario),
+            // Loaders that would ask each other without end make no scenario, and no working program.
+            Err(error) if error.to_string().contains(DELEGATION_LOOP) => return None,
+            Err(error) => {
+                tracing::info!(%error, "a rig is no scenario");
+                None
+            }
         };
-        let witness = self.check(Some(scenario), verdict, &path.binary_name(subject))?;
+        let subject = rig.class_of(&self.interpreter, 0);
+        let witness = self.check(scenario, kind.verdict(), &path.binary_name(subject))?;
         let reached = rig.reached(callers);
         let routes: Vec<_> = reached
             .iter()
@@ -106,6 +105,7 @@ impl<'a> Scanner<'a> {
                 .filter(|_| reach != Reach::Application)
                 .cloned()
                 .collect(),
+            superclasses: rig.superclasses.clone().into_iter().collect(),
             gated: IndexSet::<String>::from_iter(gated).into_iter().collect(),
             properties: self.options.properties.clone(),
             program: None,
@@ -143,7 +143,7 @@ impl<'a> Scanner<'a> {
         let program = witness.scenario.program();
         let names = Names {
             class: &str::to_owned,
-            monitor: &|name| format!("monitor {}", without_package(name)),
+            monitor: &|name| format!("the lock {}", without_package(name)),
         };
         let explanation = Explanation::with_names(&witness.scenario, &witness.run, names);
         let number = |loader: LoaderId| {
@@ -227,19 +227,18 @@ impl<'a> Scanner<'a> {
             let Act::Lock(lock) = action.act else {
                 continue;
             };
-            // The monitor that `getClassLoadingLock` gives goes away with the registration.
-            let is_explicit = self
-                .interpreter
-                .stacks
-                .frames(action.trace)
-                .first()
-                .is_some_and(|it| {
-                    it.method.is(flags::SYNCHRONIZED)
-                        || it
-                            .method
-                            .references()
-                            .all(|it| it.name != b"getClassLoadingLock")
-                });
+            // The monitor that `getClassLoadingLock` gives, or that `defineClass` takes, goes away with the registration.
+            let is_explicit =
+                self.interpreter
+                    .stacks
+                    .frames(action.trace)
+                    .first()
+                    .is_some_and(|it| {
+                        it.method.is(flags::SYNCHRONIZED)
+                            || it.method.references().all(|it| {
+                                !matches!(it.name, b"getClassLoadingLock" | b"defineClass")
+                            })
+                    });
             match self
                 .interpreter
                 .role_of_lock(lock, Some(rig.participants[key.0].loader), &key.1)
@@ -300,12 +299,14 @@ impl<'a> Scanner<'a> {
         } else {
             Throwable::AssertionError
         };
-        witness
+        if witness
             .state
             .threads
             .iter()
-            .any(|it| it.error == Some(error))
-            .then_some(())?;
+            .all(|it| it.error != Some(error))
+        {
+            return None;
+        }
         let action = if is_duplicate {
             route.definition()?
         } else {

@@ -5,6 +5,7 @@
 
 mod faults;
 mod finding;
+mod pairs;
 mod profile;
 mod program;
 mod rig;

@@ -10,8 +10,8 @@ use crate::java::hierarchy::Hierarchy;
 use crate::java::interpreter::{
     Act, Action, Interpreter, LockRole, Trace, Unread, with_deep_stack,
 };
-use crate::java::loaders::{Route, SAMPLE, Specimen};
-use crate::scan::wording::without_package;
+use crate::java::loaders::{Route, Specimen};
+use crate::java::without_package;
 use crate::scenario::real::LoaderTranslator;
 use crate::scenario::{ClassBuilder, LoaderBuilder, ScenarioBuilder, ThreadBuilder};
 use crate::support::error::Result;
@@ -132,6 +132,14 @@ fn profile(interpreter: &mut Interpreter, class: ClassRef) -> Option<LoaderProfi
         notes: Vec::new(),
         scenario: None,
     };
+    if let Err(why) = path.file(class) {
+        return Some(LoaderProfile {
+            notes: vec![format!(
+                "It may be no loader, but it cannot be read: {why}."
+            )],
+            ..blank()
+        });
+    }
     if !interpreter.is_loader_class(class) {
         let note = format!(
             "Its superclass {} is missing. Give that JAR with --classpath.",
@@ -177,6 +185,12 @@ fn unread(interpreter: &Interpreter, what: &Unread, trace: Trace) -> String {
         Unread::Synchronizer => {
             format!("It keeps threads apart by more than locks{at}, and that was not read.")
         }
+        Unread::StripedLock => format!(
+            "The name decides which of several locks it takes{at}. Two classes whose superclasses have each other's lock can deadlock, and that was not checked."
+        ),
+        Unread::OtherDefiner => {
+            format!("It has another loader define the class{at}, and that was not read.")
+        }
         Unread::Limit => "Its code could not be followed to the end.".to_owned(),
     }
 }
@@ -211,7 +225,11 @@ impl LoaderProfile {
     fn read_lock(&mut self, interpreter: &Interpreter, specimen: &Specimen) {
         let routes = &specimen.routes;
         let lock_at = |route: &Route, action: &Action| {
-            let kind = |lock| match interpreter.role_of_lock(lock, Some(specimen.loader), SAMPLE) {
+            let kind = |lock| match interpreter.role_of_lock(
+                lock,
+                Some(specimen.loader),
+                &specimen.sample,
+            ) {
                 LockRole::Loader(loader) if loader == specimen.loader => LoaderLock::Loader,
                 LockRole::Name => LoaderLock::Name,
                 _ => LoaderLock::Other,
@@ -231,7 +249,7 @@ impl LoaderProfile {
             .defining
             .iter()
             .filter_map(|route| Some(lock_at(route, route.definition()?)));
-        let ask = routes.missing.delegation(SAMPLE).or_else(|| {
+        let ask = routes.missing.delegation(&specimen.sample).or_else(|| {
             routes
                 .missing
                 .actions()
@@ -268,12 +286,12 @@ impl LoaderProfile {
             let unasked = routes
                 .defining
                 .iter()
-                .find(|route| route.delegation(SAMPLE).is_none());
+                .find(|route| route.delegation(&specimen.sample).is_none());
             match unasked.and_then(Route::definition) {
                 Some(definition) => Some(fact(Delegation::ChildFirst, definition)),
                 None => routes
                     .all()
-                    .find_map(|route| route.delegation(SAMPLE))
+                    .find_map(|route| route.delegation(&specimen.sample))
                     .map(|ask| fact(Delegation::ParentFirst, ask)),
             }
         };
@@ -314,7 +332,7 @@ impl LoaderProfile {
         let mut loader = LoaderBuilder::new(&name);
         loader.decl.parallel_capable = self.parallel_capable.value == Some(true);
         loader.decl.load_class = Some(
-            LoaderTranslator::new(interpreter, &[], Some(specimen.loader), SAMPLE)
+            LoaderTranslator::new(interpreter, &[], Some(specimen.loader), &specimen.sample)
                 .body(&specimen.routes),
         );
         let owner = if specimen.routes.defining.is_empty() {
@@ -335,10 +353,10 @@ impl LoaderProfile {
                 .trim_end(),
             )
             .loader(loader)
-            .class(ClassBuilder::new(SAMPLE).loader(owner))
-            .class(ClassBuilder::new("sample.Two").loader(owner))
-            .thread(thread("direct", &format!("load {SAMPLE}")).count(2))
-            .thread(thread("vm", &format!("forname {SAMPLE}")))
-            .thread(thread("other", "forname sample.Two"))
+            .class(ClassBuilder::new(&specimen.sample).loader(owner))
+            .class(ClassBuilder::new(&specimen.sibling()).loader(owner))
+            .thread(thread("direct", &format!("load {}", specimen.sample)).count(2))
+            .thread(thread("vm", &format!("forname {}", specimen.sample)))
+            .thread(thread("other", &format!("forname {}", specimen.sibling())))
     }
 }

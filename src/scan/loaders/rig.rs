@@ -7,7 +7,6 @@ use crate::java::classpath::ClassRef;
 use crate::java::interpreter::limits::MAX_PARTS;
 use crate::java::interpreter::{Act, Asked, Interpreter, LoaderRef, World};
 use crate::java::loaders::{Route, Routes};
-use crate::model::rules::Verdict;
 use crate::scan::FindingKind;
 use crate::scenario::real::{LoaderTranslator, PACKAGE_TABLE, Participant, one_word};
 use crate::scenario::{ClassBuilder, LoaderBuilder, ScenarioBuilder, ThreadBuilder};
@@ -19,6 +18,8 @@ pub struct Rig<'a> {
     pub routes: IndexMap<(usize, String), Routes>,
     /// Which participants have the bytes of which names.
     pub owned: IndexSet<(usize, String)>,
+    /// The superclass of each class that has one of its own.
+    pub superclasses: IndexMap<String, String>,
     /// Which of its defining routes an owner takes.
     pub variant: usize,
 }
@@ -61,6 +62,7 @@ impl<'a> Rig<'a> {
             participants: Vec::new(),
             routes: IndexMap::new(),
             owned: IndexSet::new(),
+            superclasses: IndexMap::new(),
             variant: 0,
         };
         for &loader in loaders {
@@ -146,12 +148,16 @@ impl<'a> Rig<'a> {
             }
         }
         let mut next = 0;
-        while let Some(key) = reached.get_index(next) {
+        while let Some(key) = reached.get_index(next).cloned() {
             reached.extend(
-                self.route(key)
+                self.route(&key)
                     .into_iter()
-                    .flat_map(|route| self.requests(route))
-                    .collect::<Vec<_>>(),
+                    .flat_map(|route| self.requests(route)),
+            );
+            reached.extend(
+                self.superclasses
+                    .get(&key.1)
+                    .map(|name| (key.0, name.clone())),
             );
             next += 1;
         }
@@ -165,12 +171,7 @@ impl<'a> Rig<'a> {
         kind: FindingKind,
     ) -> ScenarioBuilder {
         let reached = self.reached(callers);
-        let is_deadlock = kind == FindingKind::Deadlock;
-        let mut scenario = ScenarioBuilder::new().expect(if is_deadlock {
-            Verdict::Deadlock
-        } else {
-            Verdict::Error
-        });
+        let mut scenario = ScenarioBuilder::new().expect(kind.verdict());
         if kind == FindingKind::PackageRace {
             let description = format!(
                 "{PACKAGE_TABLE}.defining is 1 from a thread's look for the package until its definePackage."
@@ -193,8 +194,11 @@ impl<'a> Rig<'a> {
                 );
                 steps.extend(translator.route(route, kind == FindingKind::PackageRace));
                 if route.definition().is_some() {
-                    scenario = scenario
-                        .class(ClassBuilder::new(&one_word(&key.1)).loader(&participant.name));
+                    let mut class = ClassBuilder::new(&one_word(&key.1)).loader(&participant.name);
+                    if let Some(superclass) = self.superclasses.get(&key.1) {
+                        class = class.extends(superclass);
+                    }
+                    scenario = scenario.class(class);
                 }
             }
             let mut loader = LoaderBuilder::new(&participant.name);

@@ -10,6 +10,8 @@ mod routes;
 mod steps;
 mod uses;
 
+pub use routes::DELEGATION_LOOP;
+
 use crate::support::id::Id;
 use std::rc::Rc;
 

@@ -13,6 +13,9 @@ use crate::scenario::spelling::Word;
 use crate::scenario::step::{Kind, Step};
 use crate::support::diagnostic::Span;
 
+/// How the error about a request that comes back to its loader begins.
+pub const DELEGATION_LOOP: &str = "delegation loop";
+
 /// How many pairs of a loader and a name a scenario may need.
 const MAX_BINDINGS: usize = 2_000_000;
 
@@ -199,7 +202,7 @@ impl Lowerer<'_, '_> {
             .find_map(|hop| self.peer_span(hop.loader, &name.text));
         self.diagnostics.advise(
             span.as_ref().unwrap_or(&name.span),
-            format!("delegation loop for `{}`", name.text),
+            format!("{DELEGATION_LOOP} for `{}`", name.text),
             help,
         );
         way.truncate(length);

@@ -7,7 +7,7 @@ use crate::java::classpath::ClassPath;
 use crate::java::interpreter::{
     Act, Action, Asked, Interpreter, LoaderRef, LockRole, Monitor, Trace,
 };
-use crate::java::loaders::{Route, Routes, SAMPLE, Specimen};
+use crate::java::loaders::{Route, Routes, Specimen};
 use crate::model::program::{Name, Position};
 use crate::scenario::document::Document;
 use crate::scenario::step::{self, List, Step};
@@ -245,7 +245,7 @@ pub fn read_loader_classes(
         }
         decl.parallel_capable = interpreter.unregistered(class).is_none();
         decl.load_class = Some(
-            LoaderTranslator::new(&interpreter, &[], Some(specimen.loader), SAMPLE)
+            LoaderTranslator::new(&interpreter, &[], Some(specimen.loader), &specimen.sample)
                 .body(&specimen.routes),
         );
     }

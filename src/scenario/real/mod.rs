@@ -23,6 +23,7 @@ use crate::java::classfile::{
 use crate::java::classpath::{ClassPath, ClassRef, Declared, Jdk};
 use crate::java::hierarchy::Hierarchy;
 use crate::java::interpreter::{Behaviour, Entry, Interpreter};
+use crate::java::is_jdk_name;
 use crate::java::link::Linker;
 use crate::model::program::{LoaderId, Name, Position};
 use crate::support::diagnostic::Diagnostics;
@@ -112,12 +113,6 @@ struct View<'p> {
     interpreter: RefCell<Interpreter<'p>>,
 }
 
-fn is_of_jdk(name: &str) -> bool {
-    ["java.", "javax.", "jdk.", "sun."]
-        .iter()
-        .any(|prefix| name.starts_with(prefix))
-}
-
 fn word(internal: &[u8]) -> Word {
     binary_name(internal).as_str().into()
 }
@@ -154,7 +149,7 @@ impl<'p> RealClasses<'p> {
                 .iter()
                 .filter(|&&name| name != OBJECT)
                 .map(|name| binary_name(name))
-                .find(|name| is_of_jdk(name))
+                .find(|name| is_jdk_name(name))
         };
         self.lacking.get().cloned().or_else(|| {
             self.views
@@ -187,7 +182,7 @@ impl<'p> RealClasses<'p> {
                 .map(|class| view.header(class));
         }
         let core = CORE.iter().find(|core| core.0 == name);
-        if core.is_none() && is_of_jdk(name) && !self.views.is_empty() {
+        if core.is_none() && is_jdk_name(name) && !self.views.is_empty() {
             self.lacking.get_or_init(|| name.to_owned());
         }
         let &(_, modifiers) = core.filter(|_| loader == LoaderId::BOOTSTRAP)?;
@@ -244,7 +239,7 @@ impl<'p> RealClasses<'p> {
             .last()
             .filter(|_| view.path.jdk.is_none())
             .map(|name| binary_name(name))
-            .filter(|name| is_of_jdk(name))
+            .filter(|name| is_jdk_name(name))
         {
             self.lacking.get_or_init(|| name);
         }

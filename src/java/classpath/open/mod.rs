@@ -281,6 +281,12 @@ impl Opener {
                 Err(error) if is_target || is_of_jdk(&path) || kind != SourceKind::Application => {
                     return Err(error);
                 }
+                Err(_) if !path.exists() => {
+                    self.path
+                        .skipped
+                        .push(format!("{} does not exist", path.display()));
+                    continue;
+                }
                 Err(error) => {
                     // A JAR that is there and damaged is classes unseen.
                     if path.is_file() && has_extension(&path, &["jar"]) {

@@ -79,6 +79,7 @@ impl Interpreter<'_> {
     pub(in crate::java::interpreter) fn monitor_in_loader(&self, value: Value) -> Option<Monitor> {
         let of_atom = |atom| match (atom, self.data(atom)) {
             (Value::Class(class), _) => Some(Monitor::Class(class)),
+            (Value::Str(_), _) if self.is_private_string(atom) => None,
             (Value::Str(_), _) => Some(Monitor::Bin(0, atom)),
             (_, Some(&Data::Part { of, monitor })) => self.outlives_request(of).then_some(monitor),
             (Value::Object(id), _) => self
@@ -95,6 +96,16 @@ impl Interpreter<'_> {
             .into_iter()
             .filter_map(of_atom)
             .max_by_key(|it| matches!(it, Monitor::Bin(..)))
+    }
+
+    /// Each caller has a string of its own for the name, until it is interned or kept in a map.
+    fn is_private_string(&self, value: Value) -> bool {
+        self.has_requested_name(value)
+            && self
+                .now
+                .following
+                .as_ref()
+                .is_some_and(|it| !it.is_name_shared)
     }
 
     fn outlives_request(&self, object: u32) -> bool {
@@ -153,7 +164,14 @@ impl Interpreter<'_> {
             (LockRole::Package, b"add" | b"put" | b"putIfAbsent") => self.act(Act::ClaimPackage),
             _ => {}
         }
+        // Two threads that each look and then put, with no lock around that, keep an object each.
+        if call.name == b"put" && self.stacks.monitors(self.now.held).is_empty() {
+            return;
+        }
         for atom in stored {
+            if self.has_requested_name(atom) {
+                self.following().is_name_shared = true;
+            }
             if let Value::Object(id) = atom
                 && atom != defined
                 && self.as_loader(atom).is_none()
@@ -178,6 +196,7 @@ impl Interpreter<'_> {
                 self.act(Act::ReadCache(map_of(call)));
                 return Some(Value::Null);
             }
+            (b"intern", _) => self.following().is_name_shared = true,
             (b"computeIfAbsent", Some(LockRole::Name)) => self.act(Act::ReadCache(map_of(call))),
             (b"computeIfAbsent", Some(LockRole::Package)) => self.act(Act::ClaimPackage),
             (

@@ -153,7 +153,10 @@ impl<'a> Interpreter<'a> {
                 }
                 Value::NonNull
             }
-            _ => Value::Unknown,
+            _ => {
+                self.look_at(loader);
+                Value::Unknown
+            }
         }))
     }
 
@@ -161,11 +164,12 @@ impl<'a> Interpreter<'a> {
         if Some(loader) == self.subject() && self.requested().is_some() {
             let retries = self.throw_named("LinkageError").is_err();
             self.act(Act::Define { retries });
-        } else if let Some(other) = self.as_loader(loader)
-            && self.unregistered(self.class_of_loader(other)).is_some()
-        {
+        } else if let Some(other) = self.as_loader(loader) {
+            self.note_unread(Unread::OtherDefiner);
             // The VM defines under the monitor of a serial loader.
-            self.act(Act::Lock(other.monitor()));
+            if self.unregistered(self.class_of_loader(other)).is_some() {
+                self.act(Act::Lock(other.monitor()));
+            }
         }
         self.stand_in(Role::Defined, None)
     }

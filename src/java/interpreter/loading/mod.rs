@@ -64,6 +64,8 @@ pub struct Following {
     name: Option<String>,
     /// The name that a call from outside asks for where that is not known.
     any_name: String,
+    /// Whether the requested name has been traded for a string that all threads share.
+    is_name_shared: bool,
     /// The context loader of each thread that has set one.
     contexts: FxHashMap<Option<u32>, Value>,
     pub(super) run: LoaderRun,
@@ -77,6 +79,8 @@ pub struct LoaderRun {
     pub returned: Option<Moment>,
     pub thrown: Option<Moment>,
     pub unread: Vec<(Unread, Trace)>,
+    /// Whether it reads a field of another loader that code has made, or asks that for a resource.
+    pub looks_at_other: bool,
 }
 
 /// What could not be followed.
@@ -88,12 +92,16 @@ pub enum Unread {
     Lock,
     /// Threads are kept apart by more than locks, as by `wait` and `notify`.
     Synchronizer,
+    /// Which of several locks it takes depends on the name.
+    StripedLock,
+    /// It has another loader define the class.
+    OtherDefiner,
     /// A limit ended the run.
     Limit,
 }
 
 /// What is passed to a constructor, or to a method that is called from outside.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Supplied<'s> {
     /// For a loader. With none, it is one from outside.
     pub loader: Option<LoaderRef>,
@@ -166,22 +174,14 @@ impl<'a> Interpreter<'a> {
         world: &mut World<'a>,
         class: ClassRef,
         constructor: Option<Declared<'a>>,
-        flag: bool,
+        supplied: Supplied,
     ) -> LoaderRef {
         let construct = |this: &mut Self| {
             let object = this.allocate(Some(class), Data::None);
             let loader = LoaderRef(this.heap.len() as u32 - 1);
             this.following().subject = Some(loader);
             match constructor {
-                Some(constructor) => drop(this.call_supplied(
-                    constructor,
-                    object,
-                    Supplied {
-                        loader: None,
-                        text: None,
-                        flag: Some(flag),
-                    },
-                )),
+                Some(constructor) => drop(this.call_supplied(constructor, object, supplied)),
                 None => this.heap[loader.0 as usize].is_opaque = true,
             }
             loader
@@ -363,6 +363,13 @@ impl<'a> Interpreter<'a> {
         };
         let before = self.now.after;
         self.now.after = self.following().run.history.add(before, action);
+    }
+
+    pub(super) fn look_at(&mut self, object: Value) {
+        let is_other = |it: Value| Some(it) != self.subject() && self.as_loader(it).is_some();
+        if self.values.atoms(object).into_iter().any(is_other) {
+            self.following().run.looks_at_other = true;
+        }
     }
 
     fn note_unread(&mut self, what: Unread) {
