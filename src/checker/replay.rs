@@ -39,7 +39,8 @@ impl Scenario {
                 let run = self.find_run(follow_loosely(program, schedule), |outcome| {
                     digest(program, outcome) == stored.outcome
                 });
-                let why = "the real classes have changed since this schedule was stored, and no run that was tried has its outcome";
+                let why = "the real classes have changed since this schedule was stored, and no run \
+                    that was tried has its outcome";
                 run.map(Replayed::Run)
                     .ok_or_else(|| Error::new(ErrorKind::Schedule, why))
             }
@@ -109,7 +110,8 @@ fn check_fingerprint(schedule: &Schedule, fingerprint: u64) -> Result<()> {
     Err(Error::new(
         ErrorKind::Schedule,
         format_args!(
-            "this schedule is of another scenario, or the scenario has changed since: it is for {:08x}, and the scenario is {fingerprint:08x}",
+            "this schedule is of another scenario, or the scenario has changed since: it is for \
+             {:08x}, and the scenario is {fingerprint:08x}",
             schedule.fingerprint
         ),
     ))
@@ -151,7 +153,14 @@ fn is_new(program: &Program, thread: &Thread) -> bool {
             )
     };
     // Loading runs no code of the scenario, so the innermost such frame is the one that asked.
-    let asker = thread.stack.iter().rev().find(|frame| matches!(frame.activity, Activity::Body(body) if !program[body].owner.is_load_class()));
+    let asker = thread
+        .stack
+        .iter()
+        .rev()
+        .find(|frame| match frame.activity {
+            Activity::Body(body) => !program[body].owner.is_load_class(),
+            _ => false,
+        });
     matches!(thread.top().activity, Activity::CheckDomain(_))
         || asker.is_some_and(|frame| !std::ptr::eq(frame, thread.top()) && is_implicit(frame))
 }

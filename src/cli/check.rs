@@ -24,7 +24,8 @@ use crate::support::words::count;
 /// Decide scenarios over all schedules, and explain the worst
 #[derive(Args)]
 #[command(
-    after_help = "Examples:\n  clinch check scenarios\n  clinch check plugin.toml --explain\n  clinch check scenarios --format junit > clinch.xml"
+    after_help = "Examples:\n  clinch check scenarios\n  clinch check plugin.toml --explain\n  clinch \
+        check scenarios --format junit > clinch.xml"
 )]
 pub struct Check {
     /// Scenario files, or folders to search for *.toml

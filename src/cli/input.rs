@@ -90,7 +90,8 @@ pub fn replayed(scenario: &Scenario, argument: &str) -> Result<(Scenario, Run)> 
         Replayed::Run(run) => Ok((scenario.clone(), run)),
         Replayed::UnderOldRules(old, run) => {
             super::console::note(
-                "note: this v1 schedule is replayed under the rules that it was stored with; no run under today's was found to have its outcome",
+                "note: this v1 schedule is replayed under the rules that it was stored with; no \
+                 run under today's was found to have its outcome",
             );
             Ok((old, run))
         }

@@ -20,7 +20,8 @@ use crate::support::terminal::{Terminal, Tone, paint};
 /// Follow one class: which loaders are asked, who defines it from where, and each phase after that
 #[derive(Args)]
 #[command(
-    after_help = "Examples:\n  clinch journey com.acme.Config app.jar 'lib/*'\n  clinch journey Logger scenarios/delegation/child-first.toml"
+    after_help = "Examples:\n  clinch journey com.acme.Config app.jar 'lib/*'\n  clinch journey Logger \
+        scenarios/delegation/child-first.toml"
 )]
 pub struct Journey {
     /// The class's binary name

@@ -75,7 +75,8 @@ impl Outcomes {
                 writeln!(out)?;
                 writeln!(
                     out,
-                    "Outcomes that differ only by a swap of identical threads are shown once. `--format json` lists them all."
+                    "Outcomes that differ only by a swap of identical threads are shown once. \
+                     `--format json` lists them all."
                 )?;
             }
         }

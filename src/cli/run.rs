@@ -21,7 +21,8 @@ use crate::support::words::count;
 /// Run a scenario live on tokio, and record its schedule
 #[derive(Args)]
 #[command(
-    after_help = "Examples:\n  clinch run scenarios/dead-thread/dead-thread.toml -v\n  clinch run plugin.toml --repeat 1000"
+    after_help = "Examples:\n  clinch run scenarios/dead-thread/dead-thread.toml -v\n  clinch run \
+        plugin.toml --repeat 1000"
 )]
 pub struct Run {
     #[command(flatten)]
@@ -111,7 +112,8 @@ fn tell(out: &mut Terminal, scenario: &Scenario, run: &checker::Run) -> io::Resu
 /// Repeat one schedule exactly
 #[derive(Args)]
 #[command(
-    after_help = "Examples:\n  clinch replay plugin.toml --schedule v2-0a1b2c3d-1x12.2x30\n  clinch replay plugin.toml --schedule @run.json --format html > run.html"
+    after_help = "Examples:\n  clinch replay plugin.toml --schedule v2-0a1b2c3d-1x12.2x30\n  clinch replay \
+        plugin.toml --schedule @run.json --format html > run.html"
 )]
 pub struct Replay {
     #[command(flatten)]

@@ -76,7 +76,8 @@ impl Doubt {
             ),
             Self::FramesHidden => (
                 "may wait for another thread, as the dump leaves out frames.",
-                " `jstack PID` shows those of platform threads, and `jcmd PID Thread.dump_to_file` those of virtual ones.",
+                " `jstack PID` shows those of platform threads, and `jcmd PID \
+                 Thread.dump_to_file` those of virtual ones.",
                 "",
             ),
             Self::HolderMissing => (

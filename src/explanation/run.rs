@@ -312,7 +312,12 @@ impl Recorder<'_> {
                     return;
                 }
                 let cause = phrase::cause(program, &self.published, activity, thrown);
-                let is_duplicate = matches!(activity, Activity::Define(id) if self.published[program[program[id].binding].dictionary.index()]);
+                let is_duplicate = match activity {
+                    Activity::Define(id) => {
+                        self.published[program[program[id].binding].dictionary.index()]
+                    }
+                    _ => false,
+                };
                 let stack = thread.stack[thread.stack.len().saturating_sub(MAX_DEPTH)..].to_vec();
                 self.throws.insert(
                     thread.id,

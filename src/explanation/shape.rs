@@ -95,7 +95,10 @@ impl Shape {
             },
             _ => None,
         });
-        let is_unregistered = |cell: &Cell| matches!(*cell, Cell::NameLock(id) if !program[program[id].loader].parallel_capable);
+        let is_unregistered = |cell: &Cell| match *cell {
+            Cell::NameLock(id) => !program[program[id].loader].parallel_capable,
+            _ => false,
+        };
         match awaited_supertype {
             Some(supertype) if program[supertype].is_interface => Self::InterfaceUsesImplementor,
             Some(_) => Self::SuperclassUsesSubclass,
@@ -187,7 +190,8 @@ impl Shape {
             ),
             Self::LinkingAgainstLoader => (
                 "the verifier loads a class while the loader's holder waits to link",
-                "Do not link or initialize classes while holding a loader's monitor, and register the loader as parallel-capable.",
+                "Do not link or initialize classes while holding a loader's monitor, and \
+                 register the loader as parallel-capable.",
             ),
             Self::UnregisteredNameLocks => (
                 "a loader locks per name but is not parallel-capable",
@@ -196,7 +200,8 @@ impl Shape {
             ),
             Self::LoadersAgainstEachOther => (
                 "loaders delegate to each other under their locks",
-                "Register the loaders as parallel-capable, and lock getClassLoadingLock(name) in loadClass instead of the loader.",
+                "Register the loaders as parallel-capable, and lock getClassLoadingLock(name) in \
+                 loadClass instead of the loader.",
             ),
             Self::CircularAcrossLoaders => (
                 "a class hierarchy is circular across loaders",
@@ -221,7 +226,8 @@ impl Shape {
             ),
             Self::WaitUnderLock => (
                 "a thread awaits a signal from one that it holds up",
-                "`wait` gives up only its own monitor, and `await` none. Release other locks first, or signal before waiting.",
+                "`wait` gives up only its own monitor, and `await` none. Release other locks \
+                 first, or signal before waiting.",
             ),
             Self::NeverSignalled => (
                 "a thread awaits a signal that never comes",
@@ -234,15 +240,18 @@ impl Shape {
             ),
             Self::LoaderTakesLock => (
                 "loadClass needs a lock that is held while a class is loaded",
-                "Any first use of a class can call loadClass. Log and notify listeners outside the loader's locks, or from another thread.",
+                "Any first use of a class can call loadClass. Log and notify listeners outside \
+                 the loader's locks, or from another thread.",
             ),
             Self::PackageLocks => (
                 "packages that extend each other are locked in different orders",
-                "Lock getClassLoadingLock(name) instead of the package: a hierarchy has no cycle of names, but can have one of packages.",
+                "Lock getClassLoadingLock(name) instead of the package: a hierarchy has no cycle \
+                 of names, but can have one of packages.",
             ),
             Self::EndlessInitializer => (
                 "an initializer never ends",
-                "Every thread that uses the class waits for its initializer. Move the loop into a method or a thread of its own.",
+                "Every thread that uses the class waits for its initializer. Move the loop into \
+                 a method or a thread of its own.",
             ),
             Self::DuplicateDefinition => (
                 "a loader defines a name twice",
@@ -254,7 +263,8 @@ impl Shape {
             ),
             Self::FailedInitializer => (
                 "an initializer throws",
-                "The class stays unusable for good. Catch the exception in the initializer, or move the work into a method that can be retried.",
+                "The class stays unusable for good. Catch the exception in the initializer, or \
+                 move the work into a method that can be retried.",
             ),
         }
     }

@@ -106,13 +106,15 @@ pub fn table(out: &mut Terminal, assessments: &[Assessment], runs: u32) -> Resul
     }
     writeln!(
         out,
-        "Verdicts are over all schedules{cut}. Times are simulated: the median and the worst of {runs} seeded schedules."
+        "Verdicts are over all schedules{cut}. Times are simulated: the median and the worst of \
+         {runs} seeded schedules."
     )
 }
 
 pub fn csv(out: &mut impl Write, assessments: &[Assessment]) -> Result<()> {
     let mut writer = csv::Writer::from_writer(out);
-    let headings = "policy threads verdict complete startup_median_us startup_worst_us waiting_median_us waiting_worst_us stuck_runs lock_objects most_contended most_contended_us";
+    let headings = "policy threads verdict complete startup_median_us startup_worst_us waiting_median_us \
+        waiting_worst_us stuck_runs lock_objects most_contended most_contended_us";
     writer.write_record(headings.split(' '))?;
     for it in assessments {
         let times = |spread: Option<Spread>| {

@@ -295,7 +295,8 @@ fn of_cause(cause: &Cause, sources: &SourceFiles) -> (Rule, Violation) {
             cause.error
         )),
         help: message(
-            "Most often a dependency is missing, or has another version than the code was compiled against. If the code never runs, accept the problem with --write-baseline.",
+            "Most often a dependency is missing, or has another version than the code was \
+             compiled against. If the code never runs, accept the problem with --write-baseline.",
         ),
     };
     let violation = Violation {

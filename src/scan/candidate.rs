@@ -59,7 +59,10 @@ impl<'a> Candidate<'a> {
             .flat_map(|it| it.threads())
             .chain(started)
         {
-            let uses = events.iter().filter(|event| matches!(event.what, What::Initialize(class) if candidate.has(scanner, class)));
+            let uses = events.iter().filter(|event| match event.what {
+                What::Initialize(class) => candidate.has(scanner, class),
+                _ => false,
+            });
             let mut held: Vec<_> = uses
                 .flat_map(|event| scanner.interpreter.stacks.monitors(event.held))
                 .map(Monitor::lock)

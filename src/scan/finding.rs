@@ -285,7 +285,8 @@ impl Finding {
                 .is_some_and(|it| !scanner.path.source(it).is_target)
         }) {
             fix = format!(
-                "The cycle is in a dependency, so write `Class.forName({:?});` at the start of your program, before it has other threads.",
+                "The cycle is in a dependency, so write `Class.forName({:?});` at the start of \
+                 your program, before it has other threads.",
                 cycles[0][0]
             );
         }

@@ -67,7 +67,12 @@ impl<'a> Scanner<'a> {
             let is_of_interest = |cycle: &Cycle| {
                 let locker = *cycle.classes.last().expect("a cycle ends at a class");
                 // Classes that need each other are a finding without the lock.
-                let is_in_class_cycle = |actor: &Actor| matches!(*actor, Actor::Initializer(it) if self.graph.component[it] == self.graph.component[locker]);
+                let is_in_class_cycle = |actor: &Actor| match *actor {
+                    Actor::Initializer(it) => {
+                        self.graph.component[it] == self.graph.component[locker]
+                    }
+                    _ => false,
+                };
                 lockers.iter().any(|it| it.0 == locker)
                     && !explained.contains(&locker)
                     && !is_in_class_cycle(&cycle.actors[0])

@@ -139,7 +139,7 @@ impl Scan {
             let names: BTreeSet<_> = finding.cycles[0].iter().map(end).collect();
             let frames = finding.threads.iter().flat_map(|thread| &thread.stack);
             let code: BTreeSet<_> = frames
-                .map(|it| (end(&it.class), it.method.clone(), it.line))
+                .map(|it| (end(&it.class), it.method.clone()))
                 .collect();
             match merged.entry((
                 finding.kind.name(),

@@ -85,7 +85,8 @@ pub fn fix(path: &ClassPath, shape: Shape, cycle: &[String], locks: &[String]) -
             "Move the statics of {first} that need {last} into a holder class, or into {last}. {at_start}"
         ),
         Shape::InterfaceUsesImplementor => format!(
-            "A default method makes {last} initialize {first} first. Move the constants of {first} into a holder class, behind a static method. {at_start}"
+            "A default method makes {last} initialize {first} first. Move the constants of \
+             {first} into a holder class, behind a static method. {at_start}"
         ),
         Shape::MutualInitializers => format!(
             "Move what {first} needs of {last} into a third class, or compute it on first use. {at_start}"

@@ -60,9 +60,14 @@ impl<T: BaselineEntry> Baseline<T> {
     /// Reads a baseline file.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let text = std::fs::read_to_string(path).map_err(|error| match error.kind() {
- std::io::ErrorKind::NotFound => Error::in_file(ErrorKind::Io, path, "there is no such baseline; to accept what is found today, run the same command once with --write-baseline in place of --baseline"),
- _ => Error::in_file(ErrorKind::Io, path, error) })?;
+        let text = std::fs::read_to_string(path).map_err(|error| {
+            if error.kind() != std::io::ErrorKind::NotFound {
+                return Error::in_file(ErrorKind::Io, path, error);
+            }
+            let why = "there is no such baseline; to accept what is found today, \
+                       run the same command once with --write-baseline in place of --baseline";
+            Error::in_file(ErrorKind::Io, path, why)
+        })?;
         let refuse =
             |line: usize, why: String| Error::new(ErrorKind::Baseline, why).at(path, Some(line));
         let lines = (1..).zip(text.trim_start_matches('\u{feff}').lines().map(str::trim));

@@ -55,7 +55,12 @@ pub fn source(class: &str, experiment: &Experiment) -> Result<String, Unsupporte
     for loader in LoaderId::all(program.loaders.len()) {
         out.load_class(loader)?;
     }
-    out.lines(["// Each protection domain gets a copy, so that its first use of these is over before the run.", "public static class Primer {", "static {"]);
+    out.lines([
+        "// Each protection domain gets a copy, so that its first use of these is over before the \
+        run.",
+        "public static class Primer {",
+        "static {",
+    ]);
     for class in [
         "Object",
         "String",

@@ -160,7 +160,8 @@ impl<'a> Writer<'a> {
                 let mut statement = format!("found = define({request});");
                 if how.retries {
                     statement = format!(
-                        "try {{ {statement} }} catch (LinkageError duplicate) {{ return findLoadedOrThrow({request}, duplicate); }}"
+                        "try {{ {statement} }} catch (LinkageError duplicate) {{ return \
+                         findLoadedOrThrow({request}, duplicate); }}"
                     );
                 }
                 if how.goes_on {
@@ -369,7 +370,8 @@ impl<'a> Writer<'a> {
         match instr {
             Instr::Entry(_) | Instr::ImplicitEntry(_) => format!("use({});", step.class),
             Instr::ForName(request) if request.domain_check.is_some() => format!(
-                "Class<?> {0}; try {{ {0} = Class.forName({1}); }} catch (ClassNotFoundException missing) {{ {0} = rethrow(missing); }}",
+                "Class<?> {0}; try {{ {0} = Class.forName({1}); }} catch (ClassNotFoundException \
+                 missing) {{ {0} = rethrow(missing); }}",
                 step.class,
                 literal(names.runtime(&program[binding].name))
             ),

@@ -119,7 +119,11 @@ impl Image {
         let method = word(&stored, 20).and_then(|name| self.string(name.into()));
         match (method.ok_or(DAMAGED)?, stored.get(COMPRESSED_HEADER..)) {
             (b"zip", Some(data)) => Ok(archive::inflate(data, location.size, true).ok_or(DAMAGED)?),
-            _ => Err("the image shares strings between classes (jlink --compress=1), which clinch cannot read; use --compress=zip-6".to_owned()),
+            _ => Err(
+                "the image shares strings between classes (jlink --compress=1), which clinch \
+                cannot read; use --compress=zip-6"
+                    .to_owned(),
+            ),
         }
     }
 }

@@ -252,7 +252,12 @@ impl<'a> Interpreter<'a> {
 
     pub(super) fn put_element(&mut self, array: Value, index: Value, value: Value) {
         for atom in self.values.atoms(array) {
-            let is_exact = matches!((self.data(atom), index), (Some(Data::Elements(elements)), Value::Int(index)) if (index as usize) < elements.len());
+            let is_exact = match (self.data(atom), index) {
+                (Some(Data::Elements(elements)), Value::Int(index)) => {
+                    (index as usize) < elements.len()
+                }
+                _ => false,
+            };
             let old = self.get_element(atom, if is_exact { index } else { Value::Unknown });
             let element = if is_exact {
                 self.written(array, old, value)

@@ -114,7 +114,10 @@ impl Interpreter<'_> {
 
     /// A worker's write to what another thread can see is a signal. The main thread's is how that state begins.
     pub(super) fn note_write(&mut self, location: Location) {
-        let is_private = matches!(location, Location::Object(id) | Location::Field(id, ..) if id >= self.now.first_private);
+        let is_private = match location {
+            Location::Object(id) | Location::Field(id, ..) => id >= self.now.first_private,
+            _ => false,
+        };
         if self.now.worker.is_some() && !is_private {
             self.signal(Some(location));
         }

@@ -125,7 +125,10 @@ impl<L: Loader> Method<'_, '_, L> {
             let read = read().ok_or(Refusal::Unreadable(
                 "a stack map frame has a malformed type",
             ))?;
-            if matches!(read, Type::Uninitialized(pc) if self.index_at(pc).is_none_or(|new| self.instructions[new].opcode != op::NEW))
+            if let Type::Uninitialized(pc) = read
+                && self
+                    .index_at(pc)
+                    .is_none_or(|new| self.instructions[new].opcode != op::NEW)
             {
                 return Err(Refusal::Malformed(
                     "a stack map frame has an object that no `new` makes",

@@ -263,7 +263,11 @@ impl<'a> Scanner<'a> {
         let all = |items: &IndexSet<String>| list(&Vec::from_iter(items), 3);
         let mut sentences = Vec::new();
         if !unregistered.is_empty() {
-            sentences.push(format!("The VM takes the monitor of a loader that is not parallel-capable. Write `static {{ registerAsParallelCapable(); }}` in {}.", all(&unregistered)));
+            sentences.push(format!(
+                "The VM takes the monitor of a loader that is not parallel-capable. Write `static \
+                {{ registerAsParallelCapable(); }}` in {}.",
+                all(&unregistered)
+            ));
             of_names.extend(of_others.drain(..));
             if !of_names.is_empty() && loaders.len() == 1 {
                 sentences.push(format!(
@@ -280,7 +284,11 @@ impl<'a> Scanner<'a> {
             ));
         }
         if !of_others.is_empty() {
-            sentences.push(format!("Take the lock at {} outside the loader's own locks, or load no class while it is held.", all(&of_others)));
+            sentences.push(format!(
+                "Take the lock at {} outside the loader's own locks, or load no class while it is \
+                held.",
+                all(&of_others)
+            ));
         }
         (!sentences.is_empty()).then(|| sentences.join(" "))
     }
@@ -321,7 +329,9 @@ impl<'a> Scanner<'a> {
                     "found none either, and gets IllegalArgumentException from definePackage",
                 ],
                 format!(
-                    "Classes of one package load at the same time. Catch IllegalArgumentException around the definePackage at {at}, and go on if the package is there by then."
+                    "Classes of one package load at the same time. Catch \
+                     IllegalArgumentException around the definePackage at {at}, and go on if the \
+                     package is there by then."
                 ),
             ),
             Some(look) => (
@@ -331,7 +341,8 @@ impl<'a> Scanner<'a> {
                     "found it not loaded either, and gets LinkageError from defineClass",
                 ],
                 format!(
-                    "Put one `synchronized (getClassLoadingLock(name))` around both the look at {} and the defineClass at {at}.",
+                    "Put one `synchronized (getClassLoadingLock(name))` around both the look at \
+                     {} and the defineClass at {at}.",
                     self.place_of(look)
                 ),
             ),
@@ -342,7 +353,8 @@ impl<'a> Scanner<'a> {
                     "does not look whether it is loaded, and gets LinkageError from defineClass",
                 ],
                 format!(
-                    "Before the defineClass at {at}, return `findLoadedClass(name)` if that is not null. Do both inside one `synchronized (getClassLoadingLock(name))`."
+                    "Before the defineClass at {at}, return `findLoadedClass(name)` if that is \
+                     not null. Do both inside one `synchronized (getClassLoadingLock(name))`."
                 ),
             ),
         };

@@ -186,7 +186,8 @@ fn unread(interpreter: &Interpreter, what: &Unread, trace: Trace) -> String {
             format!("It keeps threads apart by more than locks{at}, and that was not read.")
         }
         Unread::StripedLock => format!(
-            "The name decides which of several locks it takes{at}. Two classes whose superclasses have each other's lock can deadlock, and that was not checked."
+            "The name decides which of several locks it takes{at}. Two classes whose \
+             superclasses have each other's lock can deadlock, and that was not checked."
         ),
         Unread::OtherDefiner => {
             format!("It has another loader define the class{at}, and that was not read.")
@@ -275,7 +276,11 @@ impl LoaderProfile {
         }
         if self.parallel_capable.value == Some(true) && self.lock.value == Some(LoaderLock::Loader)
         {
-            self.notes.push("It locks the whole loader, which undoes its registration: it loads one class at a time.".to_owned());
+            self.notes.push(
+                "It locks the whole loader, which undoes its registration: it loads one class at \
+                a time."
+                    .to_owned(),
+            );
         }
     }
 

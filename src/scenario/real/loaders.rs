@@ -232,7 +232,12 @@ pub fn read_loader_classes(
         };
         let mut interpreter = Interpreter::new(path);
         if !interpreter.is_loader_class(class) {
-            diagnostics.advise(&word.span, format!("`{}` is not a class loader", word.text), "its superclasses must be on a `classpath` too, and a JDK is needed: pass --jdk HOME, or set JAVA_HOME");
+            diagnostics.advise(
+                &word.span,
+                format!("`{}` is not a class loader", word.text),
+                "its superclasses must be on a `classpath` too, and a JDK is needed: pass --jdk \
+                HOME, or set JAVA_HOME",
+            );
             continue;
         }
         let specimen = Specimen::all(&mut interpreter, class).swap_remove(0);

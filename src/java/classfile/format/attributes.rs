@@ -234,7 +234,12 @@ pub fn of_class(class: &ClassFile) -> Checked {
         }
         Some(Seen::Once)
     })?;
-    let is_missing = |index| matches!(class.constant(index), Some(Constant::Dynamic { bootstrap, .. } | Constant::InvokeDynamic { bootstrap, .. }) if bootstrap >= bootstraps);
+    let is_missing = |index| match class.constant(index) {
+        Some(Constant::Dynamic { bootstrap, .. } | Constant::InvokeDynamic { bootstrap, .. }) => {
+            bootstrap >= bootstraps
+        }
+        _ => false,
+    };
     require(
         class.major < 51 || !(1..class.pool_size()).any(is_missing),
         || "a bootstrap method is missing".to_owned(),
