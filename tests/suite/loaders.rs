@@ -98,7 +98,10 @@ fn every_fault_is_found_and_confirmed_and_its_scenario_shows_it() {
     }
     found.sort();
     assert_eq!(found, lines("// expect "));
-    assert_eq!(result["unseen"]["loaders"], serde_json::json!(["Waiting"]));
+    assert_eq!(
+        result["unseen"]["loaders"],
+        serde_json::json!(["Striped", "Waiting"])
+    );
     assert_eq!(clinch(&["check", text(folder.path())]).code, 0);
 }
 

@@ -87,13 +87,34 @@ fn every_case_has_the_findings_that_it_expects() {
 #[ignore = "needs a JDK"]
 fn every_finding_is_confirmed_and_its_scenario_deadlocks() {
     let folder = folder(&[]);
-    for finding in findings(&[
-        text(&CASES),
-        "--all",
-        "--confirm",
-        "--emit",
-        text(folder.path()),
-    ]) {
+    let include =
+        |file: &PathBuf| format!("--include=cases.{}", file.file_stem().unwrap().display());
+    let includes: Vec<_> = files("tests/scan", "java").iter().map(include).collect();
+    let confirm = |part: &[String]| {
+        let mut args = vec![
+            text(&CASES),
+            "--all",
+            "--confirm",
+            "--emit",
+            text(folder.path()),
+        ];
+        args.extend(part.iter().map(String::as_str));
+        findings(&args)
+    };
+    // A confirmation mostly waits, so several run at once.
+    let confirmed: Vec<_> = std::thread::scope(|scope| {
+        let parts = includes.chunks(includes.len().div_ceil(4));
+        let runs: Vec<_> = parts
+            .map(|part| scope.spawn(move || confirm(part)))
+            .collect();
+        runs.into_iter()
+            .flat_map(|run| run.join().unwrap())
+            .collect()
+    });
+    let ids =
+        |findings: &[Value]| BTreeSet::from_iter(findings.iter().map(|it| it["id"].to_string()));
+    assert_eq!(ids(&confirmed), ids(&findings(&[text(&CASES), "--all"])));
+    for finding in confirmed {
         assert!(
             finding["confirmed"] == true
                 && finding["evidence"].as_str().unwrap().contains(".<clinit>("),

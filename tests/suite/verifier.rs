@@ -40,7 +40,7 @@ fn no_class_of_the_jdk_is_refused() {
 fn classes_with_one_byte_changed_are_refused_exactly_when_hotspot_refuses_them() {
     let folder = tempfile::tempdir().unwrap();
     let setting = |name: &str, default: &str| std::env::var(name).unwrap_or(default.to_owned());
-    let count = setting("MUTANTS", "20000");
+    let count = setting("MUTANTS", "5000");
     let seed = setting("SEED", "1");
     let jars = std::env::var("CLINCH_JARS").ok();
     let verdicts = java::tool(

@@ -9,6 +9,7 @@ use crate::java::classfile::Cursor;
 use crate::java::classfile::bytecode::op;
 
 const TRUNCATED: &str = "the StackMapTable attribute is truncated";
+const TOO_LARGE: &str = "a stack map frame is larger than the method's frame";
 
 /// A declared frame. Most have the locals of the one before, and share them.
 pub struct Declared {
@@ -71,6 +72,10 @@ impl<L: Loader> Method<'_, '_, L> {
                         (locals.to_vec(), u16::from(kind - 251))
                     };
                     self.read_types(&mut data, count, &mut changed)?;
+                    // HotSpot looks at this before it reads on, and only this fault lets a class of version 50 fail over.
+                    if changed.len() > self.code.max_locals.into() {
+                        return Err(Refusal::Malformed(TOO_LARGE));
+                    }
                     locals = changed.into();
                     this_uninitialized = this_uninitialized && kind != 255;
                     let count = if kind == 255 { short(&mut data)? } else { 0 };
@@ -80,12 +85,8 @@ impl<L: Loader> Method<'_, '_, L> {
             }
             this_uninitialized |= stack.contains(&Type::UninitializedThis)
                 || (kind > 247 && locals.contains(&Type::UninitializedThis));
-            if locals.len() > self.code.max_locals.into()
-                || stack.len() > self.code.max_stack.into()
-            {
-                return Err(Refusal::Malformed(
-                    "a stack map frame is larger than the method's frame",
-                ));
+            if stack.len() > self.code.max_stack.into() {
+                return Err(Refusal::Malformed(TOO_LARGE));
             }
             let pc = frames.last().map_or(0, |last| last.pc + 1) + u32::from(delta);
             self.index_at(pc)
