@@ -9,7 +9,6 @@
 //! Once a single call has been left, no thread is ever inside it again.
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use super::calls::{Calls, max_set_nodes};
 use super::graph::{Edge, Graph, Next, PointId, ProcedureId, Write};
@@ -230,31 +229,37 @@ struct Arrival<'a> {
 
 impl<'a> Pasts<'a> {
     fn solve(mut self) -> IdVec<PointId, Set> {
-        let mut stack: Vec<(PointId, Option<SmallVec<[Arrival; 2]>>)> = Vec::new();
+        // A point that waits for others comes with the place where its own begin among `arrivals`.
+        let mut stack: Vec<(PointId, Option<u32>)> = Vec::new();
+        let mut arrivals = Vec::new();
         for first in self.graph.points.ids() {
             stack.push((first, None));
-            while let Some((point, arrivals)) = stack.pop() {
-                if let Some(arrivals) = arrivals {
-                    self.pasts[point] = Some(self.combine(point, &arrivals));
+            while let Some((point, start)) = stack.pop() {
+                if let Some(start) = start {
+                    self.pasts[point] = Some(self.combine(point, &arrivals[start as usize..]));
+                    arrivals.truncate(start as usize);
                 } else if self.pasts[point].is_none() {
                     self.pasts[point] = Some(Set::default());
-                    let arrivals = self.arrivals(point);
-                    let place = stack.len();
-                    stack.push((point, None));
-                    let sources = arrivals.iter().flat_map(|it| {
-                        it.observed
-                            .iter()
-                            .map(|write| write.point)
-                            .chain(it.exit)
-                            .chain([it.edge.from])
-                    });
-                    let sources = sources.chain(self.inlined_at(point));
-                    stack.extend(
-                        sources
-                            .filter(|&it| self.pasts[it].is_none())
-                            .map(|it| (it, None)),
-                    );
-                    stack[place].1 = Some(arrivals);
+                    let start = arrivals.len();
+                    self.add_arrivals(point, &mut arrivals);
+                    stack.push((point, Some(start as u32)));
+                    let mut visit = |source: PointId| {
+                        if self.pasts[source].is_none() {
+                            stack.push((source, None));
+                        }
+                    };
+                    for arrival in &arrivals[start..] {
+                        for write in arrival.observed {
+                            visit(write.point);
+                        }
+                        if let Some(exit) = arrival.exit {
+                            visit(exit);
+                        }
+                        visit(arrival.edge.from);
+                    }
+                    if let Some(site) = self.inlined_at(point) {
+                        visit(site);
+                    }
                 }
             }
         }
@@ -276,10 +281,9 @@ impl<'a> Pasts<'a> {
 
     /// A recursive request for a class returns at once, having learned nothing. That is left out of
     /// the exit's past, and so a call that can make one must do without that past.
-    fn arrivals(&self, point: PointId) -> SmallVec<[Arrival<'a>; 2]> {
+    fn add_arrivals(&self, point: PointId, arrivals: &mut Vec<Arrival<'a>>) {
         let graph = self.graph;
         let is_exit = matches!(graph.points[point].next, Next::Return(_));
-        let mut arrivals = SmallVec::new();
         for edge in graph
             .edges_to(point)
             .filter(|edge| !(is_exit && graph.is_recursive_request(edge)))
@@ -303,7 +307,6 @@ impl<'a> Pasts<'a> {
                 observed: observed_writes(graph, edge).unwrap_or_default(),
             });
         }
-        arrivals
     }
 
     fn combine(&mut self, point: PointId, arrivals: &[Arrival]) -> Set {

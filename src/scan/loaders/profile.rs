@@ -132,7 +132,9 @@ fn profile(interpreter: &mut Interpreter, class: ClassRef) -> Option<LoaderProfi
         notes: Vec::new(),
         scenario: None,
     };
-    if let Err(why) = path.file(class) {
+    if !path.outline(class).is_sound
+        && let Err(why) = path.file(class)
+    {
         return Some(LoaderProfile {
             notes: vec![format!(
                 "It may be no loader, but it cannot be read: {why}."
