@@ -65,7 +65,10 @@ pub fn diagnose(
             &"a dump can have at most 1 GiB; cut the dump out of its log",
         ));
     }
-    let text = dump::plain_text(&bytes);
+    let text = dump::plain_text(&bytes).map_err(|malformed| {
+        let why = format!("this dump's JSON is damaged: {}", malformed.why);
+        Error::new(ErrorKind::Dump, why).at(name.as_ref(), Some(malformed.line))
+    })?;
     let dumps = dump::parse(&text);
     let diagnosis = explain_worst(&dumps, classes).ok_or_else(|| {
         refusal(

@@ -137,6 +137,16 @@ fn a_damaged_dump_hides_no_deadlock() {
         Health::Deadlock
     );
 
+    let json = std::fs::read_to_string("tests/dumps/virtual-json.json").unwrap();
+    assert_eq!(
+        verdict(format!("```json\n{json}\n```")),
+        verdict(json.clone())
+    );
+    let error = clinch::diagnose("dump", &json.as_bytes()[..json.len() / 2], None)
+        .err()
+        .unwrap();
+    assert!(error.to_string().contains("JSON is damaged"), "{error}");
+
     let other_form = read("loaders-threadinfo");
     assert_eq!(diagnose((healthy + &other_form).as_bytes()).dumps, 2);
 }

@@ -68,6 +68,7 @@ pub fn derive<'a>(program: &'a Program, state: &State) -> (Graph<'a>, Derivation
         points: IdVec::with_capacity(room),
         edges: IdVec::with_capacity(room),
         writes: Vec::new(),
+        first_writes: Vec::new(),
     };
     let mut contexts: Vec<_> = program
         .threads
@@ -93,8 +94,7 @@ pub fn derive<'a>(program: &'a Program, state: &State) -> (Graph<'a>, Derivation
         derivation.resume(&mut graph, thread, &mut resumed);
         derivation.work(&mut graph);
     }
-    graph.writes.sort_unstable();
-    graph.writes.dedup();
+    graph.index_writes();
     (graph, derivation)
 }
 
@@ -113,8 +113,7 @@ impl Derivation {
             }
             self.work(graph);
         }
-        graph.writes.sort_unstable();
-        graph.writes.dedup();
+        graph.index_writes();
     }
 
     /// Gives up assuming anything.

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use crate::model::program::{Cell, CellId, Program, ThreadId};
 use crate::model::rules::{Access, Activity, Cells, FREE, HELD, Hold, Op, Query, Reply, Role};
-use crate::support::id::{IdVec, id_type};
+use crate::support::id::{Id, IdVec, id_type};
 
 id_type! { ProcedureId, PointId, EdgeId, }
 
@@ -26,6 +26,8 @@ pub struct Graph<'a> {
     pub edges: IdVec<EdgeId, Edge>,
     /// Each point that can change a cell, with a value that it can leave there.
     pub writes: Vec<Write>,
+    /// Where each cell's begin among those, and at last where they end.
+    pub first_writes: Vec<u32>,
 }
 
 pub struct Procedure {
@@ -138,11 +140,22 @@ impl Graph<'_> {
             .find(|&exit| Some(self.points[exit].next) == edge.reply.map(Next::Return))
     }
 
-    /// The points that can write a cell, grouped by value. `writes` must be sorted.
+    /// Must follow any addition to `writes`.
+    pub fn index_writes(&mut self) {
+        self.writes.sort_unstable();
+        self.writes.dedup();
+        self.first_writes.clear();
+        for (place, write) in (0..).zip(&self.writes) {
+            self.first_writes.resize(write.cell.index() + 1, place);
+        }
+        self.first_writes
+            .resize(self.program.cells.len() + 1, self.writes.len() as u32);
+    }
+
+    /// The points that can write a cell, grouped by value.
     pub fn writes_to(&self, cell: CellId) -> &[Write] {
-        let from = self.writes.partition_point(|write| write.cell < cell);
-        let length = self.writes[from..].partition_point(|write| write.cell == cell);
-        &self.writes[from..from + length]
+        let [from, to] = [0, 1].map(|next| self.first_writes[cell.index() + next] as usize);
+        &self.writes[from..to]
     }
 
     pub fn writes_of(&self, cell: CellId, value: u32) -> &[Write] {

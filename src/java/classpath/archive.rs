@@ -25,7 +25,8 @@ pub fn directory(bytes: &[u8], source: u32) -> Result<Vec<File>, String> {
         .map_err(|error| {
             if begins_archive(&bytes[..bytes.len().min(1 << 16)]) {
                 format!("the archive is truncated or damaged ({error})")
-            } else if dump::parse(&dump::plain_text(&bytes[..bytes.len().min(1 << 24)])).is_empty()
+            } else if dump::plain_text(&bytes[..bytes.len().min(1 << 24)])
+                .is_ok_and(|text| dump::parse(&text).is_empty())
             {
                 "not a class file, JAR, WAR, jmod or runtime image".to_owned()
             } else {

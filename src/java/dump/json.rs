@@ -54,22 +54,38 @@ struct Monitors {
     locks: Vec<Option<String>>,
 }
 
-/// None if the text is not such JSON.
-pub fn to_text(json: &str) -> Option<String> {
-    dump_files_to_text(json).or_else(|| log_to_text(json))
+/// A dump that is not the JSON that the JDK writes.
+pub struct Malformed {
+    pub line: usize,
+    pub why: String,
 }
 
-fn dump_files_to_text(json: &str) -> Option<String> {
+/// None if the text has no such JSON.
+pub fn to_text(json: &str) -> Result<Option<String>, Malformed> {
     let mut text = String::new();
-    for file in serde_json::Deserializer::from_str(json).into_iter::<DumpFile>() {
-        let Ok(file) = file else { break };
+    for (key, _) in json.match_indices(r#""threadDump""#) {
+        let Some(before) = json[..key].trim_end().strip_suffix('{') else {
+            continue;
+        };
+        let mut reader = serde_json::Deserializer::from_str(&json[before.len()..]);
+        let file = DumpFile::deserialize(&mut reader).map_err(|error| {
+            let why = error.to_string();
+            Malformed {
+                line: before.matches('\n').count() + error.line(),
+                why: why.split(" at line ").next().unwrap_or_default().to_owned(),
+            }
+        })?;
         for container in file.thread_dump.thread_containers {
             for thread in &container.threads {
-                write_thread(&mut text, thread).ok()?;
+                write_thread(&mut text, thread).expect("a string takes any text");
             }
         }
     }
-    (!text.is_empty()).then_some(text)
+    Ok(if text.is_empty() {
+        log_to_text(json)
+    } else {
+        Some(text)
+    })
 }
 
 /// A line that is no record, such as one that a full disk has cut off, stays as it is.
@@ -83,13 +99,16 @@ fn log_to_text(json: &str) -> Option<String> {
 }
 
 fn write_thread(text: &mut String, thread: &Thread) -> std::fmt::Result {
+    const STATES: [&str; 4] = ["RUNNABLE", "BLOCKED", "WAITING", "TIMED_WAITING"];
     let id = thread.tid.to_string();
+    let given = thread.state.as_deref().unwrap_or_default().trim();
+    let state = STATES.into_iter().find(|it| it.eq_ignore_ascii_case(given));
     writeln!(
         text,
         "\n#{} \"{}\" {}",
         id.trim_matches('"'),
         thread.name.replace(['\n', '\r'], " "),
-        thread.state.as_deref().unwrap_or_default()
+        state.unwrap_or_default()
     )?;
     let waits = [
         ("waiting to lock", thread.blocked_on.as_ref()),

@@ -123,9 +123,9 @@ impl<'a> Thread<'a> {
 }
 
 /// The text that [`parse`] takes: without the JSON or the HTML that was around it.
-pub fn plain_text(bytes: &[u8]) -> Cow<'_, str> {
+pub fn plain_text(bytes: &[u8]) -> Result<Cow<'_, str>, json::Malformed> {
     let mut text = encoding_rs::UTF_8.decode(bytes).0;
-    if let Some(unwrapped) = json::to_text(&text) {
+    if let Some(unwrapped) = json::to_text(&text)? {
         text = unwrapped.into();
     }
     if text.contains("&lt;") {
@@ -136,5 +136,5 @@ pub fn plain_text(bytes: &[u8]) -> Cow<'_, str> {
             .replace("&nbsp;", " ")
             .into();
     }
-    text
+    Ok(text)
 }
