@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use clap::Args;
+use signal_hook::{consts, flag};
 
 use crate::checker::Options;
 use crate::support::progress::Progress;
@@ -48,12 +49,15 @@ impl SearchArgs {
     }
 }
 
+#[cfg(unix)]
+const SIGNALS: &[i32] = &[consts::SIGINT, consts::SIGTERM, consts::SIGHUP];
+#[cfg(not(unix))]
+const SIGNALS: &[i32] = &[consts::SIGINT, consts::SIGTERM];
+
 pub fn on_interrupt(progress: Arc<Progress>) {
-    // Where no handler can be set, the signal ends the process as usual.
-    let _ = ctrlc::set_handler(move || {
-        if progress.is_interrupted() {
-            std::process::exit(130);
-        }
-        progress.interrupt();
-    });
+    for &signal in SIGNALS {
+        // Where no handler can be set, the signal ends the process as usual.
+        let _ = flag::register_conditional_shutdown(signal, 130, Arc::clone(&progress.interrupted));
+        let _ = flag::register(signal, Arc::clone(&progress.interrupted));
+    }
 }

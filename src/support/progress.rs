@@ -1,5 +1,6 @@
 //! Long work, as other threads see it.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 /// Lets another thread watch a search, a scan or a link, and stop a search.
@@ -8,7 +9,7 @@ pub struct Progress {
     states: AtomicU64,
     classes_done: AtomicU64,
     classes: AtomicU64,
-    interrupted: AtomicBool,
+    pub(crate) interrupted: Arc<AtomicBool>,
 }
 
 impl Progress {
