@@ -65,6 +65,9 @@ pub fn shrink(program: &Program, start: &State, schedule: Schedule) -> (Schedule
     if own.len() < plan.len() {
         attempt(&mut plan, own);
     }
+    if let Some(shorter) = cycle.and_then(|cycle| one_preemption(&plan, &cycle)) {
+        attempt(&mut plan, shorter);
+    }
     let mut size = plan.len();
     let mut end = plan.len();
     let mut failures = 0;
@@ -86,6 +89,36 @@ pub fn shrink(program: &Program, start: &State, schedule: Schedule) -> (Schedule
         };
     }
     best
+}
+
+/// Most deadlocks need only one thread to be stopped, where it last was. Then the thread that waits for it
+/// runs until it blocks, and so on around the cycle. In `cycle`, each thread waits for the next.
+fn one_preemption(plan: &[Turn], cycle: &[ThreadId]) -> Option<Vec<Turn>> {
+    let first = plan
+        .iter()
+        .find_map(|turn| cycle.iter().position(|&thread| thread == turn.thread))?;
+    let turns: Vec<_> = plan
+        .iter()
+        .filter(|turn| turn.thread == cycle[first])
+        .collect();
+    let (_, until_stopped) = turns.split_last()?;
+    let others = cycle[..first]
+        .iter()
+        .rev()
+        .chain(cycle[first + 1..].iter().rev());
+    let others = others.map(|&thread| Turn {
+        thread,
+        until: None,
+        starts: false,
+    });
+    Some(
+        until_stopped
+            .iter()
+            .copied()
+            .copied()
+            .chain(others)
+            .collect(),
+    )
 }
 
 fn plan(program: &Program, start: &State, schedule: &Schedule) -> (Vec<Turn>, State) {

@@ -11,6 +11,8 @@ use crate::support::sets::{Set, Sets};
 pub struct Calls {
     /// Each procedure's points that call.
     pub sites: Digraph<ProcedureId, PointId>,
+    /// What each of those calls, in the same order.
+    callees: Digraph<ProcedureId>,
     /// A caller's is never lower than its callee's.
     pub component: IdVec<ProcedureId, ComponentId>,
     /// The points that hold each cell.
@@ -68,6 +70,7 @@ impl Calls {
         top_down.reverse();
         Self {
             sites: Digraph::new(count, sites.iter().copied()),
+            callees,
             component,
             holders: Digraph::new(cells, holders.iter().copied()),
             accesses: Digraph::new(cells, accesses.iter().copied()),
@@ -75,6 +78,12 @@ impl Calls {
             reach,
             top_down,
         }
+    }
+
+    /// The calls that a procedure makes: each site, with its callee.
+    pub fn made_by(&self, caller: ProcedureId) -> impl Iterator<Item = (PointId, ProcedureId)> {
+        let sites = self.sites.successors(caller).iter().copied();
+        sites.zip(self.callees.successors(caller).iter().copied())
     }
 
     /// Whether one procedure is the other or can call it, if the numbers of their components tell.
@@ -88,12 +97,12 @@ impl Calls {
         }
     }
 
-    /// For each procedure, what all the paths of calls to it have in common. `extend` adds what a call site contributes.
+    /// For each procedure, what all the paths of calls to it have in common. `extend` adds what a call site contributes to its callee.
     pub fn contexts(
         &self,
         graph: &Graph,
         sets: &mut Sets,
-        mut extend: impl FnMut(&mut Sets, Set, PointId) -> Set,
+        mut extend: impl FnMut(&mut Sets, Set, PointId, ProcedureId) -> Set,
     ) -> IdVec<ProcedureId, Set> {
         let mut contexts: IdVec<ProcedureId, Option<Set>> = graph
             .procedures
@@ -113,13 +122,12 @@ impl Calls {
             while let Some(caller) = queue.pop_front() {
                 is_queued[caller] = false;
                 let context = contexts[caller].unwrap_or_default();
-                for &site in self.sites.successors(caller) {
-                    let callee = graph.points[site].callee().expect("a site calls");
+                for (site, callee) in self.made_by(caller) {
                     let old = contexts[callee];
                     if old == Some(Set::default()) {
                         continue;
                     }
-                    let here = extend(sets, context, site);
+                    let here = extend(sets, context, site, callee);
                     contexts[callee] = Some(old.map_or(here, |old| sets.intersection(old, here)));
                     if contexts[callee] != old
                         && self.component[callee] == self.component[caller]

@@ -10,46 +10,14 @@ use rustc_hash::FxHashSet;
 
 use super::Facts;
 use super::graph::{PointId, ProcedureId};
-use super::happens_before::HappensBefore;
 use crate::model::program::CellId;
-use crate::model::rules::Role;
 
 impl Facts<'_> {
-    pub(super) fn happens_before(&self) -> &HappensBefore {
-        self.happens_before.get_or_init(|| {
-            let graph = &self.graph;
-            let is_watched = |point: &PointId| {
-                let Some(op) = graph.points[*point].op() else {
-                    return false;
-                };
-                let is_awaited = matches!(
-                    op.footprint(graph.program).role,
-                    Role::AwaitHolders | Role::AwaitSignal | Role::AwaitStart
-                );
-                is_awaited
-                    || graph
-                        .edges_from(*point)
-                        .any(|edge| edge.prints && edge.reply.is_none())
-            };
-            let others = graph
-                .points
-                .ids()
-                .filter(is_watched)
-                .filter_map(|point| Some(graph.points[point].op()?.cell));
-            let watched = self.doubtful.iter().copied().chain(others);
-            HappensBefore::new(graph, &self.calls, watched, &|point, cell| {
-                self.may_hold(point, cell)
-            })
-        })
-    }
-
     /// Whether what is sure of two points shows that two threads are never at them together.
     /// A thread counts as at a call until that returns.
     pub(super) fn exclude_each_other(&self, a: PointId, b: PointId) -> bool {
         let graph = &self.graph;
-        self.locksets.clash(graph, a, b)
-            || self.happens_before().is_over(graph, a, b)
-            || self.happens_before().is_over(graph, b, a)
+        self.locksets.clash(graph, a, b) || self.is_over(a, b) || self.is_over(b, a)
     }
 
     pub(super) fn can_coexist(&self, a: PointId, b: PointId) -> bool {
@@ -59,9 +27,7 @@ impl Facts<'_> {
 
     /// Whether no thread gets to `early` any more, once one is at `late`.
     pub(super) fn precedes(&self, early: PointId, late: PointId) -> bool {
-        !self.has_stack(early, |site| {
-            !self.happens_before().is_over(&self.graph, site, late)
-        })
+        !self.has_stack(early, |site| !self.is_over(site, late))
     }
 
     /// Whether calls that `fits` accepts lead from the bottom of a thread to the point, which it must accept too.

@@ -89,8 +89,7 @@ impl Facts<'_> {
                 continue;
             }
             if !wait.needs_another_thread() || graph.points[point].holds.is_some() {
-                let is_signalled = graph.waits_only_at_first(op)
-                    && self.happens_before().is_written(graph, op.cell, point);
+                let is_signalled = graph.waits_only_at_first(op) && self.is_written(op.cell, point);
                 if !is_signalled
                     && (role != Role::AwaitHolders
                         || op.footprint(graph.program).reads()
@@ -189,9 +188,7 @@ impl Facts<'_> {
             stack.extend(&procedure.callers);
             let is_running = procedure.thread().is_some_and(|thread| {
                 state.is_alive(graph.program, thread)
-                    || self
-                        .happens_before()
-                        .is_written(graph, graph.program[thread].status, wait)
+                    || self.is_written(graph.program[thread].status, wait)
             });
             if is_running
                 && !procedure.exits.is_empty()
@@ -401,11 +398,7 @@ impl LockOrder<'_> {
     fn can_both_wait(&self, a: &Wait, b: &Wait) -> bool {
         let graph = &self.facts.graph;
         let is_open = |waiter: &Wait, other: &Wait| {
-            let knows = |point| {
-                self.facts
-                    .happens_before()
-                    .is_written(graph, waiter.op.cell, point)
-            };
+            let knows = |point| self.facts.is_written(waiter.op.cell, point);
             waiter.role == Role::AwaitSignal
                 && (knows(other.site) || knows(other.point))
                 && graph.waits_only_at_first(waiter.op)

@@ -131,6 +131,30 @@ impl Graph<'_> {
         &self.procedures[self.points[point].procedure]
     }
 
+    pub fn sole_caller(&self, procedure: ProcedureId) -> Option<PointId> {
+        match self.procedures[procedure].callers[..] {
+            [site] => Some(site),
+            _ => None,
+        }
+    }
+
+    /// These procedures, and all that can call them.
+    pub fn with_callers(
+        &self,
+        procedures: impl IntoIterator<Item = ProcedureId>,
+    ) -> IdVec<ProcedureId, bool> {
+        let mut reached = IdVec::filled(false, self.procedures.len());
+        let mut stack = Vec::from_iter(procedures);
+        while let Some(procedure) = stack.pop() {
+            if !reached[procedure] {
+                reached[procedure] = true;
+                let sites = &self.procedures[procedure].callers;
+                stack.extend(sites.iter().map(|&site| self.points[site].procedure));
+            }
+        }
+        reached
+    }
+
     /// The callee's exit that an edge from a call comes after.
     pub fn exit_before(&self, edge: &Edge) -> Option<PointId> {
         let exits = &self.procedures[self.points[edge.from].callee()?].exits;

@@ -67,7 +67,7 @@ impl Locksets {
         let mut contexts = |own: &dyn Fn(PointId) -> Option<CellId>| {
             // The sites of one procedure mostly hold the same lock.
             let mut last = None;
-            calls.contexts(graph, &mut sets, |sets, context, site| {
+            calls.contexts(graph, &mut sets, |sets, context, site, _| {
                 let Some(lock) = own(site) else {
                     return context;
                 };

@@ -15,6 +15,7 @@ mod derive;
 mod graph;
 mod happens_before;
 mod locksets;
+mod pasts;
 mod persistent;
 mod values;
 mod visibility;
@@ -28,7 +29,7 @@ pub use persistent::Reduction;
 use self::calls::Calls;
 use self::derive::{Assumption, Derivation};
 use self::graph::{Graph, Next, PointId, ProcedureId};
-use self::happens_before::HappensBefore;
+use self::happens_before::{Order, Written};
 use self::locksets::Locksets;
 use crate::model::program::{self, CellId, Program};
 use crate::model::rules::{Activity, Query, Role, Signallers, State, Verdict};
@@ -68,8 +69,9 @@ struct Facts<'a> {
     graph: Graph<'a>,
     calls: Calls,
     locksets: Locksets,
-    /// Most programs are decided without it.
-    happens_before: OnceCell<HappensBefore>,
+    /// Most programs are decided without these two.
+    written: OnceCell<Written>,
+    order: OnceCell<Order>,
     /// The cells that an assumption is about.
     doubtful: Vec<CellId>,
     fuel: Cell<usize>,
@@ -139,9 +141,7 @@ impl<'a> Analysis<'a> {
         let users = cells
             .iter()
             .flat_map(|&cell| calls.accesses.successors(cell));
-        let above = self
-            .facts
-            .with_callers(users.map(|&point| graph.points[point].procedure));
+        let above = graph.with_callers(users.map(|&point| graph.points[point].procedure));
         above
             .ids()
             .filter(|&id| above[id])
@@ -211,7 +211,8 @@ impl<'a> Facts<'a> {
             graph,
             calls,
             locksets,
-            happens_before: OnceCell::new(),
+            written: OnceCell::new(),
+            order: OnceCell::new(),
             doubtful,
             fuel,
         }
@@ -257,22 +258,5 @@ impl<'a> Facts<'a> {
                 .role;
             role.can_block().then_some((point, role))
         })
-    }
-
-    /// These procedures, and all that can call them.
-    fn with_callers(
-        &self,
-        procedures: impl Iterator<Item = ProcedureId>,
-    ) -> IdVec<ProcedureId, bool> {
-        let mut reached = IdVec::filled(false, self.graph.procedures.len());
-        let mut stack = Vec::from_iter(procedures);
-        while let Some(procedure) = stack.pop() {
-            if !reached[procedure] {
-                reached[procedure] = true;
-                let sites = &self.graph.procedures[procedure].callers;
-                stack.extend(sites.iter().map(|&site| self.graph.points[site].procedure));
-            }
-        }
-        reached
     }
 }

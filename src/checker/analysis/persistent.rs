@@ -164,10 +164,7 @@ impl<'a> Reduction<'a> {
         let is_past = value == graph.initial(it.cell)
             && !graph.program[it.cell].is_lock()
             && graph.writes_of(it.cell, value).is_empty()
-            && self
-                .facts
-                .happens_before()
-                .is_written(graph, it.cell, point);
+            && self.facts.is_written(it.cell, point);
         !is_past
     }
 

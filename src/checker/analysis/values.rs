@@ -14,7 +14,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Facts;
 use super::graph::{Edge, Next, PointId};
-use super::happens_before::observed_writes;
+use super::pasts::observed_writes;
 use crate::model::program::CellId;
 use crate::model::rules::Access;
 
@@ -71,9 +71,7 @@ impl Walk {
 
 impl Facts<'_> {
     pub(super) fn can_find(&self, read: PointId, cell: CellId, value: u32) -> bool {
-        if value == self.graph.initial(cell)
-            && !self.happens_before().is_written(&self.graph, cell, read)
-        {
+        if value == self.graph.initial(cell) && !self.is_written(cell, read) {
             return true;
         }
         self.graph.writes_of(cell, value).iter().any(|write| {
@@ -94,7 +92,7 @@ impl Facts<'_> {
     }
 
     fn can_come_first(&self, write: PointId, read: PointId) -> bool {
-        let is_own_write = write == read && self.happens_before().is_single(read);
+        let is_own_write = write == read && self.is_single(read);
         !is_own_write && !self.precedes(read, write)
     }
 

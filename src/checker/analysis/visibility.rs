@@ -94,7 +94,7 @@ impl Cone<'_> {
             .procedures
             .ids()
             .filter(|&id| graph.procedures[id].prints_at_once);
-        let prints = self.facts.with_callers(on_edges.chain(at_once));
+        let prints = graph.with_callers(on_edges.chain(at_once));
         for point in graph.points.ids() {
             let procedure = graph.points[point].procedure;
             if prints[procedure] && self.branches(point) {

@@ -63,6 +63,7 @@ impl Footprint {
 }
 
 impl Op {
+    #[inline]
     pub fn footprint(self, program: &Program) -> Footprint {
         let own = Some(self.cell);
         let counter = Some(self.cell.counter());
