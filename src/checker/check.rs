@@ -5,8 +5,7 @@ use std::cell::LazyCell;
 use super::analysis::{Analysis, Goal, Reduction};
 use super::budget::{Budget, Limit, Options};
 use super::driver::{Driver, Prefix};
-use super::explore::{Explorer, Sink, Stop, advance};
-use super::symmetry::Symmetry;
+use super::explore::{Explorer, FIRST_ROUNDS, Sink, Stop, advance};
 use super::{Check, probe, shrink};
 use crate::model::program::{CellId, Program};
 use crate::model::rules::{State, Verdict};
@@ -128,11 +127,11 @@ impl<'a> Checker<'a> {
         )?;
 
         // Much that looks racy from the start is settled by the time that threads can first race.
-        let symmetry = Symmetry::new(self.program);
+        let mut rounds = FIRST_ROUNDS;
         loop {
             let before = driver.steps;
             let reduction = Reduction::new(&analysis, Goal::Verdict, self.worst.best());
-            advance(&mut driver, &reduction, Some(&symmetry), || {
+            advance(&mut driver, &reduction, true, &mut rounds, || {
                 self.budget.check_time(SEARCHING)
             })?;
             if driver.steps == before {
@@ -176,8 +175,9 @@ impl<'a> Checker<'a> {
     /// Searches for one cycle at a time, so that the cost is the sum of their costs.
     ///
     /// Take a shortest run to any deadlock. No other cycle has closed on the way, so the calls that
-    /// are part of the others can run one after another, as a search that is not aimed at them runs them.
-    fn search(&mut self, from: &Prefix, cycles: &[Vec<CellId>]) -> Result<(), Stop> {
+    /// are part of the others can run one after another, as a search that is not aimed at them runs them.  That
+    /// holds of those under way too: no visible call waits for them or reads what they write, so they can end first.
+fn search(&mut self, from: &Prefix, cycles: &[Vec<CellId>]) -> Result<(), Stop> {
         for cycle in cycles {
             self.explore(from, Goal::Cycle(cycle), SEARCHING)?;
         }

@@ -3,11 +3,13 @@
 use super::analysis::{Analysis, Goal, Reduction};
 use super::budget::{Budget, Limit};
 use super::driver::{Driver, Prefix};
-use super::symmetry::Symmetry;
 use super::visited::{Detail, Visited};
 use crate::model::program::{Program, ThreadId};
 use crate::model::rules::{Frame, Line, State, Thread, Verdict};
 use crate::model::schedule::Schedule;
+
+/// An analysis costs about as much as this many rounds of [`advance`].
+pub const FIRST_ROUNDS: usize = 16;
 
 pub enum Stop {
     Limit(Limit),
@@ -53,7 +55,6 @@ struct Memory {
     analysed: Visited,
     branched: Visited,
     futures: Visited,
-    symmetry: Option<Symmetry>,
 }
 
 impl Explorer<'_> {
@@ -65,19 +66,10 @@ impl Explorer<'_> {
     ) -> Result<(), Stop> {
         let program = self.program;
         let visited = || Visited::new(start.state.clone());
-        // Swapping threads permutes the outcomes, which a verdict does not mind.
-        let symmetry = match self.goal {
-            Goal::Outcomes => budget
-                .options
-                .up_to_symmetry
-                .then(|| Symmetry::of_outcomes(program)),
-            _ => Some(Symmetry::new(program)),
-        };
         let mut memory = Memory {
             analysed: visited(),
             branched: visited(),
             futures: visited(),
-            symmetry,
         };
         let mut stack: Vec<Branch> = Vec::new();
         let mut driver = Driver::new(program, start.state.clone());
@@ -154,6 +146,7 @@ impl Explorer<'_> {
         is_first: bool,
     ) -> Result<Option<Vec<ThreadId>>, Stop> {
         let detail = self.detail(best);
+        let mut rounds = FIRST_ROUNDS;
         loop {
             if driver.state.is_final(self.program) {
                 return Ok(Some(Vec::new()));
@@ -172,9 +165,12 @@ impl Explorer<'_> {
             }
             let before = driver.steps;
             let reduction = Reduction::new(&analysis, self.goal, best);
-            let choices = advance(driver, &reduction, memory.symmetry.as_ref(), || {
+            // Swapping threads permutes the outcomes, which a verdict does not mind.
+            let swaps = self.goal != Goal::Outcomes || budget.options.up_to_symmetry;
+            let choices = advance(driver, &reduction, swaps, &mut rounds, || {
                 budget.check_time(self.time_share)
             })?;
+            let Some(choices) = choices else { continue };
             // An analysis costs as much as the program is large, so one serves until the next choice.
             // Before the first, a fresh one may show that there is none to make.
             if choices.is_empty() {
@@ -190,20 +186,24 @@ impl Explorer<'_> {
 }
 
 /// Takes every step that needs no choice, and returns the fewest threads to choose among.
+///
+/// It returns nothing after `rounds` rounds, since a fresh analysis may by then spare the rest. It doubles
+/// them for the next call, so that such analyses never cost much more than the rounds do.
 pub fn advance(
     driver: &mut Driver,
     reduction: &Reduction,
-    symmetry: Option<&Symmetry>,
+    swaps_twins: bool,
+    rounds: &mut usize,
     check_time: impl Fn() -> Result<(), Limit>,
-) -> Result<Vec<ThreadId>, Stop> {
-    loop {
+) -> Result<Option<Vec<ThreadId>>, Stop> {
+    for _ in 0..*rounds {
         check_time().map_err(Stop::Limit)?;
         driver.run(driver.program.thread_ids(), &mut (), |state, thread, op| {
             reduction.needs_no_choice(state, thread, op)
         });
         let enabled = driver.enabled();
         let mut sets = match enabled.len() {
-            0 => return Ok(enabled),
+            0 => return Ok(Some(enabled)),
             1 => vec![enabled],
             _ => reduction.persistent_sets(&driver.state),
         };
@@ -219,9 +219,9 @@ pub fn advance(
         if !alone.is_empty() {
             continue;
         }
-        if let Some(symmetry) = symmetry {
+        if swaps_twins {
             for set in &mut sets {
-                symmetry.reduce(&driver.state, set);
+                reduction.remove_twins(&driver.state, set);
             }
         }
         let smallest = sets
@@ -229,10 +229,12 @@ pub fn advance(
             .min_by_key(|set| (set.len(), set[0]))
             .expect("some set has an enabled thread");
         if smallest.len() > 1 {
-            return Ok(smallest);
+            return Ok(Some(smallest));
         }
         driver.step(smallest[0], &mut (), |_, _| true);
     }
+    *rounds *= 2;
+    Ok(None)
 }
 
 fn size_of_state(state: &State) -> usize {

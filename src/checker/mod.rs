@@ -9,10 +9,9 @@ mod explore;
 mod probe;
 mod replay;
 mod shrink;
-mod symmetry;
 pub(crate) mod visited;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use analysis::Goal;
 pub use budget::{Limit, Options};
@@ -119,13 +118,8 @@ impl Scenario {
             .map(|(outcome, schedule)| Run::sealed(program, outcome, schedule))
             .collect();
         if options.up_to_symmetry {
-            let symmetry = symmetry::Symmetry::new(program);
-            let mut seen = std::collections::BTreeSet::new();
-            runs.retain(|run| {
-                let mut outcome = run.outcome.clone();
-                symmetry.normalize(&mut outcome);
-                seen.insert(outcome)
-            });
+            let mut seen = BTreeSet::new();
+            runs.retain(|run| seen.insert(but_for_swaps(program, &run.outcome)));
         }
         runs.sort_by_key(|run| std::cmp::Reverse(run.outcome.verdict));
         Outcomes {
@@ -141,6 +135,16 @@ impl Scenario {
         driver.finish();
         Run::new(self.program(), &driver.state, driver.schedule)
     }
+}
+
+/// What outcomes have in common that differ only in which of several threads with one body does what.
+fn but_for_swaps(program: &Program, outcome: &Outcome) -> impl Ord + use<> {
+    let threads = program.threads.iter().zip(&outcome.threads);
+    let mut ends = Vec::from_iter(
+        threads.map(|(thread, end)| (thread.body, end.status, end.error, end.output.clone())),
+    );
+    ends.sort();
+    (outcome.verdict, ends)
 }
 
 struct Distinct<'a> {

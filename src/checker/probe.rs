@@ -67,7 +67,7 @@ pub fn at_random(
         .iter()
         .map(|_| random.i64(0..i64::MAX))
         .collect();
-    let mut drops: Vec<usize> = (0..random.usize(1..=4))
+    let mut drops: Vec<usize> = (0..random.usize(..4))
         .filter_map(|_| Some(random.usize(..=length?)))
         .collect();
     let mut ready: BinaryHeap<_> = driver

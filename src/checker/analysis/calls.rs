@@ -15,7 +15,7 @@ pub struct Calls {
     callees: Digraph<ProcedureId>,
     /// A caller's is never lower than its callee's.
     pub component: IdVec<ProcedureId, ComponentId>,
-    /// The points that hold each cell.
+    /// The points that hold each cell, in order.
     pub holders: Digraph<CellId, PointId>,
     /// The points whose operation is on each cell.
     pub accesses: Digraph<CellId, PointId>,

@@ -12,6 +12,9 @@ use super::Facts;
 use super::graph::{PointId, ProcedureId};
 use crate::model::program::CellId;
 
+/// With more holders of a cell than this, it is quicker to look for one among a point's callers.
+const FEW_HOLDERS: usize = 8;
+
 impl Facts<'_> {
     /// Whether what is sure of two points shows that two threads are never at them together.
     /// A thread counts as at a call until that returns.
@@ -32,28 +35,37 @@ impl Facts<'_> {
 
     /// Whether calls that `fits` accepts lead from the bottom of a thread to the point, which it must accept too.
     fn has_stack(&self, point: PointId, fits: impl Fn(PointId) -> bool) -> bool {
-        if !fits(point) {
-            return false;
-        }
+        let is_bottom = |point: PointId| self.graph.procedure_of(point).thread().is_some();
+        self.has_caller(point, fits, is_bottom)
+    }
+
+    /// Whether a search from the point up the calls, through those that `fits` accepts, comes to a goal.
+    /// The procedures on the way take turns, one call each, so neither many callers nor a long chain of them holds it up.
+    fn has_caller(
+        &self,
+        point: PointId,
+        fits: impl Fn(PointId) -> bool,
+        is_goal: impl Fn(PointId) -> bool,
+    ) -> bool {
         let mut seen = FxHashSet::default();
         let mut queue = VecDeque::new();
-        let mut next = Some(self.graph.points[point].procedure);
-        while let Some(procedure) = next {
-            let procedure = &self.graph.procedures[procedure];
-            if procedure.thread().is_some() {
-                return true;
-            }
-            for &site in &procedure.callers {
+        let mut next = Some(std::slice::from_ref(&point));
+        while let Some(sites) = next {
+            if let Some((&site, rest)) = sites.split_first() {
+                let procedure = self.graph.points[site].procedure;
                 if !self.burn() {
                     return true;
                 }
-                let caller = self.graph.points[site].procedure;
-                if !seen.contains(&caller) && fits(site) {
-                    if self.graph.procedures[caller].thread().is_some() {
+                if fits(site) {
+                    if is_goal(site) {
                         return true;
                     }
-                    seen.insert(caller);
-                    queue.push_back(caller);
+                    if seen.insert(procedure) {
+                        queue.push_back(&self.graph.procedures[procedure].callers[..]);
+                    }
+                }
+                if !rest.is_empty() {
+                    queue.push_back(rest);
                 }
             }
             next = queue.pop_front();
@@ -88,7 +100,11 @@ impl Facts<'_> {
     /// Whether a thread at the point can hold the cell, there or further down its stack.
     pub(super) fn may_hold(&self, point: PointId, cell: CellId) -> bool {
         let procedure = self.graph.points[point].procedure;
-        self.calls.holders.successors(cell).iter().any(|&holder| {
+        let holders = self.calls.holders.successors(cell);
+        if holders.len() > FEW_HOLDERS {
+            return self.has_caller(point, |_| true, |site| holders.binary_search(&site).is_ok());
+        }
+        holders.iter().any(|&holder| {
             let callee = self.graph.points[holder].callee();
             holder == point
                 || !self.burn()

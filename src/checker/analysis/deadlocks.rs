@@ -7,9 +7,10 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Facts;
-use super::graph::{ME, Next, PointId, ProcedureId, Write};
-use crate::model::program::{CellId, ThreadId};
-use crate::model::rules::{Action, Op, Role, Signallers, State};
+use super::graph::{ME, PointId, ProcedureId};
+use super::signals::Awaited;
+use crate::model::program::CellId;
+use crate::model::rules::{Op, Role};
 use crate::support::graph::{ComponentId, Digraph, NodeId};
 use crate::support::id::{Id, IdVec};
 
@@ -17,32 +18,36 @@ use crate::support::id::{Id, IdVec};
 const MAX_ROUNDS: usize = 5;
 
 #[derive(Clone, Copy)]
-struct Wait {
+pub struct Wait {
     /// The point of the operation.
-    point: PointId,
+    pub point: PointId,
     /// Where it stands in the graph. A lock is taken by a procedure that many call, so each call counts by itself.
     site: PointId,
-    op: Op,
-    role: Role,
+    pub op: Op,
+    pub role: Role,
 }
 
 struct LockOrder<'a> {
     facts: &'a Facts<'a>,
-    /// For each awaited cell, its node and the calls that a thread which it waits for can be inside.
+    /// For each awaited cell, its node and the points at which a thread that it waits for can be.
     cells: FxHashMap<CellId, (NodeId, Vec<PointId>)>,
     waits: Vec<Wait>,
+    /// The indexes of the waits that each point makes, or is the site of.
+    waits_at: Digraph<PointId, NodeId>,
+    /// The nodes are the procedures, then the cells, and then the waits.
     component: IdVec<NodeId, ComponentId>,
 }
 
 impl Facts<'_> {
-    pub(super) fn cycles(&self, signallers: Option<&Signallers>) -> Vec<Vec<CellId>> {
+    pub(super) fn cycles(&self, waits: Vec<Wait>, awaited: &Awaited) -> Vec<Vec<CellId>> {
         let mut order = LockOrder {
             facts: self,
             cells: FxHashMap::default(),
-            waits: self.waits(),
+            waits,
+            waits_at: Digraph::new(0, std::iter::empty()),
             component: IdVec::default(),
         };
-        order.find_holders(signallers);
+        order.find_holders(awaited);
         for _ in 0..MAX_ROUNDS {
             order.keep_waits_in_cycles();
             if !order.keep_feasible_waits() {
@@ -69,7 +74,7 @@ impl Facts<'_> {
         cycles
     }
 
-    fn waits(&self) -> Vec<Wait> {
+    pub(super) fn waits(&self) -> Vec<Wait> {
         let graph = &self.graph;
         let mut waits = Vec::new();
         for (point, role) in self.blocking_points() {
@@ -111,97 +116,6 @@ impl Facts<'_> {
         }
         waits
     }
-
-    /// Whether a thread can be stuck for good though nothing deadlocks: it spins, or awaits a signal that nobody has yet to give.
-    ///
-    /// A thread that is running, and that signals on every path to its end, has yet to signal for as long as a waiter is blocked.
-    pub(super) fn can_hang(&self, state: &State) -> bool {
-        let graph = &self.graph;
-        if graph.points.iter().any(|point| point.next == Next::Spin) {
-            return true;
-        }
-        let mut proved = FxHashSet::default();
-        self.blocking_points()
-            .filter(|&(_, role)| role == Role::AwaitSignal)
-            .any(|(point, _)| {
-                let op = graph.points[point].op().expect("only an operation blocks");
-                if op.footprint(graph.program).also_reads.is_some() {
-                    return !self.is_sure_to_be_woken(state, point, op.cell, &mut proved);
-                }
-                let is_open = graph
-                    .values(op.cell)
-                    .all(|value| op.transition(graph.program, ME, value, true).is_some());
-                let will_open = || {
-                    graph.waits_only_at_first(op)
-                        && self.is_sure_to_be_written(state, op.cell, point)
-                };
-                !is_open && !will_open()
-            })
-    }
-
-    /// Whether a `wait` cannot outlast every thread that has yet to notify it. That holds if its condition is
-    /// sure to be written, every write makes it true, and a notification follows each. The waiter has the monitor from its
-    /// last test until it waits, and so the notification that follows a later write finds it waiting.
-    fn is_sure_to_be_woken(
-        &self,
-        state: &State,
-        wait: PointId,
-        notifications: CellId,
-        proved: &mut FxHashSet<(Op, CellId)>,
-    ) -> bool {
-        let graph = &self.graph;
-        // After waking, the thread takes the monitor and then tests its condition.
-        let mut later = std::iter::successors(Some(wait), |&point| {
-            Some(graph.edges_from(point).next()?.to)
-        })
-        .take(3);
-        let Some(test) = later.find_map(|point| {
-            graph.points[point]
-                .op()
-                .filter(|op| matches!(op.action, Action::Compare(_)))
-        }) else {
-            return false;
-        };
-        let is_proved = !proved.insert((test, notifications));
-        let wakes = |write: &Write| {
-            test.transition(graph.program, ME, write.value, true) == Some((write.value, Ok(1)))
-                && self.always_goes_on_to_write(write.point, notifications)
-        };
-        (is_proved || graph.writes_to(test.cell).iter().all(wakes))
-            && self.is_sure_to_be_written(state, test.cell, wait)
-    }
-
-    /// Whether a thread that has been started by the time of `wait` writes the cell on every path.
-    fn is_sure_to_be_written(&self, state: &State, cell: CellId, wait: PointId) -> bool {
-        let graph = &self.graph;
-        let mut seen = FxHashSet::default();
-        let mut stack: Vec<_> = graph
-            .writes_to(cell)
-            .iter()
-            .map(|write| write.point)
-            .collect();
-        while let Some(point) = stack.pop() {
-            let procedure = graph.procedure_of(point);
-            if !self.burn() || !seen.insert(graph.points[point].procedure) {
-                continue;
-            }
-            stack.extend(&procedure.callers);
-            let is_running = procedure.thread().is_some_and(|thread| {
-                state.is_alive(graph.program, thread)
-                    || self.is_written(graph.program[thread].status, wait)
-            });
-            if is_running
-                && !procedure.exits.is_empty()
-                && procedure
-                    .exits
-                    .iter()
-                    .all(|&exit| self.always_writes(exit, cell))
-            {
-                return true;
-            }
-        }
-        false
-    }
 }
 
 impl Wait {
@@ -211,49 +125,30 @@ impl Wait {
 }
 
 impl LockOrder<'_> {
-    fn find_holders(&mut self, signallers: Option<&Signallers>) {
+    fn find_holders(&mut self, awaited: &Awaited) {
         let Facts { graph, calls, .. } = self.facts;
-        let of_thread = |thread: ThreadId| calls.holders.successors(graph.program[thread].status);
-        for wait in &self.waits {
-            let node = NodeId::new(2 * graph.procedures.len() + self.cells.len());
-            self.cells.entry(wait.op.cell).or_insert_with(|| {
-                let mut holders = match signallers {
-                    Some(signallers) if wait.role == Role::AwaitSignal => signallers
-                        .of(wait.op.cell)
-                        .into_iter()
-                        .flat_map(of_thread)
-                        .copied()
-                        .collect(),
-                    _ => calls.holders.successors(wait.op.cell).to_vec(),
-                };
-                holders.retain(|&holder| {
-                    graph.points[holder]
-                        .op()
-                        .is_none_or(|op| op.footprint(graph.program).role.can_block())
-                });
-                (node, holders)
-            });
-        }
-    }
-
-    /// The node for all that a procedure does, and that for what it does under its frame's hold.
-    fn whole(&self, procedure: ProcedureId) -> NodeId {
-        NodeId::new(2 * procedure.index())
-    }
-
-    fn holding(&self, procedure: ProcedureId) -> NodeId {
-        NodeId::new(2 * procedure.index() + 1)
-    }
-
-    /// The nodes that a point is part of.
-    fn nodes_of(&self, point: PointId) -> impl Iterator<Item = NodeId> + use<> {
-        let graph = &self.facts.graph;
-        let procedure = graph.points[point].procedure;
-        let holds = match graph.points[point].holds {
-            Some(hold) => !self.gives_up(point, hold.cell),
-            None => graph.procedures[procedure].thread().is_some(),
+        let can_block = |&point: &PointId| {
+            let op = graph.points[point].op();
+            op.is_none_or(|op| op.footprint(graph.program).role.can_block())
         };
-        std::iter::once(self.whole(procedure)).chain(holds.then(|| self.holding(procedure)))
+        for index in 0..self.waits.len() {
+            let Wait { op, role, .. } = self.waits[index];
+            if self.cells.contains_key(&op.cell) {
+                continue;
+            }
+            let holders = match role {
+                Role::AwaitSignal => awaited.get(&op.cell).map_or(&[][..], Vec::as_slice),
+                _ => calls.holders.successors(op.cell),
+            };
+            let holders = holders
+                .iter()
+                .copied()
+                .filter(can_block)
+                .filter(|&point| !self.gives_up(point, op.cell))
+                .collect();
+            let node = NodeId::new(graph.procedures.len() + self.cells.len());
+            self.cells.insert(op.cell, (node, holders));
+        }
     }
 
     /// Whether the point calls a `wait` on this monitor, which blocks only while it does not hold that.
@@ -277,43 +172,63 @@ impl LockOrder<'_> {
 
     fn keep_waits_in_cycles(&mut self) {
         let Facts { graph, calls, .. } = self.facts;
+        let first_wait = graph.procedures.len() + self.cells.len();
+        let of_wait = |index: usize| NodeId::new(first_wait + index);
+        self.index_waits();
         let mut edges = Vec::new();
-        for (_, site) in calls.sites.edges() {
-            let callee = self.whole(graph.points[site].callee().expect("a site calls"));
-            edges.extend(self.nodes_of(site).map(|node| (node, callee)));
-        }
-        for wait in &self.waits {
-            let cell = self.cells[&wait.op.cell].0;
-            edges.extend(self.nodes_of(wait.site).map(|node| (node, cell)));
-        }
-        for (cell, holders) in self.cells.values() {
+        for caller in graph.procedures.ids() {
             edges.extend(
-                holders
-                    .iter()
-                    .map(|&holder| (*cell, self.holding(graph.points[holder].procedure))),
+                calls
+                    .made_by(caller)
+                    .map(|(_, callee)| (node(caller), node(callee))),
             );
         }
-        let count = 2 * graph.procedures.len() + self.cells.len();
-        self.component = Digraph::new(count, edges.iter().copied()).components();
-        let mut waits = std::mem::take(&mut self.waits);
-        waits.retain(|wait| {
-            self.nodes_of(wait.site)
-                .any(|node| self.component[node] == self.component_of(wait.op.cell))
+        for (index, wait) in self.waits.iter().enumerate() {
+            edges.push((node(graph.points[wait.site].procedure), of_wait(index)));
+            edges.push((of_wait(index), self.cells[&wait.op.cell].0));
+        }
+        for &(cell, ref holders) in self.cells.values() {
+            for &holder in holders {
+                edges.extend(
+                    graph.points[holder]
+                        .callee()
+                        .map(|callee| (cell, node(callee))),
+                );
+                let own = self.waits_at.successors(holder);
+                edges.extend(own.iter().map(|wait| (cell, of_wait(wait.index()))));
+            }
+        }
+        self.component =
+            Digraph::new(first_wait + self.waits.len(), edges.iter().copied()).components();
+        let waits = self.waits.iter().enumerate();
+        let in_cycles = waits.filter(|&(index, wait)| {
+            self.component[of_wait(index)] == self.component_of(wait.op.cell)
         });
-        self.waits = waits;
+        self.waits = in_cycles.map(|(_, &wait)| wait).collect();
+    }
+
+    fn index_waits(&mut self) {
+        let places = self.waits.iter().enumerate().flat_map(|(index, wait)| {
+            let site = (wait.site != wait.point).then_some(wait.site);
+            site.into_iter()
+                .chain([wait.point])
+                .map(move |point| (point, NodeId::new(index)))
+        });
+        self.waits_at = Digraph::new(self.facts.graph.points.len(), places);
     }
 
     /// Returns whether any wait went.
     fn keep_feasible_waits(&mut self) -> bool {
         let graph = &self.facts.graph;
+        if self.waits.is_empty() {
+            return false;
+        }
+        self.index_waits();
         let by_site = self
             .waits
             .iter()
             .enumerate()
             .map(|(index, wait)| (graph.points[wait.site].procedure, NodeId::new(index)));
-        if self.waits.is_empty() {
-            return false;
-        }
         let waits_in = Digraph::new(graph.procedures.len(), by_site);
         let feasible: Vec<_> = self
             .waits
@@ -331,25 +246,30 @@ impl LockOrder<'_> {
         let facts = self.facts;
         let graph = &facts.graph;
         let component = self.component_of(wait.op.cell);
+        let is_in_component =
+            |procedure: &ProcedureId| self.component[node(*procedure)] == component;
         let fits = |point: PointId| {
             !facts.exclude_each_other(point, wait.site)
                 && !facts.exclude_each_other(point, wait.point)
         };
-        let is_fellow = |other: &Wait| {
-            self.component_of(other.op.cell) == component
-                && fits(other.point)
-                && self.can_both_wait(wait, other)
+        let is_fellow = |index: &NodeId| {
+            let other = &self.waits[index.index()];
+            !facts.burn()
+                || (self.component_of(other.op.cell) == component
+                    && fits(other.site)
+                    && fits(other.point)
+                    && self.can_both_wait(wait, other))
         };
         let mut seen = FxHashSet::default();
         for &holder in &self.cells[&wait.op.cell].1 {
-            let procedure = graph.points[holder].procedure;
             if !facts.burn() {
                 return true;
             }
-            if self.component[self.holding(procedure)] != component {
+            let callee = graph.points[holder].callee().filter(is_in_component);
+            let own_waits = self.waits_at.successors(holder);
+            if callee.is_none() && own_waits.is_empty() {
                 continue;
             }
-            let callee = graph.points[holder].callee();
             let is_own = || {
                 holder == wait.point
                     || callee.is_some_and(|callee| {
@@ -362,31 +282,23 @@ impl LockOrder<'_> {
             if !fits(holder) || !facts.can_coexist(holder, wait.site) {
                 continue;
             }
-            let waits_of = |procedure| {
-                waits_in
-                    .successors(procedure)
-                    .iter()
-                    .map(|index: &NodeId| &self.waits[index.index()])
-            };
-            if waits_of(procedure).any(|other| other.site == holder && is_fellow(other)) {
+            if own_waits.iter().any(is_fellow) {
                 return true;
             }
             let mut stack = Vec::from_iter(callee);
             while let Some(below) = stack.pop() {
-                if self.component[self.whole(below)] != component || !seen.insert(below) {
+                if !is_in_component(&below) || !seen.insert(below) {
                     continue;
                 }
-                if waits_of(below)
-                    .any(|other| !facts.burn() || (fits(other.site) && is_fellow(other)))
-                {
+                if waits_in.successors(below).iter().any(is_fellow) {
                     return true;
                 }
-                for &site in facts.calls.sites.successors(below) {
+                for (site, callee) in facts.calls.made_by(below) {
                     if !facts.burn() {
                         return true;
                     }
                     if fits(site) {
-                        stack.extend(graph.points[site].callee());
+                        stack.push(callee);
                     }
                 }
             }
@@ -405,4 +317,9 @@ impl LockOrder<'_> {
         };
         !is_open(a, b) && !is_open(b, a)
     }
+}
+
+/// The node for all that a procedure does.
+fn node(procedure: ProcedureId) -> NodeId {
+    NodeId::new(procedure.index())
 }

@@ -8,9 +8,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
-use super::graph::{
-    Edge, Graph, ME, MINE, Next, Point, PointId, Procedure, ProcedureId, THEIRS, Write, abstracted,
-};
+use super::graph::{Edge, Graph, ME, MINE, Next, PointId, ProcedureId, THEIRS, Write, abstracted};
 use crate::model::program::{CellId, Program};
 use crate::model::rules::{
     Access, Activity, FREE, Frame, Op, Query, Reply, Role, State, Step, Thread, step,
@@ -29,9 +27,6 @@ pub struct Derivation {
     pub assumptions: Vec<Assumption>,
     makes_assumptions: bool,
     by_activity: FxHashMap<Activity, ProcedureId>,
-    /// Each point's frame, and the point before it among those of its procedure and frame index.
-    frames: IdVec<PointId, (Frame, Option<PointId>)>,
-    slots: IdVec<ProcedureId, Slots>,
     /// For each cell that has been used, the place of its entry in `uses`.
     places: IdVec<CellId, u32>,
     uses: Vec<Uses>,
@@ -39,9 +34,6 @@ pub struct Derivation {
     contexts: Vec<u32>,
     tasks: Vec<Task>,
 }
-
-/// A procedure's first frame index, and the last point at each index from there.
-type Slots = (u32, SmallVec<[Option<PointId>; 2]>);
 
 #[derive(Default)]
 struct Uses {
@@ -59,17 +51,7 @@ enum Task {
 const FEW_VALUES: usize = 8;
 
 pub fn derive<'a>(program: &'a Program, state: &State) -> (Graph<'a>, Derivation) {
-    // Growing these would copy them, and memory that stays untouched costs nothing.
-    let room = 4 * program.cells.len() + 2 * program.sites.len();
-    let mut graph = Graph {
-        program,
-        start: state.cells.clone(),
-        procedures: IdVec::default(),
-        points: IdVec::with_capacity(room),
-        edges: IdVec::with_capacity(room),
-        writes: Vec::new(),
-        first_writes: Vec::new(),
-    };
+    let mut graph = Graph::new(program, state);
     let mut contexts: Vec<_> = program
         .threads
         .iter()
@@ -81,8 +63,6 @@ pub fn derive<'a>(program: &'a Program, state: &State) -> (Graph<'a>, Derivation
         assumptions: Vec::new(),
         makes_assumptions: true,
         by_activity: FxHashMap::default(),
-        frames: IdVec::with_capacity(room),
-        slots: IdVec::default(),
         places: IdVec::filled(0, program.cells.len()),
         uses: vec![Uses::default()],
         known_values: FxHashSet::default(),
@@ -136,35 +116,25 @@ impl Derivation {
         let mut next = thread.pending.map_or(Next::Spin, Next::Op);
         for &frame in thread.stack.iter().rev() {
             let mut add = || {
-                let procedure = self.add_procedure(graph, frame);
+                let procedure = graph.add_procedure(frame);
                 graph.procedures[procedure].entry = self.point(graph, procedure, frame, next);
                 procedure
             };
             let is_bottom = matches!(frame.activity, Activity::Run(_));
             next = Next::Call(if is_bottom {
-                add()
+                let bottom = add();
+                *graph.bottoms[thread.id].insert(bottom)
             } else {
                 *resumed.entry((frame, next)).or_insert_with(add)
             });
         }
     }
 
-    fn add_procedure(&mut self, graph: &mut Graph, frame: Frame) -> ProcedureId {
-        self.slots.push((frame.index, SmallVec::new()));
-        graph.procedures.push(Procedure {
-            activity: frame.activity,
-            entry: PointId(0),
-            prints_at_once: false,
-            exits: SmallVec::new(),
-            callers: SmallVec::new(),
-        })
-    }
-
     fn procedure(&mut self, graph: &mut Graph, activity: Activity) -> ProcedureId {
         let fresh = ProcedureId::new(graph.procedures.len());
         let procedure = *self.by_activity.entry(activity).or_insert(fresh);
         if procedure == fresh {
-            self.add_procedure(graph, Frame::new(activity));
+            graph.add_procedure(Frame::new(activity));
             self.tasks.push(Task::Begin(procedure));
         }
         procedure
@@ -174,38 +144,15 @@ impl Derivation {
         &mut self,
         graph: &mut Graph,
         procedure: ProcedureId,
-        mut frame: Frame,
+        frame: Frame,
         next: Next,
     ) -> PointId {
-        let (first, slots) = &mut self.slots[procedure];
-        // Where a frame was when it got its result makes no difference any more.
-        if frame.is_leaving() {
-            frame.index = *first;
+        let fresh = PointId::new(graph.points.len());
+        let point = graph.point(procedure, frame, next);
+        if point == fresh {
+            self.tasks.push(Task::Expand(point));
         }
-        if let Next::Return(_) = next {
-            frame.holds = None;
-        }
-        let index = (frame.index - *first) as usize;
-        if index >= slots.len() {
-            slots.resize(index + 1, None);
-        }
-        let mut candidate = slots[index];
-        while let Some(point) = candidate {
-            if graph.points[point].next == next && self.frames[point].0 == frame {
-                return point;
-            }
-            candidate = self.frames[point].1;
-        }
-        let point = self.frames.push((frame, slots[index]));
-        slots[index] = Some(point);
-        self.tasks.push(Task::Expand(point));
-        graph.points.push(Point {
-            procedure,
-            holds: frame.holds,
-            next,
-            last_out: None,
-            last_in: None,
-        })
+        point
     }
 
     /// Runs the rule up to its next point. Also says whether it made output on the way.
@@ -368,7 +315,7 @@ impl Derivation {
         let (to, prints) = self.advance(
             graph,
             graph.points[from].procedure,
-            self.frames[from].0,
+            *graph.frame(from),
             reply,
         );
         // A static can have very many values, and a plain read goes on alike for all.

@@ -7,7 +7,9 @@
 use smallvec::SmallVec;
 
 use crate::model::program::{Cell, CellId, Program, ThreadId};
-use crate::model::rules::{Access, Activity, Cells, FREE, HELD, Hold, Op, Query, Reply, Role};
+use crate::model::rules::{
+    Access, Activity, Cells, FREE, Frame, HELD, Hold, Op, Query, Reply, Role, State, Thread,
+};
 use crate::support::id::{Id, IdVec, id_type};
 
 id_type! { ProcedureId, PointId, EdgeId, }
@@ -24,11 +26,19 @@ pub struct Graph<'a> {
     pub procedures: IdVec<ProcedureId, Procedure>,
     pub points: IdVec<PointId, Point>,
     pub edges: IdVec<EdgeId, Edge>,
+    /// The procedure at the bottom of each thread that has not ended.
+    pub bottoms: IdVec<ThreadId, Option<ProcedureId>>,
+    /// Each point's frame, and the point before it among those of its procedure and frame index.
+    frames: IdVec<PointId, (Frame, Option<PointId>)>,
+    slots: IdVec<ProcedureId, Slots>,
     /// Each point that can change a cell, with a value that it can leave there.
     pub writes: Vec<Write>,
     /// Where each cell's begin among those, and at last where they end.
-    pub first_writes: Vec<u32>,
+    first_writes: Vec<u32>,
 }
+
+/// A procedure's first frame index, and the last point at each index from there.
+type Slots = (u32, SmallVec<[Option<PointId>; 2]>);
 
 pub struct Procedure {
     pub activity: Activity,
@@ -112,7 +122,106 @@ pub fn abstracted(cell: &Cell, value: u32) -> u32 {
     }
 }
 
-impl Graph<'_> {
+impl<'a> Graph<'a> {
+    /// A graph that has no procedure yet.
+    pub fn new(program: &'a Program, state: &State) -> Self {
+        // Growing these would copy them, and memory that stays untouched costs nothing.
+        let room = 4 * program.cells.len() + 2 * program.sites.len();
+        Self {
+            program,
+            start: state.cells.clone(),
+            procedures: IdVec::default(),
+            points: IdVec::with_capacity(room),
+            edges: IdVec::with_capacity(room),
+            bottoms: IdVec::filled(None, program.threads.len()),
+            frames: IdVec::with_capacity(room),
+            slots: IdVec::default(),
+            writes: Vec::new(),
+            first_writes: Vec::new(),
+        }
+    }
+
+    /// Adds a procedure that begins at this frame. The caller sets its entry.
+    pub fn add_procedure(&mut self, frame: Frame) -> ProcedureId {
+        self.slots.push((frame.index, SmallVec::new()));
+        self.procedures.push(Procedure {
+            activity: frame.activity,
+            entry: PointId(0),
+            prints_at_once: false,
+            exits: SmallVec::new(),
+            callers: SmallVec::new(),
+        })
+    }
+
+    /// Finds a point, or else adds it.
+    pub fn point(&mut self, procedure: ProcedureId, mut frame: Frame, next: Next) -> PointId {
+        if let Next::Return(_) = next {
+            frame.holds = None;
+        }
+        if let Some(point) = self
+            .points_at(procedure, frame)
+            .find(|&point| self.points[point].next == next)
+        {
+            return point;
+        }
+        let (frame, slot) = self.slot(procedure, frame);
+        let slots = &mut self.slots[procedure].1;
+        if slot >= slots.len() {
+            slots.resize(slot + 1, None);
+        }
+        slots[slot] = Some(self.frames.push((frame, slots[slot])));
+        self.points.push(Point {
+            procedure,
+            holds: frame.holds,
+            next,
+            last_out: None,
+            last_in: None,
+        })
+    }
+
+    /// The frame as it is stored, and its slot. Where a frame was when it got its result makes no difference any more.
+    fn slot(&self, procedure: ProcedureId, mut frame: Frame) -> (Frame, usize) {
+        let first = self.slots[procedure].0;
+        if frame.is_leaving() {
+            frame.index = first;
+        }
+        (frame, (frame.index - first) as usize)
+    }
+
+    fn points_at(&self, procedure: ProcedureId, frame: Frame) -> impl Iterator<Item = PointId> {
+        let (frame, slot) = self.slot(procedure, frame);
+        let last = self.slots[procedure].1.get(slot).copied().flatten();
+        std::iter::successors(last, |&point| self.frames[point].1)
+            .filter(move |&point| self.frames[point].0 == frame)
+    }
+
+    pub fn frame(&self, point: PointId) -> &Frame {
+        &self.frames[point].0
+    }
+
+    /// The points that a thread's frames are at, in this state or a later one, from the bottom.
+    /// The list ends early at a frame that has a count in it, as the graph follows no counts.
+    pub fn locate(&self, thread: &Thread) -> Vec<PointId> {
+        let mut points = Vec::new();
+        let mut procedure = self.bottoms[thread.id];
+        for (depth, &frame) in thread.stack.iter().enumerate() {
+            let fits =
+                |&point: &PointId| match (self.points[point].next, thread.stack.get(depth + 1)) {
+                    (Next::Call(callee), Some(above)) => {
+                        self.procedures[callee].activity == above.activity
+                    }
+                    (Next::Op(op), None) => thread.pending == Some(op),
+                    _ => false,
+                };
+            let Some(point) = procedure.and_then(|it| self.points_at(it, frame).find(fits)) else {
+                break;
+            };
+            points.push(point);
+            procedure = self.points[point].callee();
+        }
+        points
+    }
+
     pub fn initial(&self, cell: CellId) -> u32 {
         abstracted(&self.program[cell], self.start.get(cell))
     }

@@ -17,6 +17,8 @@ mod happens_before;
 mod locksets;
 mod pasts;
 mod persistent;
+mod signals;
+mod symmetry;
 mod values;
 mod visibility;
 
@@ -32,7 +34,7 @@ use self::graph::{Graph, Next, PointId, ProcedureId};
 use self::happens_before::{Order, Written};
 use self::locksets::Locksets;
 use crate::model::program::{self, CellId, Program};
-use crate::model::rules::{Activity, Query, Role, Signallers, State, Verdict};
+use crate::model::rules::{Activity, Frame, Query, Role, Signallers, State, Verdict, WaysToSignal};
 use crate::support::id::IdVec;
 
 /// After this many rounds of giving up assumptions, all are given up.
@@ -56,10 +58,10 @@ pub enum Goal<'a> {
 
 pub struct Analysis<'a> {
     facts: Facts<'a>,
-    /// Sets of cells, each sorted. The threads of any deadlock wait for cells of one set.
+    /// Sets of cells, each sorted. Any deadlock has a cycle of threads that wait for cells of one set.
     pub cycles: Vec<Vec<CellId>>,
-    /// The cells that say whom a thread at `await` or `wait` waits for, and so can tell a deadlock from a hang.
-    deciding_cells: Vec<CellId>,
+    /// What says whom a thread at `await` or `wait` waits for, and so can tell a deadlock from a hang.
+    ways_to_signal: WaysToSignal,
     can_hang: bool,
     can_fail: bool,
 }
@@ -88,17 +90,20 @@ impl<'a> Analysis<'a> {
             .filter_map(|(point, _)| Some(facts.graph.points[point].op()?.cell))
             .collect();
         let signallers = (!signals.is_empty()).then(|| Signallers::new(program, state));
-        let deciding_cells = signallers
+        let ways_to_signal = signallers
             .as_ref()
-            .map_or_else(Vec::new, |it| it.deciding_cells(program, signals));
-        let cycles = facts.cycles(signallers.as_ref());
-        let can_hang = facts.can_hang(state);
+            .map_or_else(WaysToSignal::default, |it| it.ways_to(&signals));
+        let waits = facts.waits();
+        let debtors = facts.debtors(state, &waits);
+        let can_hang = debtors.is_none();
+        let awaited = debtors.unwrap_or_else(|| facts.signallers(signallers.as_ref(), &waits));
+        let cycles = facts.cycles(waits, &awaited);
         let has_failed = state.threads.iter().any(|thread| thread.error.is_some());
         let can_fail = has_failed || facts.threads().any(|thread| facts.can_throw(thread));
         Self {
             facts,
             cycles,
-            deciding_cells,
+            ways_to_signal,
             can_hang,
             can_fail,
         }
@@ -133,6 +138,14 @@ impl<'a> Analysis<'a> {
             Goal::Verdict | Goal::Failure => self.bound(goal) > best,
             Goal::Cycle(_) => self.bound(goal) == Verdict::Deadlock,
         }
+    }
+
+    /// Whether a frame's remaining steps can decide between a hang and a deadlock.
+    fn counts_as_signaller(&self, frame: &Frame) -> bool {
+        self.can_hang
+            && self
+                .ways_to_signal
+                .begin_in(self.facts.graph.program, frame)
     }
 
     /// The activities within which a thread may use one of `cells`.
@@ -239,10 +252,7 @@ impl<'a> Facts<'a> {
 
     /// The procedure at the bottom of each thread that has not ended.
     fn threads(&self) -> impl Iterator<Item = ProcedureId> {
-        self.graph
-            .procedures
-            .ids()
-            .filter(|&id| self.graph.procedures[id].thread().is_some())
+        self.graph.bottoms.iter().flatten().copied()
     }
 
     fn can_throw(&self, procedure: ProcedureId) -> bool {

@@ -9,7 +9,8 @@ use std::cell::{OnceCell, RefCell};
 use rustc_hash::FxHashMap;
 
 use super::graph::{ME, PointId, ProcedureId, abstracted};
-use super::visibility::relevant_cells;
+use super::symmetry::Symmetry;
+use super::visibility::{Visibility, visibility};
 use super::{Analysis, Facts, Goal};
 use crate::model::program::{CellId, ThreadId};
 use crate::model::rules::{Access, Cells, FREE, Op, Role, State, Verdict, holder};
@@ -21,10 +22,10 @@ const MAX_GUARDS: usize = 8;
 
 pub struct Reduction<'a> {
     facts: &'a Facts<'a>,
-    relevant: IdVec<CellId, bool>,
+    visibility: Visibility,
+    symmetry: RefCell<Symmetry<'a>>,
     other_uses: Digraph<CellId, PointId>,
-    /// Whether all the rivals of a use hold a lock. With no lock, whether there are none.
-    guarded: RefCell<FxHashMap<(Use, Option<CellId>), bool>>,
+    rivals: RefCell<FxHashMap<Use, Rivals>>,
     reach: OnceCell<Reach>,
 }
 
@@ -35,6 +36,13 @@ struct Use {
     /// What is there now, if the analysis follows the cell's value.
     value: Option<u32>,
     changes: bool,
+}
+
+/// The points that can conflict with a use.
+struct Rivals {
+    points: Vec<PointId>,
+    /// Whether they all hold a lock, for each that has been asked about.
+    all_hold: FxHashMap<CellId, bool>,
 }
 
 /// The edges from each relevant cell, up the calls, to the threads that can use it and to those that can write it.
@@ -63,12 +71,12 @@ impl<'a> Reduction<'a> {
             }
         }
         let other_uses = Digraph::new(graph.program.cells.len(), others.iter().copied());
-        let relevant = relevant_cells(analysis, goal, best, &other_uses);
         Self {
             facts,
-            relevant,
+            visibility: visibility(analysis, goal, best, &other_uses),
+            symmetry: RefCell::new(Symmetry::new(analysis, goal == Goal::Outcomes)),
             other_uses,
-            guarded: RefCell::default(),
+            rivals: RefCell::default(),
             reach: OnceCell::new(),
         }
     }
@@ -100,7 +108,7 @@ impl<'a> Reduction<'a> {
         [own, read, written]
             .into_iter()
             .flatten()
-            .filter(|it| self.relevant[it.cell])
+            .filter(|it| self.visibility.relevant[it.cell])
     }
 
     /// Whether the thread, whose operation is enabled, is a persistent set by itself for a plain reason:
@@ -113,33 +121,43 @@ impl<'a> Reduction<'a> {
                 .filter_map(|frame| frame.holds)
                 .filter(|hold| hold.is_exclusive())
                 .map(|hold| hold.cell);
-            let mut locks = held.take(MAX_GUARDS).chain([graph.program[thread].status]);
-            self.is_guarded(it, None) || locks.any(|lock| self.is_guarded(it, Some(lock)))
+            self.is_guarded(
+                it,
+                held.take(MAX_GUARDS).chain([graph.program[thread].status]),
+            )
         })
     }
 
-    fn is_guarded(&self, it: Use, lock: Option<CellId>) -> bool {
-        *self
-            .guarded
-            .borrow_mut()
-            .entry((it, lock))
-            .or_insert_with(|| {
-                let Facts {
-                    graph,
-                    calls,
-                    locksets,
-                    ..
-                } = self.facts;
-                let mut users = calls
-                    .accesses
-                    .successors(it.cell)
-                    .iter()
-                    .chain(self.other_uses.successors(it.cell));
-                users.all(|&point| {
-                    lock.is_some_and(|lock| locksets.holds(graph, point, lock))
-                        || !self.is_rival(point, it)
-                })
-            })
+    /// Whether the rivals of a use, if it has any, all hold one of these locks.
+    fn is_guarded(&self, it: Use, mut locks: impl Iterator<Item = CellId>) -> bool {
+        let Facts {
+            graph,
+            calls,
+            locksets,
+            ..
+        } = self.facts;
+        let mut rivals = self.rivals.borrow_mut();
+        let Rivals { points, all_hold } = rivals.entry(it).or_insert_with(|| {
+            let users = calls
+                .accesses
+                .successors(it.cell)
+                .iter()
+                .chain(self.other_uses.successors(it.cell));
+            Rivals {
+                points: users
+                    .copied()
+                    .filter(|&point| self.is_rival(point, it))
+                    .collect(),
+                all_hold: FxHashMap::default(),
+            }
+        });
+        let holds_at_all = |lock| {
+            points
+                .iter()
+                .all(|&point| locksets.holds(graph, point, lock))
+        };
+        points.is_empty()
+            || locks.any(|lock| *all_hold.entry(lock).or_insert_with(|| holds_at_all(lock)))
     }
 
     /// Whether the point's operation, by another thread, can conflict with a use while the cell is as it is now.
@@ -227,6 +245,13 @@ impl<'a> Reduction<'a> {
         sets
     }
 
+    /// Leaves out each thread of a persistent set that an earlier one stands for.
+    pub fn remove_twins(&self, state: &State, threads: &mut Vec<ThreadId>) {
+        self.symmetry
+            .borrow_mut()
+            .reduce(&self.visibility, state, threads);
+    }
+
     /// The first nodes are the threads. A procedure gets one only if it is on the way from a relevant cell.
     fn reach(&self) -> Reach {
         let Facts { graph, calls, .. } = self.facts;
@@ -241,7 +266,8 @@ impl<'a> Reduction<'a> {
             .map(|it| Some(NodeId::new(it.thread()?.index())))
             .collect();
         let mut pending: Vec<(NodeId, PointId)> = Vec::new();
-        for cell in self.relevant.ids().filter(|&cell| self.relevant[cell]) {
+        let relevant = &self.visibility.relevant;
+        for cell in relevant.ids().filter(|&cell| relevant[cell]) {
             let users = NodeId::new(reach.nodes);
             let writers = NodeId::new(reach.nodes + 1);
             reach.nodes += 2;

@@ -209,7 +209,7 @@ impl Facts<'_> {
     }
 
     /// Whether a thread can go along an edge without writing the cell itself.
-    fn can_avoid_writing(&self, edge: &Edge, cell: CellId, depth: usize) -> bool {
+    pub(super) fn can_avoid_writing(&self, edge: &Edge, cell: CellId, depth: usize) -> bool {
         match self.graph.exit_before(edge) {
             Some(exit) => self.has_path_to(exit, cell, depth, &|edge| {
                 self.can_avoid_writing(edge, cell, depth + 1)
@@ -220,43 +220,6 @@ impl Facts<'_> {
                     && (footprint.access == Access::Write || footprint.also_writes == Some(cell))
             }),
         }
-    }
-
-    /// Whether a procedure writes the cell on every path to this exit.
-    pub(super) fn always_writes(&self, exit: PointId, cell: CellId) -> bool {
-        !self.has_path_to(exit, cell, 0, &|edge| self.can_avoid_writing(edge, cell, 1))
-    }
-
-    /// Whether a thread that is at the point writes the cell on every path to its end.
-    pub(super) fn always_goes_on_to_write(&self, start: PointId, cell: CellId) -> bool {
-        let graph = &self.graph;
-        let mut walk = Walk::new();
-        walk.add(start);
-        while let Some(point) = walk.next() {
-            if !self.burn() {
-                return false;
-            }
-            if let Next::Return(result) = graph.points[point].next {
-                let procedure = graph.procedure_of(point);
-                if procedure.thread().is_some() {
-                    return false;
-                }
-                let edges = procedure
-                    .callers
-                    .iter()
-                    .flat_map(|&site| graph.edges_from(site));
-                for edge in edges.filter(|edge| edge.reply == Some(result)) {
-                    walk.add(edge.to);
-                }
-            }
-            for edge in graph
-                .edges_from(point)
-                .filter(|edge| self.can_avoid_writing(edge, cell, 0))
-            {
-                walk.add(edge.to);
-            }
-        }
-        true
     }
 
     /// Whether edges that `is_open` accepts lead from a procedure's entry to this exit. It accepts all that do not use the cell.

@@ -9,12 +9,35 @@
 //! whole at its start instead: the visible operations stay as they were. The search therefore ends every
 //! invisible call before it makes a choice. Should those calls deadlock among themselves, that is a real deadlock.
 
-use super::graph::{Next, PointId, ProcedureId};
+use super::graph::{Graph, Next, PointId, ProcedureId};
 use super::{Analysis, Facts, Goal};
 use crate::model::program::CellId;
 use crate::model::rules::{Role, Verdict};
 use crate::support::graph::Digraph;
 use crate::support::id::IdVec;
+
+pub struct Visibility {
+    visible: IdVec<ProcedureId, bool>,
+    pub relevant: IdVec<CellId, bool>,
+}
+
+impl Visibility {
+    /// The point that always follows this one, if what a thread does here cannot bear on the goal.
+    pub fn skip(&self, graph: &Graph, point: PointId) -> Option<PointId> {
+        let is_invisible = match graph.points[point].next {
+            Next::Call(callee) => !self.visible[callee],
+            Next::Op(op) | Next::Private(op) => {
+                let footprint = op.footprint(graph.program);
+                let cells = [Some(op.cell), footprint.also_reads, footprint.also_writes];
+                !footprint.role.can_block()
+                    && cells.into_iter().flatten().all(|cell| !self.relevant[cell])
+            }
+            Next::Ask(_) | Next::Return(_) | Next::Spin => false,
+        };
+        let next = graph.edges_from(point).next()?.to;
+        (is_invisible && graph.edges_from(point).all(|edge| edge.to == next)).then_some(next)
+    }
+}
 
 struct Cone<'a> {
     facts: &'a Facts<'a>,
@@ -29,12 +52,12 @@ struct Cone<'a> {
 }
 
 /// `best` is the worst verdict seen so far.
-pub fn relevant_cells(
+pub fn visibility(
     analysis: &Analysis,
     goal: Goal,
     best: Verdict,
     other_uses: &Digraph<CellId, PointId>,
-) -> IdVec<CellId, bool> {
+) -> Visibility {
     let facts = &analysis.facts;
     let graph = &facts.graph;
     let mut cone = Cone {
@@ -54,8 +77,8 @@ pub fn relevant_cells(
         cells: analysis
             .cycles_of(goal)
             .flatten()
-            .chain(&analysis.deciding_cells)
             .copied()
+            .chain(analysis.ways_to_signal.deciding_cells(graph.program))
             .collect(),
     };
     // An invisible call must end, and only a wait for a lock is sure to.
@@ -78,7 +101,10 @@ pub fn relevant_cells(
         cone.add_varying_output();
     }
     cone.close();
-    cone.relevant
+    Visibility {
+        visible: cone.visible,
+        relevant: cone.relevant,
+    }
 }
 
 impl Cone<'_> {

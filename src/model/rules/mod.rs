@@ -28,5 +28,5 @@ pub use procedure::step;
 pub use state::State;
 pub use thread::{Event, Line, Observer, Status, Thread};
 pub use unloading::describe_keeper;
-pub use wait_for::{Signallers, WaitFor};
+pub use wait_for::{Signallers, WaitFor, WaysToSignal};
 pub use word::{Cells, DONE, FAILED, FREE, HELD, holder};

@@ -150,16 +150,11 @@ impl Signallers {
         threads
     }
 
-    /// The cells that decide, now or later, who has yet to signal any of these.
-    pub fn deciding_cells(
-        &self,
-        program: &Program,
-        signalled: impl IntoIterator<Item = CellId>,
-    ) -> Vec<CellId> {
-        self.leading_to(signalled)
-            .into_iter()
-            .filter_map(|code| progress_cell(program, code))
-            .collect()
+    /// The code that leads to a signal of any of these cells, now or later.
+    pub fn ways_to(&self, signalled: &[CellId]) -> WaysToSignal {
+        let mut code = self.leading_to(signalled.iter().copied());
+        code.extend(signalled.iter().copied().map(Code::Signal));
+        WaysToSignal(code)
     }
 
     fn leading_to(&self, cells: impl IntoIterator<Item = CellId>) -> FxHashSet<Code> {
@@ -175,6 +170,28 @@ impl Signallers {
             );
         }
         seen
+    }
+}
+
+#[derive(Default)]
+pub struct WaysToSignal(FxHashSet<Code>);
+
+impl WaysToSignal {
+    /// The cells that decide who has yet to signal.
+    pub fn deciding_cells(&self, program: &Program) -> impl Iterator<Item = CellId> {
+        self.0
+            .iter()
+            .filter_map(|&code| progress_cell(program, code))
+    }
+
+    /// Whether a thread can have yet to signal on account of this frame.
+    pub fn begin_in(&self, program: &Program, frame: &Frame) -> bool {
+        if self.0.is_empty() {
+            return false;
+        }
+        let mut remaining = Vec::new();
+        remainder(program, frame, &mut remaining);
+        remaining.iter().any(|code| self.0.contains(code))
     }
 }
 

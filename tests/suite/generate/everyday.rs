@@ -4,19 +4,24 @@ use serde_json::{Value, json};
 
 use super::Tables;
 
-pub const ALL: [&str; 15] = [
+pub const ALL: [&str; 20] = [
     "mutex-flag",
     "drivers",
     "caught-violation",
     "gate-per-worker",
     "lazy-singleton",
     "double-checked",
+    "run-once",
+    "failing-singleton",
+    "first-initializes",
     "second-chance",
     "undeploy",
     "racy-setting",
     "readers",
     "start-gate",
     "waiters",
+    "connection-pool",
+    "life-cycle",
     "package-locks",
     "lazy-activation",
     "context-loaders",
@@ -33,6 +38,7 @@ pub fn family(name: &str, n: usize) -> Tables {
         each(&|i| json!({ "name": format!("t{i}"), "steps": steps(&text(i)) }))
     };
     let thread = |name: &str, text: &str| json!({ "name": name, "steps": steps(text) });
+    let own_class = |i| json!({ "name": format!("C{i}"), "clinit": ["work 1"] });
     let all = |verb: &str| Vec::from_iter((0..n).map(|i| format!("{verb}{i}"))).join("; ");
     let mut it = Tables {
         verdict: Some("ok"),
@@ -97,6 +103,33 @@ json!({ "name": "Host", "methods": { "post": [] }, "signatures": { "post": ["Eve
                 vec![json!({ "name": "S", "fields": ["made", "data"], "methods": methods })];
             it.threads = workers(&|_| "try call S.slow; assert S.data == 1".to_owned());
         }
+        "run-once" => {
+            let methods = json!({ "open": steps("assert Db.opened == 0; put Db.opened = 1"), "make": steps("assert Db.made == 0; call Db.open; put Db.made = 1") });
+            it.classes = each(&own_class);
+            it.classes
+                .push(json!({ "name": "Db", "fields": ["made", "opened"], "methods": methods }));
+            it.threads = workers(&|i| {
+                format!("lock m; try call Db.make; unlock m; new C{i}; assert Db.made == 1")
+            });
+        }
+        "failing-singleton" => {
+            let methods = json!({ "make": steps("assert S.made == 0; new Native; put S.made = 1"), "get": steps("lock class S; try call S.make; unlock class S") });
+            it.classes = vec![
+                json!({ "name": "S", "fields": ["made"], "methods": methods }),
+                json!({ "name": "Native", "clinit": ["throw error"] }),
+            ];
+            it.threads = workers(&|_| "call S.get; assert S.made == 0".to_owned());
+        }
+        "first-initializes" => {
+            let claim = steps(
+                "lock m; assert S.claimed == 0; put S.claimed = 1; unlock m; work 1; signal ready",
+            );
+            let methods = json!({ "claim": claim, "get": steps("try call S.claim; await ready") });
+            it.classes = each(&own_class);
+            it.classes
+                .push(json!({ "name": "S", "fields": ["claimed"], "methods": methods }));
+            it.threads = workers(&|i| format!("call S.get; new C{i}"));
+        }
         "second-chance" => {
             it = family("package-locks", n);
             it.loaders[0]["load_class"] = steps("find_loaded; ask parent; define or find_loaded");
@@ -120,7 +153,7 @@ json!({ "name": "Host", "methods": { "post": [] }, "signatures": { "post": ["Eve
             it.threads.push(thread("main", "put Settings.set = 1"));
         }
         "readers" => {
-            it.classes = each(&|i| json!({ "name": format!("C{i}"), "clinit": ["work 1"] }));
+            it.classes = each(&own_class);
             it.classes
                 .push(json!({ "name": "Config", "fields": ["stale"] }));
             it.threads = workers(&|i| {
@@ -146,6 +179,31 @@ json!({ "name": "Host", "methods": { "post": [] }, "signatures": { "post": ["Eve
             it.threads.push(thread(
                 "setter",
                 "lock m; put Flag.up = 1; notify m; unlock m",
+            ));
+        }
+        "connection-pool" => {
+            let methods = json!({ "take": steps("lock m; wait m until Pool.busy == 0; put Pool.busy = 1; unlock m"), "give": steps("lock m; put Pool.busy = 0; notify m; unlock m") });
+            it.classes = each(&own_class);
+            it.classes
+                .push(json!({ "name": "Pool", "fields": ["busy"], "methods": methods }));
+            it.threads = workers(&|i| format!("call Pool.take; new C{i}; call Pool.give"));
+        }
+        "life-cycle" => {
+            let until = |test| format!("lock m; wait m until Server.state {test}; unlock m");
+            let set = |state| format!("lock m; put Server.state = {state}; notify m; unlock m");
+            it.classes = each(&own_class);
+            it.classes
+                .push(json!({ "name": "Server", "fields": ["state"] }));
+            it.threads = workers(&|i| format!("{}; new C{i}; {}", until("!= 0"), until("== 2")));
+            it.threads.push(thread(
+                "main",
+                &format!(
+                    "{}; {}; {}; {}",
+                    all("start t"),
+                    set(1),
+                    set(2),
+                    all("join t")
+                ),
             ));
         }
         "package-locks" => {

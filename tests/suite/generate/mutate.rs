@@ -15,7 +15,7 @@ pub struct Mutator<'a> {
 
 impl Mutator<'_> {
     pub fn mutate(&mut self) -> Option<()> {
-        match self.random.usize(..16) {
+        match self.random.usize(..18) {
             0 => self.tables.jdk = self.random.choice([8, 11, 17, 25]),
             1 => self.change_loader()?,
             2 => self.change_class()?,
@@ -28,6 +28,7 @@ impl Mutator<'_> {
                     .push(json!({ "name": name, "steps": steps }));
             }
             5 => self.extract_method()?,
+            6 | 7 => self.copy_thread()?,
             _ => self.change_steps()?,
         }
         Some(())
@@ -239,6 +240,33 @@ impl Mutator<'_> {
         "fields": ["x"], "constants": { "K": 1 }, "clinit": [self.step()?], "cost": 1,
         });
         Self::set(self.random, &mut self.tables.classes, keys)
+    }
+
+    /// Later changes make the copy differ a little, which is where symmetry can go wrong.
+    fn copy_thread(&mut self) -> Option<()> {
+        let mut copy = self.random.choice(&self.tables.threads)?.clone();
+        let (old, new) = (
+            copy["name"].as_str()?.to_owned(),
+            format!("t{}", self.random.u8(..)),
+        );
+        copy["name"] = json!(new);
+        self.tables.threads.push(copy);
+        for steps in self
+            .tables
+            .threads
+            .iter_mut()
+            .filter_map(|it| it["steps"].as_array_mut())
+        {
+            for verb in ["start", "join"] {
+                if let Some(at) = steps
+                    .iter()
+                    .position(|step| *step == format!("{verb} {old}"))
+                {
+                    steps.insert(at, json!(format!("{verb} {new}")));
+                }
+            }
+        }
+        Some(())
     }
 
     fn change_thread(&mut self) -> Option<()> {
