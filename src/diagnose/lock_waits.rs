@@ -97,9 +97,8 @@ fn add(places: &mut Vec<Place>, place: Place) {
 pub fn is_in_explicit_lock(thread: &Thread) -> bool {
     let is_lock =
         |class: &str| class.contains("locks.Reentrant") || class.ends_with("locks.StampedLock");
-    let mut in_jdk = thread.frames.iter().take_while(|it| it.is_of_jdk());
     thread.state != State::Runnable
-        && in_jdk.any(|it| {
+        && thread.top_jdk_frames().any(|it| {
             is_lock(it.class) && (it.method.starts_with("lock") || it.method.ends_with("Lock"))
         })
 }

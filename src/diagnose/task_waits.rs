@@ -34,7 +34,9 @@ pub fn awaits_work(thread: &Thread) -> bool {
             .any(|it| frame.method.starts_with(it))
     };
     let is_sleep = |frame: &Frame| frame.method.starts_with("sleep");
-    thread.state != State::Blocked && in_jdk(thread).any(is_wait) && !in_jdk(thread).any(is_sleep)
+    thread.state != State::Blocked
+        && thread.top_jdk_frames().any(is_wait)
+        && !thread.top_jdk_frames().any(is_sleep)
 }
 
 /// `Thread.dump_to_file` leaves out a lambda's frame, so that its thread seems to run nothing.
@@ -49,104 +51,132 @@ pub fn may_be_in_hidden_lambda(thread: &Thread) -> bool {
         && !thread.frames.iter().any(is_dumping)
 }
 
-/// The frames in which the thread waits.
-fn in_jdk<'t, 'a>(thread: &'t Thread<'a>) -> impl Iterator<Item = &'t Frame<'a>> {
-    thread.frames.iter().take_while(|it| it.is_of_jdk())
-}
-
 /// Gives a wait to each thread that others are stuck behind, if one of those has its work.
 pub fn add_task_waits<'a>(
     threads: &[Thread<'a>],
     bytecode: &Bytecode<'a>,
     waits: &mut [Option<Wait>],
 ) {
-    let graph = Graph::new(waits);
-    let mut behind = vec![Vec::new(); threads.len()];
-    for number in 0..threads.len() {
-        if let Some(end) = graph.end_of(number).filter(|&end| end != number) {
-            behind[end].push(number);
-        }
-    }
+    let workers = Workers::new(threads, waits);
     let mut in_lambda = (0..threads.len()).filter(|&it| may_be_in_hidden_lambda(&threads[it]));
-
-    let runners = FUTURES.map(|(_, runner)| {
-        Vec::from_iter((0..threads.len()).filter(|&it| {
-            threads[it]
-                .frames
-                .iter()
-                .any(|it| it.class.starts_with(runner.0) && it.method == runner.1)
-        }))
-    });
-    let programs =
-        Vec::from_iter((0..threads.len()).filter(|&it| threads[it].own_frame().is_some()));
     for (number, thread) in threads.iter().enumerate() {
         if waits[number].is_some() || !awaits_work(thread) || is_in_explicit_lock(thread) {
             continue;
         }
         let time_limit = (thread.state == State::TimedWaiting).then_some(Doubt::TimeLimit);
+        let for_task = |worker, doubt| Wait {
+            awaited: Awaited::Task,
+            holder: Some(worker),
+            depth: 0,
+            doubt,
+        };
         let makers = Makers::of(thread, bytecode);
-        let is_free = |&other: &usize| other != number && graph.end_of(other) != Some(number);
-        let future = FUTURES
-            .iter()
-            .position(|future| in_jdk(thread).any(|it| it.class == future.0));
-        let runners = future.map(|kind| &runners[kind]);
-        let has_free_runner = runners.is_some_and(|it| it.iter().any(is_free));
-        // Whether a thread that is not stuck behind the waiter may yet end the wait.
-        let has_rival = || match runners {
-            Some(_) => has_free_runner,
-            None if in_jdk(thread)
-                .any(|it| (it.class, it.method) == ("java.lang.Thread", "join")) =>
-            {
-                programs
-                    .iter()
-                    .any(|it| is_free(it) && makers.has_made(&threads[*it]))
-            }
-            None => programs.iter().any(is_free),
-        };
-        let may_have_future = |worker: &usize| {
-            !has_free_runner || runners.is_some_and(|it| it.binary_search(worker).is_ok())
-        };
-        let workers = behind[number]
-            .iter()
-            .copied()
-            .filter(|it| may_have_future(it) && makers.has_made(&threads[*it]));
-        // If every thread that runs such a future is behind its waiter, one of them has that future, or keeps it in the queue.
-        let starved = runners
-            .filter(|_| !has_free_runner)
-            .and_then(|it| it.iter().find(|&&it| it != number));
-        if let Some((worker, doubt)) = choose(workers, Doubt::WhichTask) {
-            waits[number] = Some(Wait {
-                awaited: Awaited::Task,
-                holder: Some(worker),
-                depth: 0,
-                doubt: time_limit
-                    .or(doubt)
-                    .or_else(|| has_rival().then_some(Doubt::WhichTask)),
-            });
-        } else if let Some(&worker) = starved {
-            waits[number] = Some(Wait {
-                awaited: Awaited::Task,
-                holder: Some(worker),
-                depth: 0,
-                doubt: Some(Doubt::WhichTask),
-            });
+        if let Some((worker, doubt)) = workers.with_task_of(number, &makers) {
+            waits[number] = Some(for_task(worker, time_limit.or(doubt)));
+        } else if let Some(worker) = workers.starving(number) {
+            waits[number] = Some(for_task(worker, Some(Doubt::WhichTask)));
         } else if let Some((depth, class)) = thread.initializers().next()
             && let Some(worker) = in_lambda.next()
         {
-            let doubt = Some(Doubt::MayBeRunning);
             waits[worker] = Some(Wait {
                 awaited: Awaited::Initializer(class.to_owned()),
                 holder: Some(number),
                 depth,
-                doubt,
+                doubt: Some(Doubt::MayBeRunning),
             });
-            waits[number] = Some(Wait {
-                awaited: Awaited::Task,
-                holder: Some(worker),
-                depth: 0,
-                doubt: time_limit,
-            });
+            waits[number] = Some(for_task(worker, time_limit));
         }
+    }
+}
+
+/// The threads that could have a waiter's work, by their numbers.
+struct Workers<'t, 'a> {
+    threads: &'t [Thread<'a>],
+    graph: Graph,
+    /// Those that are stuck behind each thread.
+    behind: Vec<Vec<usize>>,
+    /// Those that run each kind of future.
+    runners: [Vec<usize>; FUTURES.len()],
+    /// Those that run any code but the JDK's.
+    programs: Vec<usize>,
+}
+
+impl<'t, 'a> Workers<'t, 'a> {
+    fn new(threads: &'t [Thread<'a>], waits: &[Option<Wait>]) -> Self {
+        let graph = Graph::new(waits);
+        let mut behind = vec![Vec::new(); threads.len()];
+        for number in 0..threads.len() {
+            if let Some(end) = graph.end_of(number).filter(|&end| end != number) {
+                behind[end].push(number);
+            }
+        }
+        let runners = FUTURES.map(|(_, (class, method))| {
+            let runs = |frame: &Frame| frame.class.starts_with(class) && frame.method == method;
+            Vec::from_iter((0..threads.len()).filter(|&it| threads[it].frames.iter().any(runs)))
+        });
+        let programs = (0..threads.len()).filter(|&it| threads[it].own_frame().is_some());
+        Self {
+            threads,
+            graph,
+            behind,
+            runners,
+            programs: programs.collect(),
+        }
+    }
+
+    /// Whether a thread is neither the waiter nor stuck behind it.
+    fn is_free(&self, other: usize, waiter: usize) -> bool {
+        other != waiter && self.graph.end_of(other) != Some(waiter)
+    }
+
+    /// Those that run the kind of future that the waiter waits for, if it does.
+    fn runners_for(&self, waiter: usize) -> Option<&[usize]> {
+        let is_in = |class| {
+            self.threads[waiter]
+                .top_jdk_frames()
+                .any(|it| it.class == class)
+        };
+        let kind = FUTURES.iter().position(|future| is_in(future.0))?;
+        Some(&self.runners[kind])
+    }
+
+    /// A thread behind the waiter that runs what the waiter has made.
+    fn with_task_of(&self, waiter: usize, makers: &Makers) -> Option<(usize, Option<Doubt>)> {
+        let is_free = |&other: &usize| self.is_free(other, waiter);
+        let is_made = |&other: &usize| makers.has_made(&self.threads[other]);
+        let runners = self.runners_for(waiter);
+        let has_free_runner = runners.is_some_and(|it| it.iter().any(is_free));
+        let may_have_future = |worker: &usize| {
+            !has_free_runner || runners.is_some_and(|it| it.binary_search(worker).is_ok())
+        };
+        let candidates = self.behind[waiter]
+            .iter()
+            .copied()
+            .filter(|it| may_have_future(it) && is_made(it));
+        let (worker, doubt) = choose(candidates, Doubt::WhichTask)?;
+
+        let is_join = |frame: &Frame| (frame.class, frame.method) == ("java.lang.Thread", "join");
+        // Whether a thread that is not stuck behind the waiter may yet end the wait.
+        let has_rival = || match runners {
+            Some(_) => has_free_runner,
+            None if self.threads[waiter].top_jdk_frames().any(is_join) => {
+                self.programs.iter().any(|it| is_free(it) && is_made(it))
+            }
+            None => self.programs.iter().any(is_free),
+        };
+        Some((
+            worker,
+            doubt.or_else(|| has_rival().then_some(Doubt::WhichTask)),
+        ))
+    }
+
+    /// If every thread that runs such a future is behind its waiter, one of them has that future, or keeps it in the queue.
+    fn starving(&self, waiter: usize) -> Option<usize> {
+        let runners = self.runners_for(waiter)?;
+        if runners.iter().any(|&it| self.is_free(it, waiter)) {
+            return None;
+        }
+        runners.iter().copied().find(|&it| it != waiter)
     }
 }
 

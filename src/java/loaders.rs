@@ -257,6 +257,11 @@ impl<'a> Specimen<'a> {
         format!("{}.Two", self.package())
     }
 
+    /// The class of that package whose name's hash code is one more than the sample's.
+    fn next_by_hash(&self) -> String {
+        format!("{}.Onf", self.package())
+    }
+
     pub fn package(&self) -> &str {
         self.sample.rsplit_once('.').unwrap_or_default().0
     }
@@ -298,11 +303,8 @@ impl<'a> Specimen<'a> {
             ..Supplied::default()
         };
         let loader = interpreter.new_loader(&mut world, class, constructor, supplied);
-        let mut routes = Routes::of(interpreter, &world, loader, sample);
-        if let Some(trace) = striped_lock(interpreter, &world, loader, sample, &routes) {
-            routes.unread.push((Unread::StripedLock, trace));
-        }
-        Self {
+        let routes = Routes::of(interpreter, &world, loader, sample);
+        let mut specimen = Self {
             class,
             constructor,
             flag,
@@ -310,31 +312,30 @@ impl<'a> Specimen<'a> {
             loader,
             sample: sample.to_owned(),
             routes,
+        };
+        if let Some(trace) = specimen.striped_lock(interpreter) {
+            specimen.routes.unread.push((Unread::StripedLock, trace));
         }
+        specimen
     }
-}
 
-/// Where the loader takes a lock that is not one for each name or package, and yet is another for a name with the next hash code.
-fn striped_lock<'a>(
-    interpreter: &mut Interpreter<'a>,
-    world: &World<'a>,
-    loader: LoaderRef,
-    sample: &str,
-    routes: &Routes,
-) -> Option<Trace> {
-    let route = routes.defining.first()?;
-    let mut locks = interpreter.stacks.monitors(route.definition()?.held);
-    locks.retain(|&lock| interpreter.role_of_lock(lock, Some(loader), sample) == LockRole::Other);
-    if locks.is_empty() {
-        return None;
+    /// Where the loader takes a lock that is not one for each name or package, and yet is another for a name with the next hash code.
+    fn striped_lock(&self, interpreter: &mut Interpreter<'a>) -> Option<Trace> {
+        let route = self.routes.defining.first()?;
+        let mut locks = interpreter.stacks.monitors(route.definition()?.held);
+        locks.retain(|&lock| {
+            interpreter.role_of_lock(lock, Some(self.loader), &self.sample) == LockRole::Other
+        });
+        if locks.is_empty() {
+            return None;
+        }
+        let other = Routes::of(interpreter, &self.world, self.loader, &self.next_by_hash());
+        let other = other.defining.first()?;
+        let lock = locks
+            .into_iter()
+            .find(|&lock| other.taking(lock).is_none())?;
+        Some(route.taking(lock)?.trace)
     }
-    let next = format!("{}f", sample.strip_suffix('e')?);
-    let other = Routes::of(interpreter, world, loader, &next);
-    let other = other.defining.first()?;
-    let lock = locks
-        .into_iter()
-        .find(|&lock| other.taking(lock).is_none())?;
-    Some(route.taking(lock)?.trace)
 }
 
 /// The loader's string literals that look like packages, other than the JDK's, which loaders name only to pass them on.

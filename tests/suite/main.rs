@@ -8,6 +8,7 @@ mod commands;
 mod conformance;
 mod docs;
 mod dumps;
+mod escaping;
 mod fuzz;
 mod generate;
 mod hotspot;

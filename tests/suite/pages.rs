@@ -78,7 +78,7 @@ fn a_reader_steps_through_a_trace() {
 #[test]
 #[ignore = "needs Chromium"]
 fn names_with_markup_make_no_elements() {
-    let folder = folder(&[("odd.toml", crate::commands::MARKUP)]);
+    let folder = folder(&[("odd.toml", crate::escaping::MARKUP)]);
     let page = clinch_in(folder.path(), &["check", "odd.toml", "--format", "html"]).stdout;
     let script = "return [document.querySelectorAll('img, i').length, document.querySelector('.now li').textContent.startsWith('\"><img src=x> holds')];";
     assert_eq!(browse(&page, script), "0,true");

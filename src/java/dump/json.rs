@@ -4,6 +4,8 @@ use std::fmt::Write;
 
 use serde::Deserialize;
 
+use super::line;
+
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct DumpFile {
@@ -99,10 +101,15 @@ fn log_to_text(json: &str) -> Option<String> {
 }
 
 fn write_thread(text: &mut String, thread: &Thread) -> std::fmt::Result {
-    const STATES: [&str; 4] = ["RUNNABLE", "BLOCKED", "WAITING", "TIMED_WAITING"];
     let id = thread.tid.to_string();
-    let given = thread.state.as_deref().unwrap_or_default().trim();
-    let state = STATES.into_iter().find(|it| it.eq_ignore_ascii_case(given));
+    // Any other word in its place would hide the header.
+    let given = thread
+        .state
+        .as_deref()
+        .unwrap_or_default()
+        .trim()
+        .to_ascii_uppercase();
+    let state = line::state(&given).and(Some(given));
     writeln!(
         text,
         "\n#{} \"{}\" {}",

@@ -154,7 +154,7 @@ fn lock(line: &str) -> Option<Line<'_>> {
     })
 }
 
-fn state(word: &str) -> Option<State> {
+pub fn state(word: &str) -> Option<State> {
     Some(
         match word.trim_matches(|c: char| !c.is_ascii_alphabetic()) {
             "RUNNABLE" => State::Runnable,

@@ -107,6 +107,11 @@ impl<'a> Frame<'a> {
 }
 
 impl<'a> Thread<'a> {
+    /// The JDK's frames above any other, which show how it waits.
+    pub fn top_jdk_frames(&self) -> impl Iterator<Item = &Frame<'a>> {
+        self.frames.iter().take_while(|it| it.is_of_jdk())
+    }
+
     /// The classes whose initializers it runs, innermost first, each with the index of its frame.
     pub fn initializers(&self) -> impl Iterator<Item = (usize, &'a str)> {
         self.frames
