@@ -177,7 +177,7 @@ impl<'a> Checker<'a> {
     /// Take a shortest run to any deadlock. No other cycle has closed on the way, so the calls that
     /// are part of the others can run one after another, as a search that is not aimed at them runs them.  That
     /// holds of those under way too: no visible call waits for them or reads what they write, so they can end first.
-fn search(&mut self, from: &Prefix, cycles: &[Vec<CellId>]) -> Result<(), Stop> {
+    fn search(&mut self, from: &Prefix, cycles: &[Vec<CellId>]) -> Result<(), Stop> {
         for cycle in cycles {
             self.explore(from, Goal::Cycle(cycle), SEARCHING)?;
         }

@@ -216,9 +216,16 @@ fn a_reproducer_runs_without_clinch() {
         .args(["-cp", text(folder.path()), &class, text(&CASES)])
         .output()
         .unwrap();
+    let printed = String::from_utf8(run.stdout).unwrap();
+    assert!(run.status.code() == Some(1) && printed.contains("CONFIRMED"));
+
+    let dump = folder.path().join("printed.txt");
+    std::fs::write(&dump, &printed).unwrap();
+    let diagnosis = clinch(&["diagnose", text(&dump)]);
     assert!(
-        run.status.code() == Some(1)
-            && String::from_utf8(run.stdout).unwrap().contains("CONFIRMED")
+        diagnosis.stdout.starts_with("deadlock"),
+        "{}{printed}",
+        diagnosis.stdout
     );
 }
 

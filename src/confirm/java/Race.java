@@ -244,8 +244,8 @@ public class /*=NAME*/ {
             if (!stuck.keySet().equals(deadlocked().keySet())) return false;
         }
         Agent.say("CONFIRMED");
-        // The frames from an opening's reflection downwards are this program's own.
-        String own = "(?s)(\tat (java.lang.reflect|jdk.internal.reflect|sun.reflect|java.lang.invoke|java.lang.Class)\\.[^\n]*\n(\t-[^\n]*\n)*)*\tat " + SELF + "\\$Opening.*";
+        // The frames from an opening's reflection downwards are this program's own, but one that waits is part of the proof.
+        String own = "(?s)(\tat (java.lang.reflect|jdk.internal.reflect|sun.reflect|java.lang.invoke|java.lang.Class)\\.[^\n]*\n(\t- locked[^\n]*\n)*)*\tat " + SELF + "\\$Opening.*";
         for (String stack : stuck.values()) Agent.say(stack.replaceFirst(own, ""));
         return true;
     }
@@ -284,7 +284,9 @@ public class /*=NAME*/ {
             String[] block = dump.substring(start).split("\r?\n\r?\n", 2)[0].split("\r?\n", 2);
             String stack = block[block.length - 1];
             infos.put(id, info);
-            stacks.put(id, "\"" + info.getThreadName() + "\"\n" + stack);
+            // With the JVM's own header, the output is a thread dump that `clinch diagnose` reads.
+            String header = block[0].replaceAll(" (prio|os_prio|cpu|elapsed|tid)=\\S+| +\\[0x\\w+\\]", "");
+            stacks.put(id, header + "\n" + stack);
             // JDK 8 does not name the class, but there too the thread is in a wait and yet RUNNABLE.
             if (stack.contains("Class initialization monitor") || (block[0].contains("in Object.wait()") && stack.contains("RUNNABLE"))) awaitingClass.add(id);
             if (stack.contains(".<clinit>(")) initializing.add(id);
