@@ -142,7 +142,7 @@ impl<'a> Checker<'a> {
         }
         self.probe(&from, &analysis, first(&analysis.cycles, 0..FIRST_ATTEMPTS))?;
 
-        let searched = self.search(&from, &analysis.cycles);
+        let searched = self.search(&from, &analysis.separable_cycles());
         if let Err(Stop::Limit(limit)) = searched
             && limit != Limit::Interrupted
         {
@@ -163,7 +163,7 @@ impl<'a> Checker<'a> {
         searched
     }
 
-    /// Lowers the bound. The worst verdict must be within reach from this state.
+    /// Lowers the bound. Any verdict that is worse than the worst seen must be within reach from this state.
     fn analyse(&mut self, from: &Prefix) -> Result<Analysis<'a>, Stop> {
         let analysis = Analysis::new(self.program, &from.state);
         self.worst.bound = self.worst.bound.min(analysis.bound(Goal::Verdict));

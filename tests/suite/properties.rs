@@ -46,14 +46,6 @@ fn outcomes_up_to_symmetry_are_all_outcomes_but_for_swaps() {
     let swapless = |scenario: &Scenario, options: &Options| {
         let found = scenario.outcomes(options);
         let ends = |run: &clinch::Run| {
-            // A line of `gc` can name the thread that keeps a loader.
-            let lines = |output: &[String]| {
-                Vec::from_iter(
-                    output
-                        .iter()
-                        .map(|it| it.split(" by ").next().unwrap().to_owned()),
-                )
-            };
             let threads = run
                 .outcome
                 .threads
@@ -61,7 +53,7 @@ fn outcomes_up_to_symmetry_are_all_outcomes_but_for_swaps() {
                 .zip(scenario.program().threads.iter());
             let mut ends = Vec::from_iter(
                 threads
-                    .map(|(end, thread)| (thread.body, end.status, end.error, lines(&end.output))),
+                    .map(|(end, thread)| (thread.body, end.status, end.error, end.output.clone())),
             );
             ends.sort();
             ends
@@ -78,8 +70,12 @@ fn outcomes_up_to_symmetry_are_all_outcomes_but_for_swaps() {
     let mut folded = all.clone();
     folded.up_to_symmetry = true;
     let mut fewer = 0;
-    for seed in 0..600 {
-        let text = random::from_seed(PROFILES[seed % PROFILES.len()], seed as u64);
+    let random =
+        (0..600).map(|seed| random::from_seed(PROFILES[seed % PROFILES.len()], seed as u64));
+    let corners = files("tests/corners", "toml")
+        .into_iter()
+        .map(|path| std::fs::read_to_string(path).unwrap());
+    for text in random.chain(corners) {
         let Ok(scenario) = Scenario::parse(&text) else {
             continue;
         };

@@ -200,7 +200,7 @@ impl<'a> Graph<'a> {
     }
 
     /// The points that a thread's frames are at, in this state or a later one, from the bottom.
-    /// The list ends early at a frame that has a count in it, as the graph follows no counts.
+    /// The list ends early at a frame that has a count in it, or that has entered a monitor again, as the graph follows neither.
     pub fn locate(&self, thread: &Thread) -> Vec<PointId> {
         let mut points = Vec::new();
         let mut procedure = self.bottoms[thread.id];

@@ -58,7 +58,7 @@ pub enum Goal<'a> {
 
 pub struct Analysis<'a> {
     facts: Facts<'a>,
-    /// Sets of cells, each sorted. Any deadlock has a cycle of threads that wait for cells of one set.
+    /// Sets of cells, each sorted. The threads of any deadlock wait for cells of one set.
     pub cycles: Vec<Vec<CellId>>,
     /// What says whom a thread at `await` or `wait` waits for, and so can tell a deadlock from a hang.
     ways_to_signal: WaysToSignal,
@@ -96,8 +96,15 @@ impl<'a> Analysis<'a> {
         let waits = facts.waits();
         let debtors = facts.debtors(state, &waits);
         let can_hang = debtors.is_none();
-        let awaited = debtors.unwrap_or_else(|| facts.signallers(signallers.as_ref(), &waits));
-        let cycles = facts.cycles(waits, &awaited);
+        let is_never_stuck = signallers.is_some()
+            && debtors.is_some_and(|debtors| facts.cycles(waits.clone(), &debtors).is_empty());
+        // Otherwise every signaller counts. A later analysis may pick other debtors, and so see another cycle of the same deadlock.
+        let cycles = if is_never_stuck {
+            Vec::new()
+        } else {
+            let awaited = facts.signallers(signallers.as_ref(), &waits);
+            facts.cycles(waits, &awaited)
+        };
         let has_failed = state.threads.iter().any(|thread| thread.error.is_some());
         let can_fail = has_failed || facts.threads().any(|thread| facts.can_throw(thread));
         Self {
@@ -107,6 +114,23 @@ impl<'a> Analysis<'a> {
             can_hang,
             can_fail,
         }
+    }
+
+    /// The sets of cells that can be searched for one by one. A swap of twins can turn a cycle
+    /// with a join or a signal in it into another such cycle, so all of those are one set.
+    pub fn separable_cycles(&self) -> Vec<Vec<CellId>> {
+        let program = self.facts.graph.program;
+        let is_lock =
+            |&cell: &CellId| program[cell].is_lock() || program[cell] == program::Cell::Counter;
+        let (joint, mut sets): (Vec<_>, Vec<_>) = self
+            .cycles
+            .iter()
+            .cloned()
+            .partition(|cycle| !cycle.iter().all(is_lock));
+        let mut joint = joint.concat();
+        joint.sort_unstable();
+        sets.extend((!joint.is_empty()).then_some(joint));
+        sets
     }
 
     /// The cycles that bear on a goal.

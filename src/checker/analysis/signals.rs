@@ -2,7 +2,9 @@
 //!
 //! A *debtor* of a waiter is a running thread that signals it on every path. If a blocked waiter always has one, then whenever
 //! nothing can move, that debtor is blocked on its way to the signal. So every blocked thread waits for another, which
-//! is a deadlock and not a hang, and there is a cycle in which waiters wait only for their debtors.
+//! is a deadlock and not a hang, and there is a cycle in which waiters wait only for their debtors. Without one, no thread is ever stuck.
+//!
+//! The wait-for graph counts every debtor as a thread that has yet to signal, since it counts each signal in the remaining steps.
 //!
 //! A latch that no write closes has a debtor in a thread that is sure to open it.
 //!

@@ -10,6 +10,9 @@
 //! - *Whom a thread waits for* decides between a hang and a deadlock, so it matters only if a hang is possible. Then each join is
 //!   a row by itself, and a frame that has yet to signal is like no other, as even a signal that it never comes to counts.
 //! - *An outcome* names each thread's output. For that goal, twins must have one body, the same frames and the same output.
+//!   A `gc` names the first thread that keeps a loader, so a thread that can keep one has no twin.
+//!
+//! A swap thus keeps the verdict, and any cycle of locks. It can change a cycle that has a join or a signal in it.
 
 use std::collections::hash_map::Entry;
 
@@ -73,7 +76,10 @@ impl<'a> Symmetry<'a> {
         let mut seen = FxHashSet::default();
         threads.retain(|&id| {
             let thread = state.thread(id);
-            let outcome = (program[id].body, &thread.output, &thread.arguments);
+            let keeps_none = program.heap.is_none()
+                || (program[id].loader.is_builtin() && program[id].context.is_builtin());
+            let name = (!keeps_none).then_some(id);
+            let outcome = (name, program[id].body, &thread.output, &thread.arguments);
             seen.insert((
                 self.places(visibility, thread),
                 program[id].context,
