@@ -174,9 +174,10 @@ impl<'a> Checker<'a> {
 
     /// Searches for one cycle at a time, so that the cost is the sum of their costs.
     ///
-    /// Take a shortest run to any deadlock. No other cycle has closed on the way, so the calls that
-    /// are part of the others can run one after another, as a search that is not aimed at them runs them.  That
-    /// holds of those under way too: no visible call waits for them or reads what they write, so they can end first.
+    /// Take a run to a deadlock on one of them. The calls that are part of the others are invisible to its search, which
+    /// runs them one after another, and first ends those that are under way. No visible call waits for them or reads what they
+    /// write, so that keeps the run, unless they deadlock among themselves. Then a shorter run leads to a deadlock on
+    /// another cycle, and the same holds of that one's search.
     fn search(&mut self, from: &Prefix, cycles: &[Vec<CellId>]) -> Result<(), Stop> {
         for cycle in cycles {
             self.explore(from, Goal::Cycle(cycle), SEARCHING)?;

@@ -155,6 +155,20 @@ fn calls_that_multiply_are_refused_at_once() {
     assert!(error(&text).contains("more than 20000000 instructions"));
 }
 
+/// The checker's arguments rest on this refusal.
+#[test]
+fn a_notify_without_its_monitor_is_refused_in_a_method_that_loading_comes_back_to() {
+    let shown = error(
+        "loader = [{ name = 'l', parallel_capable = true, load_class = ['lock m for Y', 'find_loaded', 'define', 'then call C.set', 'unlock m for Y'] }]
+         class = [{ name = 'C', methods = { set = ['notify m', 'load X via l'] } }, { name = 'X', loader = 'l' }]
+         thread = [{ name = 't', steps = ['load X via l'] }]",
+    );
+    assert!(
+        shown.contains("`notify m` runs without the lock"),
+        "{shown}"
+    );
+}
+
 /// Users store schedules, so this one must replay in every later release.
 const STORED: &str = "v1-5f784f43-2x13.1x16.2x3";
 

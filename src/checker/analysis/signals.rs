@@ -5,14 +5,14 @@
 //! is a deadlock and not a hang, and there is a cycle in which waiters wait only for their debtors. Without one, no thread is ever stuck.
 //!
 //! The wait-for graph counts every debtor as a thread that has yet to signal, since it counts each signal in the remaining steps.
+//! The notification that the VM itself makes is on no step, but there is always a path around it.
 //!
 //! A latch that no write closes has a debtor in a thread that is sure to open it.
 //!
 //! A `wait` has one if every write of its condition's cell leaves a debt: one that makes the condition true is followed by a
-//! notification, and one that makes it false by another write. Take the last write of a run. If it made the condition
-//! true, it came after the waiter's last test. The waiter had the monitor from then until it waited, so a later notification
-//! would have woken it. Either way the writer is a debtor. If nothing has written, a thread that is sure to write is one.
-
+//! notification, and one that makes it false by another write. Take the last write of a run. If it made the condition true, it came
+//! after the waiter's last test. The waiter had the monitor from then until it waited, and lowering refuses a `notify` without the monitor,
+//! so a later notification would have woken it. Either way the writer is a debtor. If nothing has written, a thread that is sure to write is one.
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Facts;

@@ -29,7 +29,10 @@ enum Mark {
 impl Lowerer<'_, '_> {
     pub(super) fn refuse_misuse(&mut self) {
         let mut summaries = vec![Summary::default(); self.program.bodies.len()];
-        for body in self.callees_first() {
+        self.refuse_recursion();
+        let program = &self.program;
+        let order = callees_first(program, |instr, _| instr.blocks(), |_| {});
+        for body in order {
             let summary = summarize(&self.program, body, &summaries);
             if !self.program[body].nested && !matches!(self.program[body].owner, Owner::Method(..))
             {
@@ -71,47 +74,19 @@ impl Lowerer<'_, '_> {
         }
     }
 
-    /// Orders the bodies, and reports recursion.
-    fn callees_first(&mut self) -> Vec<BodyId> {
-        let mut marks = vec![Mark::New; self.program.bodies.len()];
-        let mut order = Vec::with_capacity(marks.len());
-        // A body with the step that runs it, or without one to close it.
-        let mut stack: Vec<(BodyId, Option<SiteId>)> = Vec::new();
-        // Methods come first, so that they are summarized before the `then` steps that call them.
-        let bodies = (0..marks.len()).map(BodyId::new);
-        let methods: Vec<_> = bodies
-            .clone()
-            .filter(|&body| matches!(self.program[body].owner, Owner::Method(..)))
-            .collect();
-        for start in methods.into_iter().chain(bodies) {
-            stack.push((start, Some(SiteId(0))));
-            while let Some((body, site)) = stack.pop() {
-                match (site, marks[body.index()]) {
-                    (None, _) => {
-                        marks[body.index()] = Mark::Closed;
-                        order.push(body);
-                    }
-                    (Some(site), Mark::Open) => {
-                        self.refuse(site, "is part of a chain of calls that never ends")
-                    }
-                    (Some(_), Mark::Closed) => {}
-                    (Some(_), Mark::New) => {
-                        marks[body.index()] = Mark::Open;
-                        stack.push((body, None));
-                        for (instr, site) in self.program[body].code.iter().rev() {
-                            // A class is defined only once, so a chain of calls through a `then` step ends.
-                            let is_then = self.tables.after_define.contains(site);
-                            for code in instr.blocks().chain(self.loading_code(instr)) {
-                                if !is_then || self.program[code].nested {
-                                    stack.push((code, Some(*site)));
-                                }
-                            }
-                        }
-                    }
-                }
-            }
+    fn refuse_recursion(&mut self) {
+        let program = &self.program;
+        let callees = |instr, site| {
+            // A class is defined only once, so a chain of calls through a `then` step ends.
+            let is_then = self.tables.after_define.contains(&site);
+            let callees = Instr::blocks(instr).chain(self.loading_code(instr));
+            callees.filter(move |&code| !is_then || program[code].nested)
+        };
+        let mut sites = Vec::new();
+        callees_first(program, callees, |site| sites.push(site));
+        for site in sites {
+            self.refuse(site, "is part of a chain of calls that never ends");
         }
-        order
     }
 
     /// The code that an instruction makes the VM or a loader run, where nothing stops that from coming back to it.
@@ -153,6 +128,39 @@ impl Lowerer<'_, '_> {
                 .add(&(0..0), format!("{message} ({frame})")),
         }
     }
+}
+
+/// Orders the bodies, each after those that it runs. `on_cycle` gets each step that closes a cycle.
+fn callees_first<'a, I: Iterator<Item = BodyId>>(
+    program: &'a Program,
+    callees: impl Fn(&'a Instr, SiteId) -> I,
+    mut on_cycle: impl FnMut(SiteId),
+) -> Vec<BodyId> {
+    let mut marks = vec![Mark::New; program.bodies.len()];
+    let mut order = Vec::with_capacity(marks.len());
+    // A body with the step that runs it, or without one to close it.
+    let mut stack: Vec<(BodyId, Option<SiteId>)> = Vec::new();
+    for start in BodyId::all(marks.len()) {
+        stack.push((start, Some(SiteId(0))));
+        while let Some((body, site)) = stack.pop() {
+            match (site, marks[body.index()]) {
+                (None, _) => {
+                    marks[body.index()] = Mark::Closed;
+                    order.push(body);
+                }
+                (Some(site), Mark::Open) => on_cycle(site),
+                (Some(_), Mark::Closed) => {}
+                (Some(_), Mark::New) => {
+                    marks[body.index()] = Mark::Open;
+                    stack.push((body, None));
+                    for (instr, site) in program[body].code.iter().rev() {
+                        stack.extend(callees(instr, *site).map(|code| (code, Some(*site))));
+                    }
+                }
+            }
+        }
+    }
+    order
 }
 
 fn summarize(program: &Program, body: BodyId, summaries: &[Summary]) -> Summary {
