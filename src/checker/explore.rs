@@ -1,4 +1,4 @@
-//! Depth-first search over schedules. No state can follow itself: the only loop is that of a `wait`, and each turn of it takes a `notify`.
+//! Depth-first search over schedules. No state can follow itself: only waits loop, and each turn takes a step of another thread that is no wait.
 
 use super::analysis::{Analysis, Goal, Reduction};
 use super::budget::{Budget, Limit};

@@ -76,6 +76,7 @@ impl Op {
             Action::Enter => (Access::ReadWrite, Role::Enter, None, None),
             Action::Claim => (Access::ReadWrite, Role::Claim, None, None),
             Action::Exit | Action::Finish(_) => (Access::Write, Role::Release, None, None),
+            Action::AwaitRelease => (Access::Read, Role::Enter, None, None),
             Action::EnterRead => (Access::Read, Role::Enter, None, counter),
             Action::ExitRead | Action::Notify => (Access::None, Role::Plain, None, own),
             Action::AwaitReaders => (Access::None, Role::AwaitHolders, own, None),

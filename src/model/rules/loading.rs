@@ -158,9 +158,8 @@ pub(super) fn load_instance(
             frame.op(notifications, Action::Notify, Stage::Enlist)
         }
         (Stage::Enlist, ..) => frame.op(loader.monitor, Action::Exit, Stage::Unlock),
-        (Stage::Unlock, ..) => frame.op(cell, Action::Enter, Stage::Wake),
-        (Stage::Wake, ..) => frame.op(cell, Action::Exit, Stage::Cleanup),
-        (Stage::Cleanup, ..) => frame.op(loader.monitor, Action::Enter, Stage::Relock),
+        (Stage::Unlock, ..) => frame.op(cell, Action::AwaitRelease, Stage::Wake),
+        (Stage::Wake, ..) => frame.op(loader.monitor, Action::Enter, Stage::Relock),
         (Stage::Relock, ..) => frame.op(binding.dictionary, Action::Read, Stage::Recheck),
         _ => call_loader(program, frame, id, reply),
     }

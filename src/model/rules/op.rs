@@ -28,6 +28,8 @@ pub enum Action {
     /// Takes a monitor, if it is free. Waits while another thread has it.
     Enter,
     Exit,
+    /// Waits while another thread has a lock, and does not take it.
+    AwaitRelease,
     /// Claims a class's initialization, if that has not begun. Waits while another thread has it.
     Claim,
     /// Ends an initialization, leaving this value.
@@ -97,7 +99,7 @@ impl Op {
                 passes(holder(old).is_none_or(|holder| holder == thread))
             }
             Action::Exit => Some((FREE, Ok(FREE))),
-            Action::EnterRead => passes(old == FREE),
+            Action::EnterRead | Action::AwaitRelease => passes(old == FREE),
             Action::AwaitReaders | Action::AwaitNotification(_) if !condition => None,
             Action::AwaitReaders
             | Action::AwaitNotification(_)
