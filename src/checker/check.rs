@@ -174,10 +174,9 @@ impl<'a> Checker<'a> {
 
     /// Searches for one cycle at a time, so that the cost is the sum of their costs.
     ///
-    /// Take a run to a deadlock on one of them. The calls that are part of the others are invisible to its search, which
-    /// runs them one after another, and first ends those that are under way. No visible call waits for them or reads what they
-    /// write, so that keeps the run, unless they deadlock among themselves. Then a shorter run leads to a deadlock on
-    /// another cycle, and the same holds of that one's search.
+    /// Take a run to a deadlock on one of them. The calls that are only part of the others are invisible to its search, which
+    /// ends them, in any order, before each choice. No visible call waits for them or reads what they write. So either
+    /// that keeps the run, or they deadlock among themselves, and the search reports that deadlock instead.
     fn search(&mut self, from: &Prefix, cycles: &[Vec<CellId>]) -> Result<(), Stop> {
         for cycle in cycles {
             self.explore(from, Goal::Cycle(cycle), SEARCHING)?;

@@ -5,7 +5,7 @@ use super::budget::{Budget, Limit};
 use super::driver::{Driver, Prefix};
 use super::visited::{Detail, Visited};
 use crate::model::program::{Program, ThreadId};
-use crate::model::rules::{Frame, Line, State, Thread, Verdict};
+use crate::model::rules::{Frame, Line, State, Thread, Verdict, WaitFor};
 use crate::model::schedule::Schedule;
 
 /// An analysis costs about as much as this many rounds of [`advance`].
@@ -156,6 +156,11 @@ impl Explorer<'_> {
             }
             let analysis = Analysis::new(self.program, &driver.state);
             if !analysis.is_open(self.goal, best) {
+                // Calls that are invisible to this goal may have deadlocked on another cycle.
+                if WaitFor::new(self.program, &driver.state).cycle().is_some() {
+                    driver.finish();
+                    return Ok(Some(Vec::new()));
+                }
                 return Ok(None);
             }
             if let Some(live) = analysis.live_cells()

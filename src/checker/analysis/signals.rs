@@ -5,7 +5,7 @@
 //! is a deadlock and not a hang, and there is a cycle in which waiters wait only for their debtors. Without one, no thread is ever stuck.
 //!
 //! The wait-for graph counts every debtor as a thread that has yet to signal, since it counts each signal in the remaining steps.
-//! The notification that the VM itself makes is on no step, but there is always a path around it.
+//! The notification that the VM itself makes is no step, and so pays no debt.
 //!
 //! A latch that no write closes has a debtor in a thread that is sure to open it.
 //!

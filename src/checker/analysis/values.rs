@@ -208,7 +208,7 @@ impl Facts<'_> {
         }
     }
 
-    /// Whether a thread can go along an edge without writing the cell itself.
+    /// Whether a thread can go along an edge with no step of the scenario writing the cell.
     pub(super) fn can_avoid_writing(&self, edge: &Edge, cell: CellId, depth: usize) -> bool {
         match self.graph.exit_before(edge) {
             Some(exit) => self.has_path_to(exit, cell, depth, &|edge| {
@@ -217,6 +217,11 @@ impl Facts<'_> {
             None => !self.graph.points[edge.from].op().is_some_and(|op| {
                 let footprint = op.footprint(self.graph.program);
                 op.cell == cell
+                    && self
+                        .graph
+                        .frame(edge.from)
+                        .body(self.graph.program)
+                        .is_some()
                     && (footprint.access == Access::Write || footprint.also_writes == Some(cell))
             }),
         }
