@@ -97,28 +97,19 @@ fn one_preemption(plan: &[Turn], cycle: &[ThreadId]) -> Option<Vec<Turn>> {
     let first = plan
         .iter()
         .find_map(|turn| cycle.iter().position(|&thread| thread == turn.thread))?;
-    let turns: Vec<_> = plan
-        .iter()
-        .filter(|turn| turn.thread == cycle[first])
-        .collect();
-    let (_, until_stopped) = turns.split_last()?;
-    let others = cycle[..first]
-        .iter()
-        .rev()
-        .chain(cycle[first + 1..].iter().rev());
-    let others = others.map(|&thread| Turn {
-        thread,
-        until: None,
-        starts: false,
-    });
-    Some(
-        until_stopped
-            .iter()
-            .copied()
-            .copied()
-            .chain(others)
-            .collect(),
-    )
+    let mut turns = plan.to_vec();
+    turns.retain(|turn| turn.thread == cycle[first]);
+    // Its last turn is the one in which it blocks.
+    turns.pop();
+    let (before, after) = (&cycle[..first], &cycle[first + 1..]);
+    for &thread in after.iter().chain(before).rev() {
+        turns.push(Turn {
+            thread,
+            until: None,
+            starts: false,
+        });
+    }
+    Some(turns)
 }
 
 fn plan(program: &Program, start: &State, schedule: &Schedule) -> (Vec<Turn>, State) {

@@ -13,6 +13,7 @@
 //! notification, and one that makes it false by another write. Take the last write of a run. If it made the condition true, it came
 //! after the waiter's last test. The waiter had the monitor from then until it waited, and lowering refuses a `notify` without the monitor,
 //! so a later notification would have woken it. Either way the writer is a debtor. If nothing has written, a thread that is sure to write is one.
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Facts;
